@@ -1,0 +1,3 @@
+//! The `rubblestep` command.
+
+fn main() {}
