@@ -2,8 +2,15 @@
 
 #![no_std]
 #![forbid(unsafe_code)]
+#![deny(clippy::float_arithmetic, clippy::host_endian_bytes)]
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
 #[cfg(test)]
 extern crate std;
+
+mod math;
+mod random;
+
+pub use math::{Fx, Mat3, Pose, Quat, Vec3};
+pub use random::Random;

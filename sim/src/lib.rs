@@ -2,4 +2,5 @@
 
 #![no_std]
 
+pub use rubblestep_core::*;
 pub use rubblestep_hal as hal;
