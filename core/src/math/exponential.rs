@@ -24,8 +24,8 @@ static EXP_SERIES: [u64; 18] = {
 };
 
 impl Fx {
-    /// e to this power, saturating. Within one step up to a result of 2^26, and within one part
-    /// in 2^58 above.
+    /// e to this power, saturating. Within one step, plus one part in 10^15 of a result above
+    /// 2^16.
     ///
     /// ```
     /// # use rubblestep_core::Fx;
