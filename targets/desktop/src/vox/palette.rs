@@ -1,0 +1,156 @@
+//! A file's colours, and what Teardown would make each of them of.
+
+use std::array;
+
+use super::Result;
+use super::cursor::Cursor;
+
+const ROWS: usize = 32;
+
+/// Teardown's materials.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Substance {
+    Glass,
+    Grass,
+    Dirt,
+    Rock,
+    Wood,
+    Concrete,
+    Brick,
+    Plaster,
+    WeakMetal,
+    HeavyMetal,
+    Plastic,
+    HardMetal,
+    HardMasonry,
+    Ice,
+    /// Drawn, but with no collision.
+    Unphysical,
+}
+
+impl Substance {
+    fn of_slot(slot: u8) -> Option<Self> {
+        Some(match slot {
+            1..=8 => Self::Glass,
+            9..=24 => Self::Grass,
+            25..=40 => Self::Dirt,
+            41..=56 => Self::Rock,
+            57..=72 => Self::Wood,
+            73..=88 => Self::Concrete,
+            89..=104 => Self::Brick,
+            105..=120 => Self::Plaster,
+            121..=136 => Self::WeakMetal,
+            137..=152 => Self::HeavyMetal,
+            153..=168 => Self::Plastic,
+            169..=176 => Self::HardMetal,
+            177..=184 => Self::HardMasonry,
+            185..=192 => Self::Ice,
+            225..=240 => Self::Unphysical,
+            _ => return None,
+        })
+    }
+
+    fn of_note(note: &str) -> Option<Self> {
+        let name = note.trim().to_ascii_lowercase();
+        Some(
+            match &*name.strip_prefix("$td_")?.replace(['_', ' ', '-'], "") {
+                "glass" => Self::Glass,
+                "grass" | "foliage" => Self::Grass,
+                "dirt" => Self::Dirt,
+                "rock" => Self::Rock,
+                "wood" => Self::Wood,
+                "concrete" | "masonry" => Self::Concrete,
+                "brick" => Self::Brick,
+                "plaster" => Self::Plaster,
+                "metal" | "weakmetal" => Self::WeakMetal,
+                "heavymetal" => Self::HeavyMetal,
+                "plastic" => Self::Plastic,
+                "hardmetal" => Self::HardMetal,
+                "hardmasonry" => Self::HardMasonry,
+                "ice" => Self::Ice,
+                "unphysical" => Self::Unphysical,
+                _ => return None,
+            },
+        )
+    }
+}
+
+/// The 255 colours of a file, numbered from 1 as its voxels store them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Palette {
+    /// Entry 0 is colour 1, as in the file.
+    pub(super) colours: [[u8; 4]; 256],
+    /// Entry k is the colour that the editor shows in slot k + 1.
+    pub(super) order: [u8; 256],
+    /// One for each row of eight slots. The last labels slots 1 to 8.
+    pub(super) notes: Vec<String>,
+}
+
+impl Palette {
+    /// Red, green, blue and alpha of a colour.
+    pub fn colour(&self, number: u8) -> [u8; 4] {
+        self.colours[usize::from(number.wrapping_sub(1))]
+    }
+
+    /// Changes a colour.
+    pub fn set_colour(&mut self, number: u8, rgba: [u8; 4]) {
+        self.colours[usize::from(number.wrapping_sub(1))] = rgba;
+    }
+
+    /// What Teardown makes a colour of: by a `$TD_` note on its row, or else by its slot.
+    pub fn substance(&self, number: u8) -> Option<Substance> {
+        let index = self.order.iter().position(|&shown| shown == number)?;
+        let note = self.notes.get(ROWS - 1 - index / 8);
+        let by_slot = Substance::of_slot((index + 1) as u8);
+        note.and_then(|note| Substance::of_note(note)).or(by_slot)
+    }
+
+    pub(super) fn read_colours(&mut self, mut content: Cursor<'_>) -> Result<()> {
+        let colours = content.take(255 * 4, "the palette")?.rest.as_chunks().0;
+        self.colours[..255].copy_from_slice(colours);
+        Ok(())
+    }
+
+    pub(super) fn read_order(&mut self, mut content: Cursor<'_>) -> Result<()> {
+        self.order
+            .copy_from_slice(content.take(256, "the palette's order")?.rest);
+        Ok(())
+    }
+
+    pub(super) fn read_notes(&mut self, mut content: Cursor<'_>) -> Result<()> {
+        let count = content.count(4, "palette notes")?.min(ROWS);
+        let mut note = || Ok(String::from_utf8_lossy(content.string()?).into_owned());
+        self.notes = (0..count).map(|_| note()).collect::<Result<_>>()?;
+        Ok(())
+    }
+}
+
+/// MagicaVoxel's own: the web-safe colours but black, then ramps of red, green, blue and grey.
+impl Default for Palette {
+    fn default() -> Self {
+        let safe = |digit: usize| 0x33 * (5 - digit % 6) as u8;
+        let colours = array::from_fn(|index| match index {
+            0..215 => [safe(index / 36), safe(index / 6), safe(index), 255],
+            215..255 => {
+                let level = 0x11 * [14, 13, 11, 10, 8, 7, 5, 4, 2, 1][(index - 215) % 10];
+                let ramp = (index - 215) / 10;
+                let lit = |channel| {
+                    if ramp == channel || ramp == 3 {
+                        level
+                    } else {
+                        0
+                    }
+                };
+                [lit(0), lit(1), lit(2), 255]
+            }
+            _ => [0; 4],
+        });
+        Self {
+            colours,
+            order: array::from_fn(|index| (index + 1) as u8),
+            notes: Vec::new(),
+        }
+    }
+}
