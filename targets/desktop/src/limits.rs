@@ -22,3 +22,7 @@ pub const REACH: f64 = 100_000.0;
 pub const TABLES: usize = 50_000;
 /// Ticks in a run.
 pub const TICKS: u32 = 100_000_000;
+/// The most bodies that a scenario's `[limits]` may ask for.
+pub const BODIES: u32 = 1 << 18;
+/// The most bricks that a scenario's `[limits]` may ask for.
+pub const POOL_BRICKS: u32 = 1 << 23;

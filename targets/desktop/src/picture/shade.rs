@@ -12,6 +12,8 @@ use super::{Camera, Figure, Picture};
 pub(super) const SAMPLES: usize = SKY_SHARES.isqrt();
 const GROUND: Vec3 = Vec3::new(0.62, 0.62, 0.60);
 const GAMMA: f32 = 2.2;
+/// Black paint still reflects some light, or its shape could not be seen.
+const DARKEST: f32 = 0.02;
 /// How much of a loose piece's colour is its tint.
 const TINT_SHARE: f32 = 0.7;
 /// How far neighbouring voxels differ in brightness, which shows their size on a flat wall.
@@ -45,7 +47,7 @@ pub fn draw(figures: &[Figure<'_>], camera: &Camera) -> Picture {
         to_world: camera.view.from_world.inverse(),
         samples,
         light,
-        linear: array::from_fn(|level| (level as f32 / 255.0).powf(GAMMA)),
+        linear: array::from_fn(|level| (level as f32 / 255.0).powf(GAMMA).max(DARKEST)),
     };
     let (width, height) = (camera.view.width / SAMPLES, camera.view.height / SAMPLES);
     let mut pixels = vec![[0; 3]; width * height];
