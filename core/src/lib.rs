@@ -9,8 +9,30 @@ extern crate alloc;
 #[cfg(test)]
 extern crate std;
 
+mod command;
+mod error;
+mod kernel;
+mod limits;
 mod math;
+mod plan;
 mod random;
+#[doc(hidden)]
+pub mod store;
+mod voxel;
 
+pub use error::{Error, Resource};
+#[doc(hidden)]
+pub use kernel::layer;
+pub use kernel::{
+    AnchorId, BodyId, BodyKind, BodyRef, BreakRules, Editor, Event, JointEnd, JointId, JointInfo,
+    Kernel, Leaf, MAX_COORDINATE, Mark, RayHit, Removal, Section, ShapeId, ShapeRef, Totals,
+};
+pub use limits::Limits;
 pub use math::{Fx, Mat3, Pose, Quat, Vec3};
+pub use plan::{BodyDef, Hit, HitReport, Volume};
 pub use random::Random;
+pub use voxel::{
+    BRICK_SIDE, Block, Boxes, Brick, BrickCoord, BrickMask, BrickRef, Dense, Face, FromFn,
+    Hardness, MAX_SIDE, MassProperties, MassSums, Material, MaterialId, Quad, Quads, Voxel,
+    VoxelBox, VoxelSource,
+};

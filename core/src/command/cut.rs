@@ -1,0 +1,157 @@
+//! Cutting a zone out of a body.
+
+use super::region::Region;
+use super::{Planned, Point, Ragged, Zone};
+use crate::kernel::{Parts, Reshape, State};
+use crate::store::Slot;
+use crate::{BrickCoord, BrickMask, Editor, Error, Hardness, Removal, Resource, VoxelBox};
+
+pub(super) struct Cutter {
+    region: Region,
+    /// For each hardness, how much narrower than the region its cut is, if it is cut at all.
+    shrinkage: [Option<i32>; 4],
+    ragged: Ragged,
+}
+
+impl Cutter {
+    pub fn new(zone: &Zone, hardest: Hardness, ragged: Ragged) -> Result<Self, Error> {
+        Error::unless(hardest != Hardness::Unbreakable, "hardness")?;
+        let shrinkage = Hardness::ALL.map(|hardness| (hardness <= hardest).then_some(0));
+        Ok(Self {
+            region: Region::new(zone)?,
+            shrinkage,
+            ragged,
+        })
+    }
+
+    pub fn spheres(centre: Point, radii: [u32; 3], ragged: Ragged) -> Result<Self, Error> {
+        let [soft, medium, hard] = radii;
+        let radius = soft.max(medium).max(hard);
+        let region = Region::new(&Zone::Sphere { centre, radius })?;
+        let shrinkage =
+            [soft, medium, hard, 0].map(|own| (own != 0).then(|| (radius - own) as i32));
+        Ok(Self {
+            region,
+            shrinkage,
+            ragged,
+        })
+    }
+
+    fn select(&self, brick: BrickCoord, among: &BrickMask, shrinkage: i32) -> BrickMask {
+        if self.ragged.depth == 0 {
+            return self.region.select(brick, among, shrinkage);
+        }
+        self.ragged
+            .levels(brick)
+            .fold(BrickMask::EMPTY, |selected, (level, less)| {
+                selected
+                    | self
+                        .region
+                        .select(brick, &(level & *among), shrinkage + less)
+            })
+    }
+
+    /// The voxels that it takes from the brick in `slot`.
+    fn victims(&self, state: &State<'_>, slot: Slot) -> BrickMask {
+        let brick = state.brick(slot);
+        let reached = self.select(brick.coord, brick.solid, 0);
+        let mut by_hardness = [BrickMask::EMPTY; 4];
+        let mut present = 0u8;
+        for (material, voxels) in brick.materials_among(&reached) {
+            let hardness = state.material(material).hardness % 4;
+            by_hardness[usize::from(hardness)] |= voxels;
+            present |= 1 << hardness;
+        }
+        let mut victims = BrickMask::EMPTY;
+        for hardness in (0..4).filter(|hardness| present >> hardness & 1 != 0) {
+            match self.shrinkage[hardness] {
+                Some(0) => victims |= by_hardness[hardness],
+                Some(less) => victims |= self.select(brick.coord, &by_hardness[hardness], less),
+                None => {}
+            }
+        }
+        victims
+    }
+}
+
+impl Parts<'_> {
+    /// Makes the search's part the bricks of `body` in `area` that `near` accepts, in the order of
+    /// their places. It looks at the area or at the body, whichever is smaller.
+    pub(crate) fn gather(
+        &mut self,
+        body: Slot,
+        area: &VoxelBox,
+        near: &dyn Fn(BrickCoord) -> bool,
+    ) {
+        let Self { state, search, .. } = self;
+        let bulk = &state.bulks[body];
+        let area = area.intersection(&bulk.extent.bounds);
+        search.start_part();
+        if area.bricks().len() as u64 <= 4 * u64::from(bulk.bricks) {
+            let number = state.bodies[body].id.number;
+            for coord in area.bricks().filter(|&coord| near(coord)) {
+                for brick in state.ordered_bricks_at(number, coord) {
+                    search.touch(brick);
+                }
+            }
+            return;
+        }
+        for brick in state.bricks_of_body(body) {
+            let coord = state.bricks[brick].coord;
+            if !area.intersection(&VoxelBox::of_brick(coord)).is_empty() && near(coord) {
+                search.touch(brick);
+            }
+        }
+        search.sort_part(&|brick| state.place_order(brick));
+    }
+
+    pub(super) fn gather_near(&mut self, body: Slot, region: &Region) {
+        self.gather(body, &region.surroundings(), &|coord| {
+            region.is_near(coord.origin(), 8)
+        });
+    }
+
+    pub(crate) fn check_seed_room(&self) -> Result<(), Error> {
+        if self.search.has_room_for_seeds() {
+            Ok(())
+        } else {
+            Err(Error::Full(Resource::HitBricks))
+        }
+    }
+}
+
+impl Editor<'_, '_> {
+    /// A cut planned here leaves the voxels that lost a neighbour as the search's part.
+    pub(super) fn cut(
+        &mut self,
+        body: Slot,
+        cutter: &Cutter,
+        planned: Planned,
+    ) -> Result<(), Error> {
+        let parts = &mut self.kernel.parts;
+        parts.gather_near(body, &cutter.region);
+        if planned == Planned::Here {
+            parts.check_seed_room()?;
+        }
+        let mut reshape = Reshape::new(&parts.state, body);
+        for index in 0..parts.search.part().len() {
+            let brick = parts.search.part()[index];
+            let victims = cutter.victims(&parts.state, brick);
+            if victims.is_empty() {
+                continue;
+            }
+            let coord = parts.state.bricks[brick].coord;
+            parts.take(&mut reshape, brick, &victims, Some(Removal::Cut));
+            if planned == Planned::Here {
+                parts
+                    .search
+                    .touch_around(&parts.state, (reshape.id.number, 0), coord, &victims);
+            }
+        }
+        if reshape.is_changed() {
+            parts.count_lost(&reshape, Removal::Cut);
+            self.finish_taking(&reshape);
+        }
+        Ok(())
+    }
+}

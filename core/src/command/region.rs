@@ -1,0 +1,279 @@
+//! Which voxels' centres lie in a sphere, box or capsule: exact tests in integers.
+
+use core::array::from_fn;
+
+use serde::{Deserialize, Serialize};
+
+use super::Point;
+use crate::{BrickCoord, BrickMask, Error, MAX_SIDE, Voxel, VoxelBox};
+
+/// Binary places of lengths in commands.
+pub(crate) const PLACES: u32 = 8;
+/// Binary places of a quaternion's parts in commands.
+pub(crate) const ROTATION_PLACES: u32 = 18;
+/// The longest radius or half side: just under 8192 voxels, and three bytes as a varint.
+pub(crate) const MAX_RADIUS: u32 = (1 << 21) - 1;
+/// How far a point may lie from a grid's origin along each axis: 32768 voxels.
+pub(crate) const MAX_OFFSET: i32 = 1 << 23;
+
+const VOXEL: i32 = 1 << PLACES;
+
+/// A volume in a body's grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Zone {
+    Sphere {
+        centre: Point,
+        radius: u32,
+    },
+    /// `rotation` is a quaternion (x, y, z, w). It need only be near unit length.
+    Box {
+        centre: Point,
+        half: [u32; 3],
+        rotation: [i32; 4],
+    },
+    Capsule {
+        from: Point,
+        to: Point,
+        radius: u32,
+    },
+}
+
+enum Form {
+    Sphere,
+    /// The box's axes, each `scale` long: any integer quaternion gives an exact rotation.
+    Box {
+        axes: [[i64; 3]; 3],
+        scale: i64,
+    },
+    Capsule {
+        span: [i64; 3],
+    },
+}
+
+/// A checked [`Zone`], ready for testing.
+pub(super) struct Region {
+    origin: Point,
+    /// Half sides, or the radius three times.
+    reach: [i32; 3],
+    form: Form,
+}
+
+#[inline]
+fn dot(a: &[i64; 3], b: &[i64; 3]) -> i64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+impl Region {
+    pub fn new(zone: &Zone) -> Result<Self, Error> {
+        let near = |point: &Point| {
+            point
+                .iter()
+                .all(|along| (-MAX_OFFSET..=MAX_OFFSET).contains(along))
+        };
+        let (origin, reach, form) = match *zone {
+            Zone::Sphere { centre, radius } => (centre, [radius; 3], Form::Sphere),
+            Zone::Box {
+                centre,
+                half,
+                rotation,
+            } => (centre, half, box_form(rotation)?),
+            Zone::Capsule { from, to, radius } => {
+                Error::unless(near(&to), "position")?;
+                let span = from_fn(|axis| i64::from(to[axis]) - i64::from(from[axis]));
+                (from, [radius; 3], Form::Capsule { span })
+            }
+        };
+        Error::unless(near(&origin), "position")?;
+        Error::unless(reach.iter().all(|&length| length <= MAX_RADIUS), "size")?;
+        Ok(Self {
+            origin,
+            reach: reach.map(|length| length as i32),
+            form,
+        })
+    }
+
+    /// A box round its voxels and all that touch them.
+    pub fn surroundings(&self) -> VoxelBox {
+        let mut around = VoxelBox::default();
+        for axis in 0..3 {
+            let reach = i64::from(self.reach[axis]);
+            let (back, forth) = match &self.form {
+                Form::Sphere => (reach, reach),
+                Form::Capsule { span } => (reach - span[axis].min(0), reach + span[axis].max(0)),
+                Form::Box { axes, scale } => {
+                    let along = axes.map(|own| own[axis].abs());
+                    let reach = dot(&along, &self.reach.map(i64::from)) / scale + 1;
+                    (reach, reach)
+                }
+            };
+            let voxel = |offset: i64, margin: i64| {
+                (((i64::from(self.origin[axis]) + offset) >> PLACES) + margin)
+                    .clamp(0, MAX_SIDE.into()) as u16
+            };
+            (around.min[axis], around.max[axis]) = (voxel(-back, -1), voxel(forth, 2));
+        }
+        around
+    }
+
+    /// Whether `point` lies in it once it is made wider by `growth` on every side.
+    fn contains(&self, point: Point, growth: i32) -> bool {
+        let offset: [i64; 3] = from_fn(|axis| i64::from(point[axis] - self.origin[axis]));
+        let reach = self.reach.map(|length| i64::from(length + growth));
+        let within =
+            |offset: &[i64; 3]| reach[0] >= 0 && dot(offset, offset) <= reach[0] * reach[0];
+        match &self.form {
+            Form::Sphere => within(&offset),
+            Form::Box { axes, scale } => {
+                (0..3).all(|i| dot(&axes[i], &offset).abs() <= reach[i] * scale)
+            }
+            Form::Capsule { span } => {
+                let (along, length) = (dot(&offset, span), dot(span, span));
+                if along <= 0 {
+                    within(&offset)
+                } else if along >= length {
+                    within(&from_fn(|axis| offset[axis] - span[axis]))
+                } else {
+                    let beyond = i128::from(dot(&offset, &offset) - reach[0] * reach[0]);
+                    reach[0] >= 0
+                        && beyond * i128::from(length) <= i128::from(along) * i128::from(along)
+                }
+            }
+        }
+    }
+
+    /// Whether a cube of voxels lies wholly inside or wholly outside, where that is quick to tell.
+    fn classify(&self, corner: Voxel, side: u16, growth: i32) -> Option<bool> {
+        let middle = corner.map(|low| i32::from(low) * VOXEL + i32::from(side) * (VOXEL / 2));
+        // From the middle to the farthest voxel's centre: √3 / 2 is a little under 222 / 256.
+        let slack = i32::from(side - 1) * 222;
+        if self.contains(middle, growth + slack) {
+            self.contains(middle, growth - slack).then_some(true)
+        } else {
+            Some(false)
+        }
+    }
+
+    /// Whether a cube of voxels may hold one that is in it or touches one that is.
+    pub fn is_near(&self, corner: Voxel, side: u16) -> bool {
+        self.classify(corner, side, VOXEL) != Some(false)
+    }
+
+    /// Those of `among` in `brick` that lie in it once it is made narrower by `shrinkage`.
+    pub fn select(&self, brick: BrickCoord, among: &BrickMask, shrinkage: i32) -> BrickMask {
+        if let Form::Sphere = self.form {
+            return self.select_sphere(brick, among, self.reach[0] - shrinkage);
+        }
+        match self.classify(brick.origin(), 8, -shrinkage) {
+            Some(true) => *among,
+            Some(false) => BrickMask::EMPTY,
+            None => (0..8).fold(BrickMask::EMPTY, |selected, octant| {
+                selected | self.select_octant(brick, octant, among, -shrinkage)
+            }),
+        }
+    }
+
+    fn select_octant(
+        &self,
+        brick: BrickCoord,
+        octant: u16,
+        among: &BrickMask,
+        growth: i32,
+    ) -> BrickMask {
+        let origin = brick.origin();
+        let min: Voxel = from_fn(|axis| origin[axis] + (octant >> axis & 1) * 4);
+        let mut selected = BrickMask::of_box(
+            &VoxelBox {
+                min,
+                max: min.map(|low| low + 4),
+            },
+            brick,
+        ) & *among;
+        match self.classify(min, 4, growth) {
+            Some(true) => {}
+            Some(false) => selected = BrickMask::EMPTY,
+            None => {
+                for voxel in selected.voxels() {
+                    let centre =
+                        from_fn(|axis| i32::from(origin[axis] + voxel[axis]) * VOXEL + VOXEL / 2);
+                    selected.set(voxel, self.contains(centre, growth));
+                }
+            }
+        }
+        selected
+    }
+
+    fn select_sphere(&self, brick: BrickCoord, among: &BrickMask, radius: i32) -> BrickMask {
+        // Squared distances along an axis differ by multiples of 512. Counting those above the
+        // first voxel's keeps the test exact in 32 bits, where it runs in vector lanes.
+        let origin = brick.origin();
+        let first: [i32; 3] =
+            from_fn(|axis| i32::from(origin[axis]) * VOXEL + VOXEL / 2 - self.origin[axis]);
+        let [across, along, up]: [[i32; 8]; 3] =
+            first.map(|first| from_fn(|step| step as i32 * (first + step as i32 * (VOXEL / 2))));
+        let first = first.map(i64::from);
+        let room = (i64::from(radius) * i64::from(radius) - dot(&first, &first)) >> (PLACES + 1);
+        let room = if radius < 0 {
+            -1 << 30
+        } else {
+            room.clamp(-1 << 30, 1 << 30) as i32
+        };
+        let extreme = |pick: fn(i32, i32) -> i32| {
+            across.into_iter().fold(0, pick) + along.into_iter().fold(0, pick)
+        };
+        let (least, most) = (extreme(i32::min), extreme(i32::max));
+        let mut selected = *among;
+        for (layer, height) in selected.0.iter_mut().zip(up) {
+            let room = room - height;
+            if room < least {
+                *layer = 0;
+            } else if room < most && *layer != 0 {
+                *layer &= disc(&across, &along, room);
+            }
+        }
+        selected
+    }
+}
+
+#[inline]
+fn disc(across: &[i32; 8], along: &[i32; 8], room: i32) -> u64 {
+    let left = along.map(|distance| room - distance);
+    let mut rows = [0i32; 8];
+    for (x, &distance) in across.iter().enumerate() {
+        for (row, &left) in rows.iter_mut().zip(&left) {
+            *row |= -i32::from(distance <= left) & 1 << x;
+        }
+    }
+    u64::from_le_bytes(rows.map(|row| row as u8))
+}
+
+fn box_form(rotation: [i32; 4]) -> Result<Form, Error> {
+    let unit = 1 << ROTATION_PLACES;
+    Error::unless(
+        rotation.iter().all(|part| (-unit..=unit).contains(part)),
+        "rotation",
+    )?;
+    let [x, y, z, w] = rotation.map(i64::from);
+    let scale = x * x + y * y + z * z + w * w;
+    Error::unless(
+        (1 << (2 * ROTATION_PLACES - 1)..1 << (2 * ROTATION_PLACES + 1)).contains(&scale),
+        "rotation",
+    )?;
+    let axes = [
+        [
+            scale - 2 * (y * y + z * z),
+            2 * (x * y + w * z),
+            2 * (x * z - w * y),
+        ],
+        [
+            2 * (x * y - w * z),
+            scale - 2 * (x * x + z * z),
+            2 * (y * z + w * x),
+        ],
+        [
+            2 * (x * z + w * y),
+            2 * (y * z - w * x),
+            scale - 2 * (x * x + y * y),
+        ],
+    ];
+    Ok(Form::Box { axes, scale })
+}

@@ -1,0 +1,140 @@
+//! What a layer with pools of its own, such as physics, needs of the kernel. It is not a stable
+//! interface.
+
+pub use super::grid::WorldBox;
+use super::{BodyRef, Editor, JointId, JointInfo, Kernel, Parts, State};
+use crate::store::{Arena, Entry, Journal, Slot};
+use crate::{BrickCoord, BrickMask, Limits, Pose, VoxelBox};
+
+/// A change of structure, told as it happens. Unlike events, these are never lost.
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    /// A body is there, whole if it is a piece. The layer has not yet heard that its parent changed.
+    BodyMade {
+        /// The new body.
+        body: Slot,
+        /// What it broke off from.
+        parent: Option<Slot>,
+    },
+    /// A body's kind, or its voxels in `area`, changed.
+    BodyChanged {
+        /// The body.
+        body: Slot,
+        /// In the body's grid.
+        area: VoxelBox,
+    },
+    /// A body was put somewhere else.
+    BodyMoved(Slot),
+    /// A body's slot is about to be freed.
+    BodyLeaving(Slot),
+    /// A joint was made, or an end passed to another body.
+    JointChanged(Slot),
+    /// A joint's slot is about to be freed.
+    JointLeaving(Slot),
+}
+
+/// State that follows the kernel's and shares its journal.
+pub trait Layer {
+    /// Hears of a change. It may write its own pools, but not change the structure.
+    fn notice(&mut self, kernel: &mut Kernel<'_>, change: Change);
+
+    /// Puts back an old value of the pool at that position among its own.
+    fn undo(&mut self, pool: u8, entry: &Entry<'_>);
+}
+
+#[doc(hidden)]
+impl<'a> Kernel<'a> {
+    pub const fn carved_bytes(limits: &Limits) -> u64 {
+        Parts::bytes(limits)
+    }
+
+    /// The kernel must be the first to carve from `arena`, and its limits must have been checked.
+    pub fn carve(arena: &mut Arena<'a>, limits: &Limits) -> Self {
+        Self {
+            parts: Parts::carve(arena, limits),
+            limits: *limits,
+        }
+    }
+
+    pub fn edit_with<'k>(&'k mut self, layer: &'k mut dyn Layer) -> Editor<'k, 'a> {
+        Editor {
+            kernel: self,
+            layer: Some(layer),
+        }
+    }
+
+    #[inline]
+    pub fn journal(&mut self) -> &mut Journal<'a> {
+        &mut self.parts.journal
+    }
+
+    #[inline]
+    pub fn body_at(&self, slot: Slot) -> BodyRef<'_> {
+        BodyRef {
+            state: &self.parts.state,
+            slot,
+        }
+    }
+
+    pub fn joint_at(&self, slot: Slot) -> JointInfo {
+        self.parts.state.joint_info(slot)
+    }
+
+    pub fn joint_slot(&self, id: JointId) -> Option<Slot> {
+        let state = &self.parts.state;
+        state
+            .joint_slot(id.number)
+            .ok()
+            .filter(|&slot| state.joints[slot].id == id)
+    }
+
+    /// Sets a pose that the caller knows to be valid, and tells nobody.
+    #[inline]
+    pub fn move_body(&mut self, slot: Slot, pose: &Pose) {
+        let Parts { state, journal, .. } = &mut self.parts;
+        state.poses.write(journal, slot).pose = *pose;
+        state.place(journal, slot);
+    }
+
+    /// Calls `visit` with each body whose box overlaps `area`, in no defined order.
+    #[inline]
+    pub fn visit_bodies(&self, area: &WorldBox, visit: impl FnMut(Slot)) {
+        self.parts.state.visit_bodies(area, visit);
+    }
+}
+
+impl State<'_> {
+    #[inline]
+    pub(crate) fn visit_bodies(&self, area: &WorldBox, visit: impl FnMut(Slot)) {
+        self.grid.visit(area, self.bodies.slots().highest(), visit);
+    }
+}
+
+#[doc(hidden)]
+impl<'k> BodyRef<'k> {
+    #[inline]
+    pub fn slot(&self) -> Slot {
+        self.slot
+    }
+
+    #[inline]
+    pub fn world_box(&self) -> &'k WorldBox {
+        self.state.grid.bounds(self.slot)
+    }
+
+    /// The slots of the joints that hold it, in the order of their ids.
+    pub fn joint_slots(&self) -> impl Iterator<Item = Slot> + use<'k> {
+        self.state.ends_of_body.iter(self.slot).map(|end| end / 2)
+    }
+
+    /// The voxels at `coord` that bodies bump into.
+    #[inline]
+    pub fn colliding_at(&self, coord: BrickCoord) -> BrickMask {
+        if self.state.census.ghost_materials == 0 {
+            return self.solid_at(coord);
+        }
+        let groups = self.bricks_at(coord).flat_map(|brick| brick.materials());
+        let colliding = groups.filter(|(material, _)| self.state.material(*material).ghost == 0);
+        colliding.fold(BrickMask::EMPTY, |all, (_, voxels)| all | voxels)
+    }
+}

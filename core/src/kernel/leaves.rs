@@ -1,0 +1,217 @@
+//! The state as leaves: what hashes, snapshots and comparisons all read.
+
+use super::records::Counters;
+use super::state::EVERY;
+use super::{Kernel, Parts, State};
+use crate::store::{self, Keyed, LeafWriter, SectionHash, Slot};
+
+/// A kind of leaf. Tags from 32 up belong to physics and games.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Section(pub u8);
+
+impl Section {
+    /// The id counter and the counts of lost voxels; key 0.
+    pub const COUNTERS: Self = Self(1);
+    /// Materials that were defined, by number.
+    pub const MATERIALS: Self = Self(2);
+    /// Bodies, by number.
+    pub const BODIES: Self = Self(3);
+    /// Shapes, by number.
+    pub const SHAPES: Self = Self(4);
+    /// Bricks, by their shape's number in the high half and their place in the low.
+    pub const BRICKS: Self = Self(5);
+    /// Anchors, by number.
+    pub const ANCHORS: Self = Self(6);
+    /// Joints' attachments, by number.
+    pub const JOINTS: Self = Self(7);
+    /// Poses, by their body's number.
+    pub const POSES: Self = Self(16);
+    /// [`BreakRules`](crate::BreakRules) that differ from the default; key 0.
+    pub const BREAK_RULES: Self = Self(17);
+
+    /// The kernel's sections. A leaf refers only to leaves of sections before its own.
+    pub const KERNEL: [Self; 9] = [
+        Self::COUNTERS,
+        Self::MATERIALS,
+        Self::BODIES,
+        Self::SHAPES,
+        Self::BRICKS,
+        Self::ANCHORS,
+        Self::JOINTS,
+        Self::POSES,
+        Self::BREAK_RULES,
+    ];
+
+    /// Whether commands alone determine it, so that [`Kernel::hash`] covers it.
+    pub const fn is_structure(self) -> bool {
+        self.0 < Self::POSES.0
+    }
+}
+
+/// The smallest piece of state that is hashed, stored or compared by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Leaf<'a> {
+    /// Its kind.
+    pub section: Section,
+    /// Its name within the section, the same on every peer.
+    pub key: u64,
+    /// Its one canonical encoding.
+    pub bytes: &'a [u8],
+}
+
+impl Leaf<'_> {
+    /// Its hash. A section's hash is the wrapping sum of these.
+    pub fn hash(&self) -> u64 {
+        store::leaf_hash(self.section.0, self.key, self.bytes)
+    }
+}
+
+impl<'a> State<'a> {
+    /// The leaf in `slot` of a kernel's section, if there is one.
+    fn leaf<'w>(&self, section: Section, slot: Slot, out: &'w mut LeafWriter) -> Option<Leaf<'w>> {
+        fn live(key: u64) -> Option<u64> {
+            (key != 0).then_some(key)
+        }
+        out.clear();
+        let key = match section {
+            Section::COUNTERS if self.counters[0] != Counters::default() => {
+                self.counters[0].encode(out);
+                Some(0)
+            }
+            Section::MATERIALS if self.materials[slot].density != 0 => {
+                self.materials[slot].encode(out);
+                Some(slot.into())
+            }
+            Section::BODIES => {
+                live(self.bodies[slot].key()).inspect(|_| self.bodies[slot].encode(out))
+            }
+            Section::SHAPES => {
+                live(self.shapes[slot].key()).inspect(|_| self.shapes[slot].encode(out))
+            }
+            Section::BRICKS => live(self.shape_order(slot)).inspect(|_| {
+                let brick = self.brick(slot);
+                brick.indices.encode(brick.solid, out);
+            }),
+            Section::ANCHORS => {
+                live(self.anchors[slot].key()).inspect(|_| self.anchors[slot].encode(out))
+            }
+            Section::JOINTS => {
+                live(self.joints[slot].key()).inspect(|_| self.joints[slot].encode(out))
+            }
+            Section::POSES => live(self.poses[slot].body).inspect(|_| {
+                out.pose(self.poses[slot].pose);
+            }),
+            Section::BREAK_RULES if self.rules[0] != [0; 3] => {
+                self.break_rules().encode(out);
+                Some(0)
+            }
+            _ => None,
+        };
+        key.map(|key| Leaf {
+            section,
+            key,
+            bytes: out.bytes(),
+        })
+    }
+
+    fn hashes(&mut self, section: Section) -> Option<&mut SectionHash<'a>> {
+        Some(match section {
+            Section::COUNTERS => &mut self.counters.hashes,
+            Section::MATERIALS => &mut self.materials.hashes,
+            Section::BODIES => &mut self.bodies.records.hashes,
+            Section::SHAPES => &mut self.shapes.records.hashes,
+            Section::BRICKS => &mut self.bricks.records.hashes,
+            Section::ANCHORS => &mut self.anchors.records.hashes,
+            Section::JOINTS => &mut self.joints.records.hashes,
+            Section::POSES => &mut self.poses.hashes,
+            Section::BREAK_RULES => &mut self.rules.hashes,
+            _ => return None,
+        })
+    }
+
+    fn fresh_hashes(&mut self, section: Section, out: &mut LeafWriter) -> Option<&SectionHash<'a>> {
+        while let Some(slot) = self.hashes(section)?.pop_dirty() {
+            let hash = self.leaf(section, slot, out).map_or(0, |leaf| leaf.hash());
+            self.hashes(section)?.set(slot, hash);
+        }
+        self.hashes(section).map(|hashes| &*hashes)
+    }
+}
+
+impl<'a> Kernel<'a> {
+    /// The hash of all that commands determine: voxels, materials, bodies, anchors, joints'
+    /// attachments and counters, but no poses. It costs what has changed since it was last read.
+    pub fn hash(&mut self) -> u64 {
+        self.root_hash(Section::is_structure)
+    }
+
+    /// The hash of everything.
+    pub fn state_hash(&mut self) -> u64 {
+        self.root_hash(|_| true)
+    }
+
+    fn root_hash(&mut self, covers: fn(Section) -> bool) -> u64 {
+        let (state, mut out) = (&mut self.parts.state, LeafWriter::default());
+        store::root_hash(
+            &mut Section::KERNEL
+                .into_iter()
+                .filter(|&section| covers(section))
+                .map(|section| {
+                    (
+                        section.0,
+                        state
+                            .fresh_hashes(section, &mut out)
+                            .map_or(0, SectionHash::total),
+                    )
+                }),
+        )
+    }
+
+    /// The up-to-date hashes of one of the kernel's sections.
+    #[doc(hidden)]
+    pub fn section_hashes(&mut self, section: Section) -> Option<&SectionHash<'a>> {
+        self.parts
+            .state
+            .fresh_hashes(section, &mut LeafWriter::default())
+    }
+
+    /// Calls `visit` with each leaf of `section`, until it fails. The order depends on the content
+    /// alone: by key, but shapes, bricks and anchors go body by body.
+    pub fn visit_leaves<E>(
+        &mut self,
+        section: Section,
+        visit: &mut dyn FnMut(Leaf<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Parts { state, search, .. } = &mut self.parts;
+        let mut out = LeafWriter::default();
+        let mut visit_slot = |slot| {
+            state
+                .leaf(section, slot, &mut out)
+                .map_or(Ok(()), &mut *visit)
+        };
+        let mut bodies = state.bodies_by_id.iter(EVERY);
+        match section {
+            Section::COUNTERS | Section::BREAK_RULES => visit_slot(0),
+            Section::MATERIALS => (1..=state.materials.capacity()).try_for_each(visit_slot),
+            Section::BODIES | Section::POSES => bodies.try_for_each(visit_slot),
+            Section::SHAPES => bodies
+                .flat_map(|body| state.shapes_of_body.iter(body))
+                .try_for_each(visit_slot),
+            Section::ANCHORS => bodies
+                .flat_map(|body| state.anchors_of_body.iter(body))
+                .try_for_each(visit_slot),
+            Section::JOINTS => state.joints_by_id.iter(EVERY).try_for_each(visit_slot),
+            Section::BRICKS => bodies.try_for_each(|body| {
+                search.start_part();
+                for brick in state.bricks_of_body(body) {
+                    search.touch(brick);
+                }
+                search.sort_part(&|brick| state.shape_order(brick));
+                search.part().iter().copied().try_for_each(&mut visit_slot)
+            }),
+            _ => Ok(()),
+        }
+    }
+}

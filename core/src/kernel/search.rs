@@ -1,0 +1,323 @@
+//! Which voxels of a body hold together: walks from brick to brick, flooding each 64 voxels at a
+//! time. The scratch space has a place for every brick, so a walk never runs out.
+
+use super::State;
+use crate::store::{NO_SLOT, Slice, Slot, sort_by_key};
+use crate::voxel::PairMask;
+use crate::{BrickCoord, BrickMask, Face, Limits, VoxelBox};
+
+/// Ends the queue; [`NO_SLOT`] marks a brick that is not in it.
+const QUEUE_END: Slot = Slot::MAX;
+/// Down first, since that is where anchors mostly are.
+const FACES: [Face; 6] = [
+    Face::NegZ,
+    Face::NegX,
+    Face::PosX,
+    Face::NegY,
+    Face::PosY,
+    Face::PosZ,
+];
+
+/// When a walk may stop early.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Walk {
+    /// Never.
+    Whole,
+    /// At an anchor, or at what an earlier walk of this round marked. It dives for the ground.
+    ToAnchor,
+    /// At what an earlier walk of this round marked, or after that many bricks. It spreads evenly.
+    Within(u32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    /// It reached an anchor or earlier marks.
+    Met,
+    /// It found the whole part, which is now [`Search::part`].
+    Closed,
+    /// It gave up.
+    TooLong,
+}
+
+crate::carved! {
+    pub(crate) struct Search<'a>(limits: &Limits) {
+        /// What the walk named by `stamps` reached in each brick.
+        marks: Slice<'a, PairMask> = (limits.bricks.saturating_add(1)),
+        stamps: Slice<'a, u16> = (limits.bricks.saturating_add(1)),
+        queued_next: Slice<'a, Slot> = (limits.bricks.saturating_add(1)),
+        /// The bricks that have the latest stamp.
+        touched: Slice<'a, Slot> = (limits.bricks),
+        /// Where walks must start after a cut: bricks, and their voxels that lost a neighbour.
+        seed_bricks: Slice<'a, Slot> = (limits.hit_bricks),
+        seed_voxels: Slice<'a, PairMask> = (limits.hit_bricks),
+        /// The numbers of the bodies that a hit may reach.
+        pub targets: Slice<'a, u32> = (limits.bodies),
+        ..
+        stamp: u16,
+        /// Walks with a later stamp belong to this round.
+        round: u16,
+        touched_len: usize,
+        seeds_len: usize,
+        queue_first: Slot,
+        queue_last: Slot,
+    }
+}
+
+impl Search<'_> {
+    /// Makes the marks of earlier walks count for nothing.
+    pub fn start_round(&mut self) {
+        self.round = self.stamp;
+    }
+
+    /// Starts a new, empty part.
+    pub fn start_part(&mut self) {
+        if self.stamp == u16::MAX {
+            // Only the present round's marks still matter. They all become stamp 1.
+            let round = self.round;
+            self.stamps
+                .iter_mut()
+                .for_each(|stamp| *stamp = (*stamp > round).into());
+            (self.stamp, self.round) = (1, 0);
+        }
+        self.stamp += 1;
+        self.touched_len = 0;
+    }
+
+    /// Adds a brick to the part, with no voxels unless it is in it already.
+    #[inline]
+    pub fn touch(&mut self, brick: Slot) -> &mut PairMask {
+        let index = brick as usize;
+        if self.stamps[index] != self.stamp {
+            self.stamps[index] = self.stamp;
+            self.marks[index] = PairMask::default();
+            self.touched[self.touched_len] = brick;
+            self.touched_len += 1;
+        }
+        &mut self.marks[index]
+    }
+
+    /// The bricks of the part.
+    #[inline]
+    pub fn part(&self) -> &[Slot] {
+        &self.touched[..self.touched_len]
+    }
+
+    pub fn sort_part(&mut self, order: &dyn Fn(Slot) -> u64) {
+        sort_by_key(&mut self.touched[..self.touched_len], order);
+    }
+
+    /// The voxels of `brick` that are in the part.
+    #[inline]
+    pub fn part_voxels(&self, state: &State<'_>, brick: Slot) -> BrickMask {
+        if self.stamps[brick as usize] != self.stamp {
+            return BrickMask::EMPTY;
+        }
+        self.marks[brick as usize].within(&state.bricks[brick].solid)
+    }
+
+    pub fn part_size(&self, state: &State<'_>) -> u64 {
+        self.part()
+            .iter()
+            .map(|&brick| u64::from(self.part_voxels(state, brick).count()))
+            .sum()
+    }
+
+    /// The voxels of `brick` that are joined to what a walk of this round marked.
+    pub fn settled_voxels(&mut self, state: &State<'_>, brick: Slot) -> BrickMask {
+        if self.stamps[brick as usize] > self.round {
+            self.flood(state, brick)
+        } else {
+            BrickMask::EMPTY
+        }
+    }
+
+    /// Adds to the part every voxel of `body` that touches `voxels` at `coord`, but for those of
+    /// the shape with the number `except`.
+    pub fn touch_around(
+        &mut self,
+        state: &State<'_>,
+        (body, except): (u32, u32),
+        coord: BrickCoord,
+        voxels: &BrickMask,
+    ) {
+        let mut add = |coord: BrickCoord, voxels: &BrickMask| {
+            for brick in state.bricks_at(body, coord) {
+                let touching = *voxels & state.bricks[brick].solid;
+                if !touching.is_empty() && state.bricks[brick].shape != except {
+                    self.touch(brick).add(&touching);
+                }
+            }
+        };
+        add(coord, &voxels.dilated());
+        let reached = voxels.faces_reached();
+        for face in FACES
+            .into_iter()
+            .filter(|&face| reached >> face as u8 & 1 != 0)
+        {
+            if let Some(next) = coord.neighbour(face) {
+                add(next, &voxels.spilled(face));
+            }
+        }
+    }
+
+    pub fn has_room_for_seeds(&self) -> bool {
+        self.touched_len <= self.seed_bricks.len()
+    }
+
+    /// Makes what is left of the part into the seeds, in a defined order.
+    pub fn keep_part_as_seeds(&mut self, state: &State<'_>) {
+        self.seeds_len = 0;
+        for index in 0..self.touched_len {
+            let brick = self.touched[index];
+            if !self.part_voxels(state, brick).is_empty() {
+                self.seed_bricks[self.seeds_len] = brick;
+                self.seeds_len += 1;
+            }
+        }
+        let bricks = &mut self.seed_bricks[..self.seeds_len];
+        let order: &dyn Fn(Slot) -> u64 = &|brick| state.place_order(brick);
+        sort_by_key(bricks, order);
+        for (voxels, &brick) in self.seed_voxels.iter_mut().zip(&*bricks) {
+            *voxels = self.marks[brick as usize];
+        }
+    }
+
+    /// A brick with seeds, and those of them that are still in `body`.
+    pub fn seed(&self, state: &State<'_>, body: u32, index: usize) -> Option<(Slot, BrickMask)> {
+        let brick = *self.seed_bricks[..self.seeds_len].get(index)?;
+        let record = &state.bricks[brick];
+        let solid = if record.body == body {
+            &record.solid
+        } else {
+            &BrickMask::EMPTY
+        };
+        Some((brick, self.seed_voxels[index].within(solid)))
+    }
+
+    /// Finds the part of the body in slot `body` that holds `start` of `brick`.
+    pub fn walk(
+        &mut self,
+        state: &State<'_>,
+        body: Slot,
+        (brick, start): (Slot, &BrickMask),
+        walk: Walk,
+    ) -> Outcome {
+        self.start_part();
+        self.touch(brick).add(start);
+        let overlapping = state.has_several_shapes(body);
+        let mut next = Some(brick);
+        let outcome = loop {
+            let Some(brick) = next.take().or_else(|| self.dequeue()) else {
+                break Outcome::Closed;
+            };
+            let voxels = self.flood(state, brick);
+            let met = (walk == Walk::ToAnchor && state.is_anchored(body, brick, &voxels))
+                || self.spread(state, brick, &voxels, (walk, overlapping), &mut next);
+            if met {
+                break Outcome::Met;
+            }
+            if matches!(walk, Walk::Within(most) if self.touched_len > most as usize) {
+                break Outcome::TooLong;
+            }
+        };
+        while self.dequeue().is_some() {}
+        outcome
+    }
+
+    #[inline]
+    fn flood(&mut self, state: &State<'_>, brick: Slot) -> BrickMask {
+        let (solid, marks) = (&state.bricks[brick].solid, &mut self.marks[brick as usize]);
+        let marked = marks.within(solid);
+        if marked == *solid {
+            return marked;
+        }
+        let voxels = marked.flooded(solid);
+        marks.add(&voxels);
+        voxels
+    }
+
+    /// Passes from `voxels` of `brick` into the bricks around, and says whether it met older marks.
+    /// The brick to dive into comes back in `dive`.
+    fn spread(
+        &mut self,
+        state: &State<'_>,
+        brick: Slot,
+        voxels: &BrickMask,
+        (walk, overlapping): (Walk, bool),
+        dive: &mut Option<Slot>,
+    ) -> bool {
+        let (body, coord) = (state.bricks[brick].body, state.bricks[brick].coord);
+        let reached = voxels.faces_reached();
+        let across = FACES
+            .into_iter()
+            .filter(|&face| reached >> face as u8 & 1 != 0)
+            .map(Some);
+        for face in across.chain(overlapping.then_some(None)) {
+            let Some(place) = face.map_or(Some(coord), |face| coord.neighbour(face)) else {
+                continue;
+            };
+            for other in state.ordered_bricks_at(body, place) {
+                let solid = &state.bricks[other].solid;
+                let entering =
+                    face.map_or_else(|| voxels.dilated(), |face| voxels.spilled(face)) & *solid;
+                let stamp = self.stamps[other as usize];
+                if stamp > self.round || stamp == self.stamp {
+                    let known = self.marks[other as usize].within(solid) & entering;
+                    if stamp == self.stamp && known == entering {
+                        continue;
+                    }
+                    if stamp != self.stamp && walk != Walk::Whole && !known.is_empty() {
+                        return true;
+                    }
+                }
+                if entering.is_empty() {
+                    continue;
+                }
+                self.touch(other).add(&entering);
+                match (walk, face) {
+                    (Walk::ToAnchor, Some(Face::NegZ)) if dive.is_none() => *dive = Some(other),
+                    _ => self.enqueue(other, walk == Walk::ToAnchor && face != Some(Face::PosZ)),
+                }
+            }
+        }
+        false
+    }
+
+    #[inline]
+    fn enqueue(&mut self, brick: Slot, first: bool) {
+        if self.queued_next[brick as usize] != NO_SLOT {
+            return;
+        }
+        if self.queue_first == NO_SLOT {
+            self.queued_next[brick as usize] = QUEUE_END;
+            (self.queue_first, self.queue_last) = (brick, brick);
+        } else if first {
+            self.queued_next[brick as usize] = core::mem::replace(&mut self.queue_first, brick);
+        } else {
+            self.queued_next[brick as usize] = QUEUE_END;
+            self.queued_next[core::mem::replace(&mut self.queue_last, brick) as usize] = brick;
+        }
+    }
+
+    #[inline]
+    fn dequeue(&mut self) -> Option<Slot> {
+        let brick = Some(self.queue_first).filter(|&first| first != NO_SLOT)?;
+        let next = core::mem::replace(&mut self.queued_next[brick as usize], NO_SLOT);
+        self.queue_first = if next == QUEUE_END { NO_SLOT } else { next };
+        Some(brick)
+    }
+}
+
+impl State<'_> {
+    fn is_anchored(&self, body: Slot, brick: Slot, voxels: &BrickMask) -> bool {
+        let coord = self.bricks[brick].coord;
+        let place = VoxelBox::of_brick(coord);
+        self.anchors_of_body
+            .iter(body)
+            .map(|anchor| &self.anchors[anchor].area)
+            .any(|area| {
+                !area.intersection(&place).is_empty()
+                    && !(BrickMask::of_box(area, coord) & *voxels).is_empty()
+            })
+    }
+}

@@ -1,0 +1,192 @@
+//! One hit: a cut in every body that it reaches, and whatever that lets loose.
+
+use super::volume::{Volume, length, point};
+use crate::command::{Command, Ragged};
+use crate::kernel::Parts;
+use crate::kernel::layer::WorldBox;
+use crate::store::{Slot, sort_by_key};
+use crate::{BodyId, Editor, Error, Fx, Hardness, Pose, Totals, Vec3};
+
+/// What to cut away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Hit {
+    tool: Tool,
+    ragged: Ragged,
+    only: Option<BodyId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+enum Tool {
+    Spheres { centre: Vec3, radii: [Fx; 3] },
+    Volume { volume: Volume, hardest: Hardness },
+}
+
+impl Hit {
+    const fn with(tool: Tool) -> Self {
+        Self {
+            tool,
+            ragged: Ragged { seed: 0, depth: 0 },
+            only: None,
+        }
+    }
+
+    /// Takes everything breakable within `radius` of `centre`.
+    pub const fn sphere(centre: Vec3, radius: Fx) -> Self {
+        Self::spheres(centre, [radius; 3])
+    }
+
+    /// The same with a radius each for soft, medium and hard voxels. A radius of 0 takes nothing.
+    pub const fn spheres(centre: Vec3, radii: [Fx; 3]) -> Self {
+        Self::with(Tool::Spheres { centre, radii })
+    }
+
+    /// Takes the voxels in `volume` that are breakable and no harder than `hardest`.
+    pub const fn volume(volume: Volume, hardest: Hardness) -> Self {
+        let hardest = if let Hardness::Unbreakable = hardest {
+            Hardness::Hard
+        } else {
+            hardest
+        };
+        Self::with(Tool::Volume { volume, hardest })
+    }
+
+    /// The same with a rough edge: it falls short by up to `depth` voxels (at most 15), in a
+    /// pattern that `seed` picks.
+    pub const fn ragged(self, seed: u16, depth: Fx) -> Self {
+        let depth = (depth.clamp(Fx::ZERO, Fx::from_int(15)).to_bits() >> 28) as u8;
+        Self {
+            ragged: Ragged { seed, depth },
+            ..self
+        }
+    }
+
+    /// The same, sparing every body but `body`.
+    pub const fn only(self, body: BodyId) -> Self {
+        Self {
+            only: Some(body),
+            ..self
+        }
+    }
+
+    fn checked_bounds(&self) -> Result<WorldBox, Error> {
+        match self.tool {
+            Tool::Volume { volume, .. } => volume.checked_bounds(),
+            Tool::Spheres {
+                centre,
+                radii: [soft, medium, hard],
+            } => {
+                length(soft.min(medium).min(hard))?;
+                Volume::Sphere {
+                    centre,
+                    radius: soft.max(medium).max(hard),
+                }
+                .checked_bounds()
+            }
+        }
+    }
+
+    fn command(&self, body: u32, pose: &Pose) -> Result<Command<'static>, Error> {
+        let ragged = self.ragged;
+        Ok(match self.tool {
+            Tool::Volume { volume, hardest } => Command::Cut {
+                body,
+                zone: volume.zone(pose)?,
+                hardest,
+                ragged,
+            },
+            Tool::Spheres {
+                centre,
+                radii: [soft, medium, hard],
+            } => {
+                let radii = [length(soft)?, length(medium)?, length(hard)?];
+                Command::CutSphere {
+                    body,
+                    centre: point(centre, pose)?,
+                    radii,
+                    ragged,
+                }
+            }
+        })
+    }
+}
+
+/// What an edit broke.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct HitReport {
+    /// Bodies that lost voxels to the cut.
+    pub bodies: u32,
+    /// New bodies.
+    pub pieces: u32,
+    /// Pieces that turned to dust only because a pool or the debris budget had no room for them.
+    pub unfitted: u32,
+    /// Voxels cut out.
+    pub removed: u64,
+    /// Voxels that crumbled, or were cleared away as old debris.
+    pub dust: u64,
+}
+
+impl Editor<'_, '_> {
+    /// Cuts every body that `hit` reaches, in the order of their ids. Each part that thereby loses
+    /// its hold becomes a body of its own, or dust.
+    pub fn hit(&mut self, hit: &Hit) -> Result<HitReport, Error> {
+        let targets = self.find_targets(hit)?;
+        self.breaking(|editor, report| {
+            for index in 0..targets {
+                // A target may have been cleared away as debris by now.
+                let parts = &editor.kernel.parts;
+                if let Ok(body) = parts.state.body_slot(parts.search.targets[index]) {
+                    editor.hit_body(body, hit, report)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn find_targets(&mut self, hit: &Hit) -> Result<usize, Error> {
+        let Parts { state, search, .. } = &mut self.kernel.parts;
+        let bounds = hit.checked_bounds()?;
+        let only = hit.only.map(|id| state.checked_body(id)).transpose()?;
+        let mut count = 0;
+        state.visit_bodies(&bounds, |body| {
+            if only.is_none_or(|only| only == body) {
+                search.targets[count] = state.bodies[body].id.number;
+                count += 1;
+            }
+        });
+        let by_number: &dyn Fn(u32) -> u64 = &u64::from;
+        sort_by_key(&mut search.targets[..count], by_number);
+        Ok(count)
+    }
+
+    fn hit_body(&mut self, body: Slot, hit: &Hit, report: &mut HitReport) -> Result<(), Error> {
+        let state = self.state();
+        let (number, removed) = (state.bodies[body].id.number, state.counters[0].removed);
+        self.issue(&hit.command(number, &state.poses[body].pose)?)?;
+        let Parts { state, search, .. } = &mut self.kernel.parts;
+        if state.counters[0].removed == removed {
+            return Ok(());
+        }
+        report.bodies += 1;
+        search.keep_part_as_seeds(state);
+        self.loosen(number, report)
+    }
+
+    /// Runs `work` as one transaction, and reports the voxels that it cost.
+    pub(super) fn breaking(
+        &mut self,
+        work: impl FnOnce(&mut Self, &mut HitReport) -> Result<(), Error>,
+    ) -> Result<HitReport, Error> {
+        let (before, mut report) = (self.totals(), HitReport::default());
+        self.transact(|editor| work(editor, &mut report))?;
+        let Totals { removed, dust, .. } = self.totals();
+        Ok(HitReport {
+            removed: removed - before.removed,
+            dust: dust - before.dust,
+            ..report
+        })
+    }
+}

@@ -1,0 +1,13 @@
+//! Plan: works out what an edit does, and issues the commands for it one by one.
+//!
+//! This belongs to the rules, not the format. It may improve, since replicas see only its commands.
+
+mod arrange;
+mod hit;
+mod loosen;
+mod spawn;
+mod volume;
+
+pub use hit::{Hit, HitReport};
+pub use spawn::BodyDef;
+pub use volume::Volume;

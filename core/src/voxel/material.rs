@@ -1,0 +1,112 @@
+//! What voxels are made of.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Fx};
+
+/// How hard a material is to cut.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Hardness {
+    /// Glass, wood, plaster.
+    #[default]
+    Soft,
+    /// Brick, concrete.
+    Medium,
+    /// Hard metal and masonry.
+    Hard,
+    /// No cut removes it, though it still falls when it comes loose.
+    Unbreakable,
+}
+
+impl Hardness {
+    /// All four, from soft to unbreakable.
+    pub const ALL: [Self; 4] = [Self::Soft, Self::Medium, Self::Hard, Self::Unbreakable];
+}
+
+/// An entry in one of a world's palettes. Each shape uses one palette.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct MaterialId {
+    /// Which palette.
+    pub palette: u8,
+    /// Which entry, from 1 to 255. Index 0 stands for an empty voxel.
+    pub index: u8,
+}
+
+impl MaterialId {
+    /// Entry `index` of `palette`.
+    #[inline]
+    pub const fn new(palette: u8, index: u8) -> Self {
+        Self { palette, index }
+    }
+
+    /// `256 * palette + index`, which may be at most [`Limits::materials`](crate::Limits::materials).
+    #[inline]
+    pub const fn number(self) -> u16 {
+        u16::from_be_bytes([self.palette, self.index])
+    }
+
+    /// The material with that [`number`](Self::number).
+    #[inline]
+    pub const fn from_number(number: u16) -> Self {
+        let [palette, index] = number.to_be_bytes();
+        Self { palette, index }
+    }
+}
+
+/// The look and behaviour of voxels. One that was never defined is [`Material::DEFAULT`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Material {
+    /// Red, green, blue and opacity.
+    pub colour: [u8; 4],
+    /// Which cuts remove it.
+    pub hardness: Hardness,
+    /// Kilograms a cubic metre, which is grams a voxel of 10 cm. At least 1.
+    pub density: u16,
+    /// From 0 to 15, kept to 1/4096. Two surfaces combine by geometric mean.
+    pub friction: Fx,
+    /// From 0 to 1, kept to 1/4096. The larger of two counts.
+    pub restitution: Fx,
+    /// Whether bodies bump into it. It is cut, weighed and hit by rays either way.
+    pub collides: bool,
+}
+
+impl Material {
+    /// Grey, soft, as dense as water, with friction 0.6 and no bounce.
+    pub const DEFAULT: Self = Self {
+        colour: [160, 160, 160, 255],
+        hardness: Hardness::Soft,
+        density: 1000,
+        friction: Fx::from_bits(2458 << 20),
+        restitution: Fx::ZERO,
+        collides: true,
+    };
+
+    /// The default with this colour, hardness and density.
+    pub const fn new(colour: [u8; 4], hardness: Hardness, density: u16) -> Self {
+        Self {
+            colour,
+            hardness,
+            density,
+            ..Self::DEFAULT
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let within = |value: Fx, most: i32| (Fx::ZERO..=Fx::from_int(most)).contains(&value);
+        Error::unless(self.density > 0, "density")?;
+        Error::unless(within(self.friction, 15), "friction")?;
+        Error::unless(within(self.restitution, 1), "restitution")
+    }
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
