@@ -1,8 +1,15 @@
 //! What the `rubblestep` command is made of: .vox files, scenarios, runs and pictures.
 
+mod export;
+mod level;
 pub mod limits;
 pub mod picture;
-mod volume;
+mod run;
+pub mod scenario;
+mod town;
 pub mod vox;
+mod voxel_map;
 
-pub use volume::{Bounds, BrickCells, Cell, Volume};
+pub use level::{Level, Scenery};
+pub use run::{BodyReport, Report, Run};
+pub use voxel_map::{Bounds, BrickCells, Cell, VoxelMap};

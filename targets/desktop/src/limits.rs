@@ -26,3 +26,9 @@ pub const TICKS: u32 = 100_000_000;
 pub const BODIES: u32 = 1 << 18;
 /// The most bricks that a scenario's `[limits]` may ask for.
 pub const POOL_BRICKS: u32 = 1 << 23;
+/// Different materials among a scenario's boxes.
+pub const MATERIALS: usize = 10_000;
+/// Different materials among a scenario's paints. Each takes an entry in every palette.
+pub const PAINTS: usize = 128;
+/// A hole's, blast's or paint's radius, and half of a capsule's length or of a box-shaped hole's side.
+pub const RADIUS: f64 = 8000.0;

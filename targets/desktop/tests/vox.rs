@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rubblestep::Random;
 use rubblestep_desktop::vox::{self, Palette, Substance, Vox};
-use rubblestep_desktop::{Bounds, Cell, Volume};
+use rubblestep_desktop::{Bounds, Cell, VoxelMap};
 
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
@@ -84,7 +84,7 @@ fn moved(id: i32, child: i32, by: &str) -> Vec<u8> {
     transform(id, child, -1, &[], &[&[("_t", by)]])
 }
 
-fn listed(volume: &Volume) -> Vec<(Cell, u16)> {
+fn listed(volume: &VoxelMap) -> Vec<(Cell, u16)> {
     volume
         .voxels()
         .collect::<BTreeSet<_>>()
@@ -407,7 +407,7 @@ fn damage_never_panics() {
 
 #[test]
 fn what_is_written_reads_back_here_and_in_another_reader() {
-    let (mut random, mut volume) = (Random::new(2), Volume::default());
+    let (mut random, mut volume) = (Random::new(2), VoxelMap::default());
     volume.fill(Bounds::new([0; 3], [257, 1, 2]), 255);
     for _ in 0..3000 {
         volume.set(

@@ -6,10 +6,12 @@
 mod light;
 mod raster;
 mod shade;
+mod stage;
 
 use glam::{Affine3A, Vec3};
 
 pub use shade::draw;
+pub use stage::Stage;
 
 /// A rectangle of voxel faces of one colour, in its body's coordinates.
 #[derive(Clone, Copy, Debug)]

@@ -2,9 +2,9 @@
 //!
 //! ```
 //! use rubblestep_desktop::vox::{self, Palette, Vox};
-//! use rubblestep_desktop::{Bounds, Volume};
+//! use rubblestep_desktop::{Bounds, VoxelMap};
 //!
-//! let mut wall = Volume::default();
+//! let mut wall = VoxelMap::default();
 //! wall.fill(Bounds::new([-5, 0, 0], [300, 2, 10]), 7);
 //! let bytes = vox::write(&[("wall".into(), wall)], &Palette::default());
 //!

@@ -8,7 +8,7 @@ use super::chunks::Chunks;
 use super::graph::{Instance, Visible};
 use super::model::{Model, Survey};
 use super::{Error, Palette, Result};
-use crate::{Cell, Volume, limits};
+use crate::{Cell, VoxelMap, limits};
 
 /// The first frame of a .vox file, without its hidden nodes and layers.
 ///
@@ -124,20 +124,20 @@ impl<'a> Vox<'a> {
     }
 
     /// Everything visible, merged. Where instances overlap, the later one wins.
-    pub fn volume(&self) -> Result<Volume> {
+    pub fn volume(&self) -> Result<VoxelMap> {
         Ok(self.split(&[])?.0)
     }
 
     /// What is left of the scene when the named objects are taken out, and each of those in its
     /// place. An instance goes to the nearest of the names above it.
-    pub fn split(&self, names: &[&str]) -> Result<(Volume, Vec<Volume>)> {
+    pub fn split(&self, names: &[&str]) -> Result<(VoxelMap, Vec<VoxelMap>)> {
         let wanted: HashMap<&str, usize> = names.iter().copied().zip(0..).collect();
         let mut owners: Vec<Option<usize>> = Vec::new();
         for label in &self.visible.labels {
             let own = wanted.get(&*String::from_utf8_lossy(label.name)).copied();
             owners.push(own.or_else(|| owners[label.parent?]));
         }
-        let (mut rest, mut objects) = (Volume::default(), vec![Volume::default(); names.len()]);
+        let (mut rest, mut objects) = (VoxelMap::default(), vec![VoxelMap::default(); names.len()]);
         for instance in &self.visible.instances {
             let owner = instance.label.and_then(|label| owners[label]);
             self.stamp(
@@ -148,7 +148,7 @@ impl<'a> Vox<'a> {
         Ok((rest, objects))
     }
 
-    fn stamp(&self, instance: &Instance, volume: &mut Volume) -> Result<()> {
+    fn stamp(&self, instance: &Instance, volume: &mut VoxelMap) -> Result<()> {
         let model = &self.models[instance.model];
         model.with_voxels(|voxels| {
             volume.extend(voxels.map(|(voxel, colour)| {

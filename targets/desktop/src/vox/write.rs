@@ -4,7 +4,7 @@ use std::array;
 use std::collections::BTreeMap;
 
 use super::Palette;
-use crate::{Cell, Volume};
+use crate::{Cell, VoxelMap};
 
 /// The longest side that a model may have.
 const TILE: i32 = 256;
@@ -20,7 +20,7 @@ struct Tile<'a> {
 
 /// A file of named objects, each in its place. Their materials are the palette's colour numbers,
 /// 1 to 255. An object longer than 256 voxels becomes several models of one name.
-pub fn write(objects: &[(String, Volume)], palette: &Palette) -> Vec<u8> {
+pub fn write(objects: &[(String, VoxelMap)], palette: &Palette) -> Vec<u8> {
     let mut tiles: Vec<_> = objects
         .iter()
         .flat_map(|(name, volume)| tiles(name, volume))
@@ -54,7 +54,7 @@ pub fn write(objects: &[(String, Volume)], palette: &Palette) -> Vec<u8> {
     file.0
 }
 
-fn tiles<'a>(name: &'a str, volume: &Volume) -> impl Iterator<Item = Tile<'a>> + use<'a> {
+fn tiles<'a>(name: &'a str, volume: &VoxelMap) -> impl Iterator<Item = Tile<'a>> + use<'a> {
     let origin = volume.bounds().map_or([0; 3], |bounds| bounds.low);
     let mut tiles = BTreeMap::new();
     for (cell, colour) in volume.voxels() {

@@ -1,7 +1,7 @@
 //! Voxels in ordinary memory, on their way between files and the kernel.
 
 use std::array;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A place on the voxel grid.
 pub type Cell = [i32; 3];
@@ -59,6 +59,10 @@ impl Bounds {
         }
     }
 
+    fn contains(self, cell: Cell) -> bool {
+        (0..3).all(|axis| (self.low[axis]..self.high[axis]).contains(&cell[axis]))
+    }
+
     fn of_brick(brick: Cell) -> Self {
         Self::new(brick.map(|coordinate| coordinate * 8), [8; 3])
     }
@@ -73,23 +77,40 @@ impl Bounds {
 
 #[derive(Clone, Debug)]
 enum Brick {
-    Filled(u16),
-    Mixed(Box<BrickCells>),
+    /// One box of one material, which is all that most bricks of a large box ever hold.
+    Block(Bounds, u16),
+    Cells(Box<BrickCells>),
+}
+
+fn fill_cells(cells: &mut BrickCells, part: Bounds, material: u16) {
+    let width = part.size()[0] as usize;
+    let row_starts = Bounds {
+        high: [part.low[0] + 1, part.high[1], part.high[2]],
+        ..part
+    };
+    row_starts
+        .cells()
+        .for_each(|start| cells[index_in_brick(start)..][..width].fill(material));
 }
 
 impl Brick {
     fn cells(&self) -> BrickCells {
         match self {
-            Self::Filled(material) => [*material; 512],
-            Self::Mixed(cells) => **cells,
+            Self::Block(part, material) if part.count() == 512 => [*material; 512],
+            Self::Block(part, material) => {
+                let mut cells = [0; 512];
+                fill_cells(&mut cells, *part, *material);
+                cells
+            }
+            Self::Cells(cells) => **cells,
         }
     }
 
     fn cells_mut(&mut self) -> &mut BrickCells {
         match self {
-            Self::Mixed(cells) => cells,
-            Self::Filled(_) => {
-                *self = Self::Mixed(Box::new(self.cells()));
+            Self::Cells(cells) => cells,
+            Self::Block(..) => {
+                *self = Self::Cells(Box::new(self.cells()));
                 self.cells_mut()
             }
         }
@@ -99,15 +120,15 @@ impl Brick {
 /// A sparse grid of material numbers, zero meaning empty.
 ///
 /// ```
-/// use rubblestep_desktop::{Bounds, Volume};
+/// use rubblestep_desktop::{Bounds, VoxelMap};
 ///
-/// let mut hut = Volume::default();
+/// let mut hut = VoxelMap::default();
 /// hut.fill(Bounds::new([0, 0, 0], [10, 10, 10]), 1);
 /// hut.fill(Bounds::new([1, 1, 0], [8, 8, 9]), 0);
 /// assert_eq!(hut.count(), 1000 - 576);
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Volume {
+pub struct VoxelMap {
     bricks: BTreeMap<Cell, Brick>,
 }
 
@@ -120,19 +141,19 @@ fn index_in_brick([x, y, z]: Cell) -> usize {
 }
 
 /// The solid cells of one brick.
-pub(crate) fn solid_cells(brick: Cell, cells: BrickCells) -> impl Iterator<Item = (Cell, u16)> {
+fn solid_cells(brick: Cell, cells: BrickCells) -> impl Iterator<Item = (Cell, u16)> {
     let [x, y, z] = Bounds::of_brick(brick).low;
     let solid = (0..).zip(cells).filter(|&(_, material)| material != 0);
     solid.map(move |(at, material)| ([x + (at & 7), y + (at >> 3 & 7), z + (at >> 6)], material))
 }
 
-impl Volume {
+impl VoxelMap {
     /// The material of a cell.
     pub fn get(&self, cell: Cell) -> u16 {
         match self.bricks.get(&brick_of(cell)) {
-            None => 0,
-            Some(Brick::Filled(material)) => *material,
-            Some(Brick::Mixed(cells)) => cells[index_in_brick(cell)],
+            Some(Brick::Cells(cells)) => cells[index_in_brick(cell)],
+            Some(Brick::Block(part, material)) if part.contains(cell) => *material,
+            _ => 0,
         }
     }
 
@@ -143,20 +164,23 @@ impl Volume {
 
     /// Sets every cell of a box, at a cost that follows its bricks and not its voxels.
     pub fn fill(&mut self, bounds: Bounds, material: u16) {
+        if bounds.count() == 0 {
+            return;
+        }
         for brick in bounds.bricks().cells() {
             let part = bounds.overlap(Bounds::of_brick(brick));
-            if part.count() == 512 {
-                self.bricks.insert(brick, Brick::Filled(material));
+            if part.count() == 512 || !self.bricks.contains_key(&brick) {
+                self.bricks.insert(brick, Brick::Block(part, material));
             } else {
-                let cells = self.brick_mut(brick).cells_mut();
-                part.cells()
-                    .for_each(|cell| cells[index_in_brick(cell)] = material);
+                fill_cells(self.brick_mut(brick).cells_mut(), part, material);
             }
         }
     }
 
     fn brick_mut(&mut self, brick: Cell) -> &mut Brick {
-        self.bricks.entry(brick).or_insert(Brick::Filled(0))
+        self.bricks
+            .entry(brick)
+            .or_insert(Brick::Block(Bounds::of_brick(brick), 0))
     }
 
     /// Each brick that holds a voxel, with its brick coordinates, in their order.
@@ -177,20 +201,40 @@ impl Volume {
         self.bricks().map(|(_, cells)| solid(cells) as u64).sum()
     }
 
+    /// The materials that its voxels have.
+    pub fn materials(&self) -> BTreeSet<u16> {
+        let mut found = BTreeSet::new();
+        for brick in self.bricks.values() {
+            match brick {
+                Brick::Block(_, material) => found.extend([*material]),
+                Brick::Cells(cells) => found.extend(cells.chunk_by(u16::eq).map(|run| run[0])),
+            }
+        }
+        found.remove(&0);
+        found
+    }
+
     /// The tight box round the voxels, if there are any.
     pub fn bounds(&self) -> Option<Bounds> {
-        self.bricks()
-            .fold(None, |so_far: Option<Bounds>, (brick, cells)| {
-                if so_far.is_some_and(|bounds| bounds.union(Bounds::of_brick(brick)) == bounds) {
-                    return so_far;
-                }
-                let voxels = solid_cells(brick, cells).map(|(cell, _)| Bounds::new(cell, [1; 3]));
-                voxels.chain(so_far).reduce(Bounds::union)
+        self.bricks
+            .iter()
+            .fold(None, |so_far: Option<Bounds>, (&at, brick)| {
+                let own = match brick {
+                    _ if so_far.is_some_and(|it| it.union(Bounds::of_brick(at)) == it) => None,
+                    Brick::Block(part, material) => (*material != 0).then_some(*part),
+                    Brick::Cells(cells) => {
+                        let voxels = solid_cells(at, **cells);
+                        voxels
+                            .map(|(cell, _)| Bounds::new(cell, [1; 3]))
+                            .reduce(Bounds::union)
+                    }
+                };
+                own.into_iter().chain(so_far).reduce(Bounds::union)
             })
     }
 }
 
-impl Extend<(Cell, u16)> for Volume {
+impl Extend<(Cell, u16)> for VoxelMap {
     fn extend<I: IntoIterator<Item = (Cell, u16)>>(&mut self, voxels: I) {
         // Neighbours usually come together, so a brick is looked up once for the whole run.
         let mut voxels = voxels.into_iter().peekable();

@@ -1,0 +1,79 @@
+//! Reading files of bounded size, and replacing them whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
+
+/// The start of an error message about a file.
+pub fn named(path: &Path) -> impl Fn() -> String {
+    move || path.display().to_string()
+}
+
+/// The bytes of a file of at most `limit` bytes. Errors name the file.
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let read = || {
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        let too_large = || format!("the file is over the limit of {} MiB", limit >> 20);
+        ensure!(length <= limit, too_large());
+        // A pipe or a device has no length, so the reading is bounded too.
+        let mut bytes = Vec::with_capacity(length as usize + 1);
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= limit, too_large());
+        Ok(bytes)
+    };
+    read().with_context(named(path))
+}
+
+/// A file that is about to be written. Making one before long work shows early that it can be.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Output {
+    path: PathBuf,
+}
+
+impl Output {
+    /// Checks that `path` can be replaced, and is none of the `inputs`.
+    pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
+        // Following a link replaces the file that it points at, and keeps the link.
+        let output = Self {
+            path: path.canonicalize().or_else(|_| path::absolute(path))?,
+        };
+        let check = || {
+            let is_output =
+                |input: &PathBuf| input.canonicalize().is_ok_and(|it| it == output.path);
+            ensure!(!inputs.iter().any(is_output), "it is an input of this run");
+            let is_file = fs::metadata(path).map_or(true, |existing| existing.is_file());
+            let names_folder = path.to_string_lossy().ends_with(path::is_separator);
+            ensure!(is_file && !names_folder, "it is not an ordinary file");
+            output.draft().map(drop)
+        };
+        check().with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(output)
+    }
+
+    fn draft(&self) -> Result<NamedTempFile> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        ensure!(folder.is_dir(), "there is no folder {}", folder.display());
+        // Made as any file is, so that it takes the usual permissions and not private ones.
+        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        if let Ok(existing) = fs::metadata(&self.path) {
+            draft.as_file().set_permissions(existing.permissions())?;
+        }
+        Ok(draft)
+    }
+
+    /// Writes beside the file, then renames over it.
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        let write = || {
+            let mut draft = self.draft()?;
+            draft.write_all(bytes)?;
+            draft.as_file().sync_all()?;
+            draft.persist(&self.path)?;
+            anyhow::Ok(())
+        };
+        write().with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}

@@ -1,0 +1,89 @@
+//! `rubblestep info`.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use rubblestep_desktop::vox::{self, Vox};
+use rubblestep_desktop::{Cell, limits};
+use serde::Serialize;
+
+use crate::{files, terminal};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A MagicaVoxel file
+    file: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct VoxInfo<'a> {
+    kind: &'static str,
+    version: u32,
+    models: usize,
+    instances: usize,
+    size: Cell,
+    voxels: u64,
+    bricks: usize,
+    colours: usize,
+    names: Vec<Cow<'a, str>>,
+}
+
+pub fn main(options: &Options) -> Result<ExitCode> {
+    let bytes = files::read(&options.file, limits::VOX_BYTES)?;
+    let info = VoxInfo::read(&bytes).with_context(files::named(&options.file))?;
+    terminal::print(&if options.json {
+        terminal::json(&info)?
+    } else {
+        info.to_string()
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl<'a> VoxInfo<'a> {
+    fn read(bytes: &'a [u8]) -> Result<Self, vox::Error> {
+        let file = Vox::read(bytes)?;
+        let volume = file.volume()?;
+        Ok(Self {
+            kind: "vox",
+            version: file.version(),
+            models: file.model_count(),
+            instances: file.instance_count(),
+            size: file.size(),
+            voxels: volume.count(),
+            bricks: volume.bricks().count(),
+            colours: volume.materials().len(),
+            names: file.names(),
+        })
+    }
+}
+
+impl fmt::Display for VoxInfo<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            version,
+            models,
+            instances,
+            size: [x, y, z],
+            voxels,
+            bricks,
+            colours,
+            ..
+        } = self;
+        writeln!(out, "format     MagicaVoxel, version {version}")?;
+        writeln!(out, "models     {models}\ninstances  {instances} visible")?;
+        writeln!(out, "size       {x} × {y} × {z}")?;
+        write!(
+            out,
+            "voxels     {voxels}\nbricks     {bricks}\ncolours    {colours}"
+        )?;
+        self.names
+            .iter()
+            .try_for_each(|name| write!(out, "\nobject     {}", terminal::printable(name)))
+    }
+}

@@ -1,0 +1,58 @@
+//! What the command says to a person.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+/// Control characters, line breaks, and marks that reorder text.
+fn steers_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text from a file, with anything that would steer the terminal spelled out instead.
+pub fn printable(text: &str) -> String {
+    let spell = |c: char| {
+        if steers_terminal(c) {
+            c.escape_default().to_string()
+        } else {
+            c.into()
+        }
+    };
+    text.chars().map(spell).collect()
+}
+
+/// One line of JSON. It escapes more than the format demands, as it may reach a terminal too.
+pub fn json(value: &impl Serialize) -> Result<String> {
+    let mut line = String::new();
+    for c in serde_json::to_string(value)?.chars() {
+        if steers_terminal(c) {
+            line += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            line.push(c);
+        }
+    }
+    Ok(line)
+}
+
+/// Prints lines on standard output. A reader that stops early, as `head` does, is no error.
+pub fn print(text: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+/// Prints one line on standard error.
+pub fn tell(label: &str, text: &str) {
+    // There is nowhere left to report a failure of this.
+    writeln!(io::stderr(), "{label}: {}", printable(text)).ok();
+}
+
+/// A bar on standard error that shows only on a terminal, and clears itself.
+pub fn progress(ticks: u32) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} tick {pos} of {len}");
+    ProgressBar::new(ticks.into())
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}

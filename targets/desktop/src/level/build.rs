@@ -1,0 +1,156 @@
+//! Sizes a kernel for a level, and loads the level into it.
+
+use std::array;
+use std::collections::BTreeSet;
+
+use rubblestep::{
+    BodyDef, BodyId, BodyKind, BreakRules, Brick, BrickCoord, BrickMask, Editor, Error, JointEnd,
+    Limits, MAX_SIDE, VoxelBox, VoxelSource,
+};
+
+use super::joints::End;
+use super::materials::Materials;
+use super::{Level, Part};
+use crate::scenario::Scenario;
+use crate::{BrickCells, limits};
+
+/// Room for pieces in even the smallest scene.
+const SPARE_BODIES: u32 = 16_384;
+/// Holds the commands of one hit, at about ten bytes for each piece or speck of dust.
+const STREAM_BYTES: u32 = 32 << 20;
+
+impl Level {
+    /// Room for the level and for all that is likely to break off it, unless the scenario says.
+    pub fn limits(&self, scenario: &Scenario) -> Limits {
+        let parts = || self.moving.iter().chain([&self.scene]);
+        let bricks = parts()
+            .map(|part| part.voxels.bricks().count() as u32)
+            .sum::<u32>();
+        let shapes_a_body = (u32::from(self.materials.last_palette()) + 1).min(8);
+        let usual_bodies =
+            (self.moving.len() as u32 + SPARE_BODIES + bricks / 2).min(limits::BODIES);
+        let bodies = scenario.limits.bodies.unwrap_or(usual_bodies);
+        // A piece shares bricks with what it broke from, and each then has its own copy.
+        let usual_bricks = (bricks * (1 + shapes_a_body) + 4 * bodies).min(limits::POOL_BRICKS);
+        let mut limits = Limits::new(scenario.limits.bricks.unwrap_or(usual_bricks), bodies);
+        limits.shapes = bodies * shapes_a_body + 256;
+        limits.hit_bricks = limits.bricks;
+        limits.materials = u32::from(self.materials.last_palette()) * 256 + 255;
+        limits.joints = limits.joints.max(self.joints.len() as u32);
+        limits.events = 0;
+        limits.stream_bytes = STREAM_BYTES;
+        limits
+    }
+
+    /// Loads the level into an empty world. Gives the ids of the bodies of [`Level::moving`]. A
+    /// joint's tag is its place among the scenario's joints.
+    pub fn load(
+        &self,
+        scenario: &Scenario,
+        world: &mut Editor<'_, '_>,
+    ) -> Result<Vec<BodyId>, Error> {
+        let mut rules = BreakRules::DEFAULT;
+        rules.min_piece = scenario.min_piece;
+        rules.debris_bodies = scenario.limits.debris.unwrap_or(rules.debris_bodies);
+        world.set_break_rules(&rules);
+        for (id, material) in self.materials.entries() {
+            world.define_material(id, material)?;
+        }
+        let scene = self.spawn(world, &self.scene, BodyKind::Static)?;
+        if let (Some(scene), Ok(z @ ..MAX_SIDE)) = (scene, u16::try_from(-self.scene.origin[2])) {
+            world.add_anchor(
+                scene,
+                VoxelBox {
+                    min: [0, 0, z],
+                    max: [MAX_SIDE, MAX_SIDE, z + 1],
+                },
+            )?;
+        }
+        let mut moving = Vec::new();
+        for part in &self.moving {
+            moving.push(
+                self.spawn(world, part, BodyKind::Dynamic)?
+                    .ok_or(Error::Invalid("empty body"))?,
+            );
+        }
+        let end = |End { body, voxel }| JointEnd {
+            body: body.map(|body| moving[body]).or(scene).unwrap_or_default(),
+            voxel,
+        };
+        for (joint, tag) in self.joints.iter().zip(0..) {
+            world.add_joint(end(joint.first), joint.second.map(end), tag)?;
+        }
+        Ok(moving)
+    }
+
+    /// A body with a shape for each palette that the part uses; none if it is empty.
+    fn spawn(
+        &self,
+        world: &mut Editor<'_, '_>,
+        part: &Part,
+        kind: BodyKind,
+    ) -> Result<Option<BodyId>, Error> {
+        let materials = &self.materials;
+        let palettes: BTreeSet<u8> = part
+            .voxels
+            .materials()
+            .into_iter()
+            .map(|number| materials.id(number).palette)
+            .collect();
+        let mut shapes = palettes.into_iter().map(|palette| Shape {
+            part,
+            materials,
+            palette,
+        });
+        let Some(first) = shapes.next() else {
+            return Ok(None);
+        };
+        let body = world.spawn(&BodyDef::new(kind).posed(part.pose), &first)?;
+        shapes.try_for_each(|shape| world.add_shape(body, &shape).map(drop))?;
+        Ok(Some(body))
+    }
+}
+
+/// The voxels of a part that belong to one palette.
+struct Shape<'a> {
+    part: &'a Part,
+    materials: &'a Materials,
+    palette: u8,
+}
+
+impl Shape<'_> {
+    fn index(&self, number: u16) -> u8 {
+        let id = self.materials.id(number);
+        if id.palette == self.palette {
+            id.index
+        } else {
+            0
+        }
+    }
+
+    fn brick(&self, cells: &BrickCells) -> Brick {
+        if *cells == [cells[0]; 512] {
+            return Brick::uniform(BrickMask::FULL, self.index(cells[0]));
+        }
+        Brick::from_fn(|[x, y, z]| self.index(cells[usize::from(x | y << 3 | z << 6)]))
+    }
+}
+
+impl VoxelSource for Shape<'_> {
+    fn palette(&self) -> u8 {
+        self.palette
+    }
+
+    fn bricks(
+        &self,
+        visit: &mut dyn FnMut(BrickCoord, &Brick) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.part.voxels.bricks().try_for_each(|(at, cells)| {
+            let local = array::from_fn(|axis| (at[axis] - self.part.origin[axis] / 8) as u16);
+            visit(
+                BrickCoord::new(local).ok_or(Error::Invalid("size"))?,
+                &self.brick(&cells),
+            )
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! The voxels that a level starts from, and what they are made of.
+
+use rubblestep::{Hardness, Material};
+
+use crate::scenario::{Error, Materials, Scenario, suggest};
+use crate::vox::{self, Substance, Vox};
+use crate::{VoxelMap, town};
+
+/// A scene, with the objects that a scenario takes out of it. The default is empty.
+#[derive(Debug, Default)]
+pub struct Scenery {
+    pub(super) voxels: VoxelMap,
+    pub(super) objects: Vec<VoxelMap>,
+    /// The first is number 1.
+    pub(super) materials: Vec<Material>,
+    pub(super) palette: vox::Palette,
+}
+
+impl Scenery {
+    /// The built-in scene: a house, an office, a shed, a tower and a bridge.
+    pub fn town() -> Self {
+        Self {
+            voxels: town::volume(),
+            materials: town::materials().collect(),
+            ..Self::default()
+        }
+    }
+
+    /// A .vox file, with the scenario's objects and its choice of materials.
+    pub fn from_vox(file: &Vox<'_>, scenario: &Scenario) -> Result<Self, vox::Error> {
+        let names: Vec<&str> = scenario
+            .objects
+            .iter()
+            .map(|object| &*object.name)
+            .collect();
+        let (voxels, objects) = file.split(&names)?;
+        let palette = file.palette().clone();
+        let material = |number| {
+            let substance = palette.substance(number);
+            material_of(
+                palette.colour(number),
+                substance.filter(|_| scenario.materials == Materials::Teardown),
+            )
+        };
+        Ok(Self {
+            voxels,
+            objects,
+            materials: (1..=255).map(material).collect(),
+            palette,
+        })
+    }
+
+    /// Refuses an object of the scenario that found no voxels in `file`.
+    pub fn check_objects(&self, file: &Vox<'_>, scenario: &Scenario) -> Result<(), Error> {
+        let mut objects = scenario.objects.iter().zip(&self.objects);
+        let Some((object, _)) = objects.find(|(_, voxels)| voxels.bricks().next().is_none()) else {
+            return Ok(());
+        };
+        let (name, names) = (&*object.name, file.names());
+        let names: Vec<&str> = names.iter().map(|name| &**name).collect();
+        let cause = if names.contains(&name) {
+            format!("the object {name:?} has no voxels of its own")
+        } else {
+            format!(
+                "the scene has no object {name:?}; {}",
+                suggest(name, &names)
+            )
+        };
+        Err(Error::at(object.line, cause))
+    }
+
+    /// The static voxels.
+    pub fn voxels(&self) -> &VoxelMap {
+        &self.voxels
+    }
+}
+
+/// The hardnesses are Teardown's. The densities are those of the real materials.
+fn material_of(colour: [u8; 4], substance: Option<Substance>) -> Material {
+    let (hardness, density) = match substance {
+        None => (Material::DEFAULT.hardness, Material::DEFAULT.density),
+        Some(Substance::Grass | Substance::Unphysical) => (Hardness::Soft, 150),
+        Some(Substance::Wood) => (Hardness::Soft, 600),
+        Some(Substance::Plaster | Substance::Plastic | Substance::Ice) => (Hardness::Soft, 900),
+        Some(Substance::Dirt) => (Hardness::Soft, 1500),
+        Some(Substance::Glass) => (Hardness::Soft, 2500),
+        Some(Substance::Brick) => (Hardness::Medium, 1900),
+        Some(Substance::Concrete) => (Hardness::Medium, 2400),
+        Some(Substance::WeakMetal) => (Hardness::Medium, 2700),
+        Some(Substance::HardMasonry) => (Hardness::Hard, 2500),
+        Some(Substance::HardMetal) => (Hardness::Hard, 7800),
+        Some(Substance::Rock) => (Hardness::Unbreakable, 2700),
+        Some(Substance::HeavyMetal) => (Hardness::Unbreakable, 7800),
+    };
+    let mut material = Material::new(colour, hardness, density);
+    material.collides = substance != Some(Substance::Unphysical);
+    material
+}

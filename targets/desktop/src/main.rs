@@ -1,3 +1,0 @@
-//! The `rubblestep` command.
-
-fn main() {}

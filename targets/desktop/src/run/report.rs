@@ -1,0 +1,164 @@
+//! What a run has come to, for scripts and for people.
+
+use std::fmt;
+
+use rubblestep::{BodyKind, BodyRef};
+use serde::Serialize;
+
+use super::Run;
+use crate::Cell;
+
+/// The state of a run. As JSON, it is what `run --json` prints.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Ticks played.
+    pub tick: u32,
+    /// The box round the static voxels at the start.
+    pub size: Cell,
+    /// All voxels at the start.
+    pub start_voxels: u64,
+    /// All voxels now.
+    pub voxels: u64,
+    /// The static ones among them.
+    pub static_voxels: u64,
+    /// Voxels cut out.
+    pub removed: u64,
+    /// Voxels that crumbled or were cleared away.
+    pub dust: u64,
+    /// Pieces that turned to dust only because a limit left no room for them.
+    pub unfitted: u64,
+    /// Joints that still hold.
+    pub joints: u32,
+    /// How many commands the replica was sent.
+    pub commands: u64,
+    /// Their encoded size.
+    pub stream_bytes: u64,
+    /// The structure's hash, in hex.
+    pub hash: String,
+    /// The same, of the replica.
+    pub replica_hash: String,
+    /// The hash of everything.
+    pub state_hash: String,
+    /// Each moving body, in the order of their ids.
+    pub bodies: Vec<BodyReport>,
+}
+
+/// A moving body.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct BodyReport {
+    /// The number in its id.
+    pub id: u32,
+    /// What the scenario calls it.
+    pub name: Option<String>,
+    /// How many voxels it has.
+    pub voxels: u64,
+    /// Kilograms.
+    pub mass: f64,
+    /// Its centre of mass, in the world.
+    pub position: [f64; 3],
+    /// A quaternion: x, y, z, w.
+    pub rotation: [f64; 4],
+    /// Voxels a second.
+    pub velocity: [f64; 3],
+    /// Radians a second.
+    pub spin: [f64; 3],
+    /// Whether physics has put it to sleep.
+    pub asleep: bool,
+}
+
+impl Run<'_> {
+    /// The state of the run now.
+    pub fn report(&mut self) -> Report {
+        let hashes = [
+            self.world.hash(),
+            self.replica.hash(),
+            self.world.state_hash(),
+        ];
+        let [hash, replica_hash, state_hash] = hashes.map(|hash| format!("{hash:016x}"));
+        let (fixed, moving): (Vec<_>, Vec<_>) = self
+            .world
+            .bodies()
+            .partition(|body| body.kind() == BodyKind::Static);
+        let voxels = |bodies: &[BodyRef<'_>]| bodies.iter().map(BodyRef::voxels).sum::<u64>();
+        let totals = self.world.totals();
+        Report {
+            tick: self.tick,
+            size: self.level.size(),
+            start_voxels: self.start_voxels,
+            voxels: voxels(&fixed) + voxels(&moving),
+            static_voxels: voxels(&fixed),
+            removed: totals.removed,
+            dust: totals.dust,
+            unfitted: self.unfitted,
+            joints: totals.joints,
+            commands: self.commands,
+            stream_bytes: self.stream_bytes,
+            hash,
+            replica_hash,
+            state_hash,
+            bodies: moving.iter().map(|body| self.body_report(body)).collect(),
+        }
+    }
+
+    fn body_report(&self, body: &BodyRef<'_>) -> BodyReport {
+        let (mass, pose) = (body.mass(), body.pose());
+        BodyReport {
+            id: body.id().number,
+            name: self.name(body.id()).map(String::from),
+            voxels: body.voxels(),
+            mass: mass.mass.to_f64(),
+            position: pose.to_world(mass.centre).to_f64(),
+            rotation: pose.rotation.to_f64(),
+            // The kernel alone moves nothing.
+            velocity: [0.0; 3],
+            spin: [0.0; 3],
+            asleep: false,
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            tick,
+            size: [x, y, z],
+            start_voxels,
+            voxels,
+            static_voxels,
+            ..
+        } = self;
+        let Self {
+            removed,
+            dust,
+            commands,
+            stream_bytes,
+            hash,
+            replica_hash,
+            ..
+        } = self;
+        writeln!(out, "ticks     {tick}")?;
+        writeln!(
+            out,
+            "scene     {x} × {y} × {z}, {start_voxels} voxels at the start"
+        )?;
+        writeln!(
+            out,
+            "voxels    {voxels} left, {static_voxels} static; {removed} cut out, {dust} dust"
+        )?;
+        write!(out, "bodies    {} loose", self.bodies.len())?;
+        if let Some(largest) = self.bodies.iter().map(|body| body.voxels).max() {
+            write!(out, ", the largest of {largest} voxels")?;
+        }
+        writeln!(out, "\ncommands  {commands}, in {stream_bytes} bytes")?;
+        if hash == replica_hash {
+            write!(out, "hash      {hash}; the replica agrees")
+        } else {
+            write!(
+                out,
+                "hash      {hash}; the replica DIFFERS, with {replica_hash}"
+            )
+        }
+    }
+}

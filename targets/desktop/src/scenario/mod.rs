@@ -1,0 +1,125 @@
+//! Scenario files: a scene, the things in it, and what happens when.
+//!
+//! ```
+//! use rubblestep_desktop::scenario::Scenario;
+//!
+//! let scenario = Scenario::parse(b"ticks = 6.0\n[[hole]]\nat = [1, 2, 3]\nradius = 4")?;
+//! assert_eq!((scenario.ticks, scenario.events.len()), (6, 1));
+//! # Ok::<(), rubblestep_desktop::scenario::Error>(())
+//! ```
+
+mod barrage;
+mod events;
+mod read;
+mod table;
+mod text;
+mod things;
+
+use rubblestep::Vec3;
+
+pub use events::{Action, Event, Hole};
+pub(crate) use table::suggest;
+pub use things::{Joint, JointKind, Motion, Motor, Object, SolidBox, Spring};
+
+/// Why a scenario is refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+#[non_exhaustive]
+pub struct Error {
+    /// The line of the fault, from 1.
+    pub line: usize,
+    /// What is wrong, as a sentence for the user.
+    pub cause: String,
+}
+
+impl Error {
+    pub(crate) fn at(line: usize, cause: impl Into<String>) -> Self {
+        Self {
+            line,
+            cause: cause.into(),
+        }
+    }
+}
+
+/// How a .vox file's colours become materials.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Materials {
+    /// All soft, and alike but for their colour.
+    #[default]
+    Uniform,
+    /// By palette row, as in Teardown.
+    Teardown,
+}
+
+/// Sizes of pools that the scenario sets. The rest grow with the scene.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capacity {
+    /// Bodies, the scene included.
+    pub bodies: Option<u32>,
+    /// Bricks of 8×8×8 cells.
+    pub bricks: Option<u32>,
+    /// Loose pieces that are kept before the oldest is cleared away.
+    pub debris: Option<u32>,
+}
+
+/// A checked scenario. Lengths are voxels, time is seconds, and z is up.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// The .vox file, relative to the scenario, with forward slashes.
+    pub scene: Option<String>,
+    /// How many ticks to run.
+    pub ticks: u32,
+    /// Ticks a second.
+    pub tick_rate: u32,
+    /// Seeds ragged edges and the barrage.
+    pub seed: u64,
+    /// Whether bodies move.
+    pub physics: bool,
+    /// How the scene's colours become materials.
+    pub materials: Materials,
+    /// A loose part with fewer voxels turns to dust.
+    pub min_piece: u32,
+    /// Voxels a second squared.
+    pub gravity: Vec3,
+    /// Whether there is an endless floor at z = 0.
+    pub ground: bool,
+    /// Whether quiet bodies sleep.
+    pub sleep: bool,
+    /// Whether hard impacts cut.
+    pub impact_damage: bool,
+    /// The `[limits]` table.
+    pub limits: Capacity,
+    /// Boxes, static or moving.
+    pub boxes: Vec<SolidBox>,
+    /// Named parts of the scene that are bodies of their own.
+    pub objects: Vec<Object>,
+    /// Joints between named bodies, or to the scene.
+    pub joints: Vec<Joint>,
+    /// Holes, blasts and paint, by tick and then in the file's order.
+    pub events: Vec<Event>,
+}
+
+impl Default for Scenario {
+    fn default() -> Self {
+        Self {
+            scene: None,
+            ticks: 600,
+            tick_rate: 60,
+            seed: 0,
+            physics: true,
+            materials: Materials::Uniform,
+            min_piece: 4,
+            gravity: Vec3::from_f64([0.0, 0.0, -98.1]),
+            ground: true,
+            sleep: true,
+            impact_damage: false,
+            limits: Capacity::default(),
+            boxes: Vec::new(),
+            objects: Vec::new(),
+            joints: Vec::new(),
+            events: Vec::new(),
+        }
+    }
+}
