@@ -3,7 +3,7 @@
 /// Bytes in a .vox file.
 pub const VOX_BYTES: u64 = 128 << 20;
 /// Bytes in a scenario file.
-pub const SCENARIO_BYTES: u64 = 4 << 20;
+pub const SCENARIO_BYTES: u64 = 2 << 20;
 /// Models, scene nodes and layers in a .vox file together, and nodes on the walk through them.
 pub const NODES: usize = 1 << 20;
 /// Visible instances in a .vox file.
@@ -20,6 +20,8 @@ pub const EXTENT: i32 = 8184;
 pub const REACH: f64 = 100_000.0;
 /// Tables of one kind in a scenario.
 pub const TABLES: usize = 50_000;
+/// Dots in a scenario's keys, as in `limits.debris`. Each costs the parser a kilobyte.
+pub const KEY_DOTS: usize = 10_000;
 /// Ticks in a run.
 pub const TICKS: u32 = 100_000_000;
 /// The most bodies that a scenario's `[limits]` may ask for.

@@ -167,7 +167,16 @@ impl VoxelMap {
         if bounds.count() == 0 {
             return;
         }
-        for brick in bounds.bricks().cells() {
+        // In the order of the map's keys, in which inserting is several times faster.
+        let flip = |[x, y, z]: Cell| [z, y, x];
+        let Bounds { low, high } = bounds.bricks();
+        for brick in (Bounds {
+            low: flip(low),
+            high: flip(high),
+        })
+        .cells()
+        .map(flip)
+        {
             let part = bounds.overlap(Bounds::of_brick(brick));
             if part.count() == 512 || !self.bricks.contains_key(&brick) {
                 self.bricks.insert(brick, Brick::Block(part, material));
@@ -187,6 +196,15 @@ impl VoxelMap {
     pub fn bricks(&self) -> impl Iterator<Item = (Cell, BrickCells)> {
         let all = self.bricks.iter().map(|(&at, brick)| (at, brick.cells()));
         all.filter(|(_, cells)| *cells != [0; 512])
+    }
+
+    /// How many bricks hold a voxel.
+    pub fn brick_count(&self) -> usize {
+        let holds_voxel = |brick: &&Brick| match brick {
+            Brick::Block(_, material) => *material != 0,
+            Brick::Cells(cells) => **cells != [0; 512],
+        };
+        self.bricks.values().filter(holds_voxel).count()
     }
 
     /// Each voxel with its material.

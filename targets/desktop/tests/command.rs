@@ -4,7 +4,7 @@ use std::fs;
 use std::process::{Command, Output};
 
 use rubblestep_desktop::vox::{self, Palette, Vox};
-use rubblestep_desktop::{Bounds, Cell, VoxelMap};
+use rubblestep_desktop::{Bounds, Cell, Scenery, VoxelMap};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -348,6 +348,7 @@ fn scenarios_read_the_same_however_they_were_saved() {
             .replace("20]", "2e1,]")
             .into_bytes(),
         [b"# caf\xE9\n", PILLAR.as_bytes()].concat(),
+        PILLAR.replace(" = ", "\u{A0}=\u{A0}").into_bytes(),
         utf16,
     ] {
         assert_eq!(folder.run(saved), plain);
@@ -386,6 +387,12 @@ fn bad_scenarios_name_the_file_the_line_and_the_cause() {
             "line 1: this table needs the key `at`",
         ),
         ("[[hole]]\nticks = 1", "belongs above the first table"),
+        ("\u{1}\0", "binary data"),
+        (
+            &"a.b.c = 1\n".repeat(6000),
+            "line 5001: over the limit of 10000 dotted keys",
+        ),
+        (&format!("{} = 1", "k".repeat(5000)), "k … k"),
         ("ticks = 1.5", "line 1: `ticks` must be a whole number"),
         ("ticks = '5'", "must be a number, not this string"),
         ("\nticks = = 1", "line 2: not valid TOML"),
@@ -460,4 +467,35 @@ fn names_stay_text() {
     assert_eq!(folder.json("info odd.vox")["names"], json!([name]));
     assert!(folder.says("info odd.vox").contains("\\u{1b}[2J\"{x}\\n門"));
     assert!(!folder.refusal("info \u{1B}[2J.vox").contains('\u{1B}'));
+}
+
+#[test]
+fn likely_mistakes_get_a_note() {
+    let folder = Folder::new();
+    for (scenario, words) in [
+        ("", "the world is empty"),
+        (&PILLAR.replace("= 6", "= 2"), "line 9: tick 2 is not"),
+    ] {
+        folder.put("it.toml", scenario);
+        let output = folder.command("run it.toml");
+        assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains(words));
+    }
+}
+
+#[test]
+fn nothing_in_the_town_floats() {
+    let mut left = Scenery::town().voxels().clone();
+    let mut front = vec![[0; 3]];
+    while let Some(cell) = front.pop() {
+        if left.get(cell) != 0 {
+            left.set(cell, 0);
+            let [x, y, z] = cell;
+            front.extend(
+                [-1, 1]
+                    .iter()
+                    .flat_map(|n| [[x + n, y, z], [x, y + n, z], [x, y, z + n]]),
+            );
+        }
+    }
+    assert_eq!(left.bounds(), None);
 }

@@ -426,3 +426,24 @@ fn what_is_written_reads_back_here_and_in_another_reader() {
         (volume.count(), 6, 14)
     );
 }
+
+#[test]
+fn a_compressed_model_is_measured_as_a_listed_one_is() {
+    let (mut random, size) = (Random::new(3), [21, 9, 10]);
+    for count in (0..200).map(|round| round % 4) {
+        let mut cells = vec![0; 21 * 9 * 10];
+        (0..count).for_each(|_| cells[random.below(21 * 9 * 10) as usize] = 7);
+        let places = Bounds::new([0; 3], size).cells().zip(&cells);
+        let list: Vec<_> = places
+            .map(|([x, y, z], &colour)| [x as u8, y as u8, z as u8, colour])
+            .collect();
+        let [packed, plain] = [compressed(size, &cells), model(size, &list)].map(|it| file(&[it]));
+        assert_eq!(voxels(&packed), voxels(&plain));
+        let scene = Vox::read(&packed).unwrap();
+        let bounds = scene.volume().unwrap().bounds();
+        assert_eq!(
+            bounds,
+            (count > 0).then(|| Bounds::new([0; 3], scene.size()))
+        );
+    }
+}

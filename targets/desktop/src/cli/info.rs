@@ -56,7 +56,7 @@ impl<'a> VoxInfo<'a> {
             instances: file.instance_count(),
             size: file.size(),
             voxels: volume.count(),
-            bricks: volume.bricks().count(),
+            bricks: volume.brick_count(),
             colours: volume.materials().len(),
             names: file.names(),
         })

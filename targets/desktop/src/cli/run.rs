@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use rubblestep_desktop::scenario::Scenario;
 use rubblestep_desktop::{Report, Run, limits};
 
 use crate::files::{Output, named};
@@ -52,12 +53,7 @@ pub fn main(options: &Options) -> Result<ExitCode> {
     );
 
     let mut run = Run::new(&scenario, &level).with_context(named(&options.file))?;
-    if scenario.physics {
-        terminal::tell(
-            "note",
-            "this build has no physics, so pieces stay where they broke off",
-        );
-    }
+    give_notes(&scenario, &run);
     let png = png.map(|output| (output, options.pictures.camera(run.world())));
     play(&mut run, options.ticks.unwrap_or(scenario.ticks)).with_context(named(&options.file))?;
 
@@ -68,6 +64,30 @@ pub fn main(options: &Options) -> Result<ExitCode> {
         output.write(&run.export())?;
     }
     conclude(&run.report(), options.json)
+}
+
+/// Points out what is allowed, but is unlikely to do what was meant.
+fn give_notes(scenario: &Scenario, run: &Run<'_>) {
+    if run.world().totals().bodies == 0 {
+        terminal::tell("note", "the world is empty: the file gives it no voxels");
+    }
+    if let Some(late) = scenario
+        .events
+        .iter()
+        .find(|event| event.tick >= scenario.ticks)
+    {
+        let (line, tick, ticks) = (late.line, late.tick, scenario.ticks);
+        terminal::tell(
+            "note",
+            &format!("line {line}: tick {tick} is not among the {ticks} ticks, which count from 0"),
+        );
+    }
+    if scenario.physics {
+        terminal::tell(
+            "note",
+            "this build has no physics, so pieces stay where they broke off",
+        );
+    }
 }
 
 pub fn play(run: &mut Run<'_>, ticks: u32) -> Result<()> {

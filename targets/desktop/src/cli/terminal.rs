@@ -6,6 +6,9 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+/// A message that quotes a very long name keeps this much of each end.
+const KEPT_BYTES: usize = 600;
+
 /// Control characters, line breaks, and marks that reorder text.
 fn steers_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
@@ -46,8 +49,15 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Prints one line on standard error.
 pub fn tell(label: &str, text: &str) {
+    let (head, tail) = (
+        text.floor_char_boundary(KEPT_BYTES),
+        text.len().saturating_sub(KEPT_BYTES),
+    );
+    let tail = text.ceil_char_boundary(tail).max(head);
+    let gap = if tail > head { " … " } else { "" };
+    let [head, tail] = [&text[..head], &text[tail..]].map(printable);
     // There is nowhere left to report a failure of this.
-    writeln!(io::stderr(), "{label}: {}", printable(text)).ok();
+    writeln!(io::stderr(), "{label}: {head}{gap}{tail}").ok();
 }
 
 /// A bar on standard error that shows only on a terminal, and clears itself.

@@ -24,7 +24,7 @@ impl Level {
     pub fn limits(&self, scenario: &Scenario) -> Limits {
         let parts = || self.moving.iter().chain([&self.scene]);
         let bricks = parts()
-            .map(|part| part.voxels.bricks().count() as u32)
+            .map(|part| part.voxels.brick_count() as u32)
             .sum::<u32>();
         let shapes_a_body = (u32::from(self.materials.last_palette()) + 1).min(8);
         let usual_bodies =

@@ -38,12 +38,36 @@ impl Scenario {
 }
 
 fn read(text: &str, lines: &Lines) -> Result<Scenario> {
+    check_before_parsing(text)?;
     let document = DeTable::parse(text).map_err(|error| syntax_fault(text, &error))?;
     let top = Table::new(document.get_ref(), 0, &[SETTINGS, TABLES].concat())?;
     let mut scenario = settings(top)?;
     things::read(top, lines, &mut scenario)?;
     scenario.events = events::read(top, lines)?;
     Ok(scenario)
+}
+
+fn check_before_parsing(text: &str) -> Result<()> {
+    if let Some(offset) = text.find('\0') {
+        let cause = "this is binary data, and neither a scenario nor a .vox file".into();
+        return Err(Fault { offset, cause });
+    }
+    let (mut offset, mut dots) = (0, 0);
+    for piece in text.split_inclusive(['=', '\n', ',']) {
+        if piece.ends_with('=') || piece.trim_start().starts_with('[') && !piece.ends_with(',') {
+            dots += piece
+                .bytes()
+                .take_while(|&byte| byte != b'#')
+                .filter(|&byte| byte == b'.')
+                .count();
+        }
+        if dots > limits::KEY_DOTS {
+            let cause = format!("over the limit of {} dotted keys", limits::KEY_DOTS);
+            return Err(Fault { offset, cause });
+        }
+        offset += piece.len();
+    }
+    Ok(())
 }
 
 fn syntax_fault(text: &str, error: &toml::de::Error) -> Fault {

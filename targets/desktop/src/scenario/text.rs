@@ -14,7 +14,17 @@ pub(super) fn decode(bytes: &[u8]) -> String {
         .0
         .replace("\r\n", "\n")
         .replace('\r', "\n");
-    text.split_inclusive('\n').map(mend_scene_path).collect()
+    text.split_inclusive('\n')
+        .map(|line| mend_scene_path(&mend_spaces(line)))
+        .collect()
+}
+
+/// Text pasted from a web page may have no-break spaces, which TOML takes only inside quotes.
+fn mend_spaces(line: &str) -> String {
+    let start = line.find(['"', '\'']).unwrap_or(line.len());
+    let end = line.rfind(['"', '\'']).unwrap_or(line.len());
+    let plain = |text: &str| text.replace('\u{A0}', " ");
+    plain(&line[..start]) + &line[start..end] + &plain(&line[end..])
 }
 
 /// In `scene = "maps\new.vox"` nobody means a line feed, so there a backslash is a separator

@@ -1,7 +1,5 @@
 //! One model's voxels, listed (XYZI) or compressed (TDCZ).
 
-use std::collections::HashSet;
-
 use miniz_oxide::inflate::TINFLStatus::{Done, FailedCannotMakeProgress};
 use miniz_oxide::inflate::core::{DecompressorOxide, decompress, inflate_flags as flags};
 
@@ -75,19 +73,21 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Hands `visit` the voxels and their colours.
-    pub fn with_voxels<T>(
-        &self,
-        visit: impl FnOnce(&mut dyn Iterator<Item = (Cell, u8)>) -> T,
-    ) -> Result<T> {
-        let solid = |&(_, colour): &(Cell, u8)| colour != 0;
-        if self.compressed {
-            let cells = Bounds::new([0; 3], self.size).cells();
-            return Ok(visit(&mut cells.zip(self.inflate()?).filter(solid)));
-        }
-        let listed = self.data.rest.as_chunks().0.iter();
-        let voxels = listed.map(|&[x, y, z, colour]| ([x, y, z].map(i32::from), colour));
-        Ok(visit(&mut voxels.filter(solid)))
+    /// The voxels and their colours.
+    pub fn voxels(&self) -> Result<impl Iterator<Item = (Cell, u8)>> {
+        let (listed, cells) = if self.compressed {
+            (&[][..], self.inflate()?)
+        } else {
+            (self.data.rest, Vec::new())
+        };
+        let [width, depth, _] = self.size.map(|side| side as usize);
+        let solid = cells
+            .into_iter()
+            .enumerate()
+            .filter(|&(_, colour)| colour != 0);
+        let place =
+            move |at: usize| [at % width, at / width % depth, at / width / depth].map(|n| n as i32);
+        Ok(solid_entries(listed).chain(solid.map(move |(at, colour)| (place(at), colour))))
     }
 
     fn inflate(&self) -> Result<Vec<u8>> {
@@ -113,19 +113,94 @@ impl<'a> Model<'a> {
     }
 
     pub fn survey(&self) -> Result<Survey> {
-        self.with_voxels(|voxels| {
-            let (mut bricks, mut latest) = (HashSet::new(), None);
-            let boxes = voxels.map(|(cell, _)| {
-                let brick = cell.map(|coordinate| coordinate >> 3);
-                if latest.replace(brick) != Some(brick) {
-                    bricks.insert(brick);
-                }
-                Bounds::new(cell, [1; 3])
-            });
-            Survey {
-                bounds: boxes.reduce(Bounds::union),
-                bricks: bricks.len() as u64,
-            }
-        })
+        if !self.compressed {
+            // Some writers list voxels outside the size that they gave.
+            let mut tally = Tally::new([256; 3]);
+            solid_entries(self.data.rest).for_each(|(cell, _)| tally.add(cell, 1));
+            return Ok(tally.finish());
+        }
+        let (cells, mut tally) = (self.inflate()?, Tally::new(self.size));
+        let [width, depth, _] = self.size.map(|side| side.max(1));
+        for (number, row) in (0..).zip(cells.chunks(width as usize)) {
+            tally.add_row(row, number % depth, number / depth);
+        }
+        Ok(tally.finish())
+    }
+}
+
+fn solid_entries(listed: &[u8]) -> impl Iterator<Item = (Cell, u8)> {
+    let solid = listed
+        .as_chunks()
+        .0
+        .iter()
+        .filter(|&&[.., colour]: &&[u8; 4]| colour != 0);
+    solid.map(|&[x, y, z, colour]| ([x.into(), y.into(), z.into()], colour))
+}
+
+/// A survey in the making.
+struct Tally {
+    bounds: Bounds,
+    /// The model's size in bricks, and a bit for each of them.
+    size: Cell,
+    reached: Vec<u64>,
+}
+
+impl Tally {
+    fn new(size: Cell) -> Self {
+        let bricks = Bounds::new([0; 3], size).bricks();
+        let reached = vec![0; bricks.count().div_ceil(64) as usize];
+        Self {
+            bounds: Bounds {
+                low: [i32::MAX; 3],
+                high: [0; 3],
+            },
+            size: bricks.size(),
+            reached,
+        }
+    }
+
+    fn mark(&mut self, [x, y, z]: Cell) {
+        let brick = (((z >> 3) * self.size[1] + (y >> 3)) * self.size[0] + (x >> 3)) as usize;
+        self.reached[brick / 64] |= 1 << (brick % 64);
+    }
+
+    /// Notes a voxel, and stretches the bounds over `length` cells along x from it.
+    fn add(&mut self, cell: Cell, length: i32) {
+        self.mark(cell);
+        self.bounds = self.bounds.union(Bounds::new(cell, [length, 1, 1]));
+    }
+
+    /// Eight cells at a time: a few bytes of file can stand for millions of them.
+    fn add_row(&mut self, row: &[u8], y: i32, z: i32) {
+        let (whole, rest) = row.as_chunks::<8>();
+        let rest = rest
+            .iter()
+            .rfold(0, |word, &colour| word << 8 | u64::from(colour));
+        let words = whole
+            .iter()
+            .map(|&colours| u64::from_le_bytes(colours))
+            .chain([rest]);
+        let (mut first, mut past) = (i32::MAX, 0);
+        for (index, word) in words.enumerate().filter(|&(_, word)| word != 0) {
+            let x = index as i32 * 8;
+            self.mark([x, y, z]);
+            first = first.min(x + word.trailing_zeros() as i32 / 8);
+            past = x + 8 - word.leading_zeros() as i32 / 8;
+        }
+        if past > 0 {
+            self.add([first, y, z], past - first);
+        }
+    }
+
+    fn finish(self) -> Survey {
+        let bricks = self
+            .reached
+            .iter()
+            .map(|word| u64::from(word.count_ones()))
+            .sum();
+        Survey {
+            bounds: (bricks > 0).then_some(self.bounds),
+            bricks,
+        }
     }
 }

@@ -150,14 +150,13 @@ impl<'a> Vox<'a> {
 
     fn stamp(&self, instance: &Instance, volume: &mut VoxelMap) -> Result<()> {
         let model = &self.models[instance.model];
-        model.with_voxels(|voxels| {
-            volume.extend(voxels.map(|(voxel, colour)| {
-                let cell = instance.placement.cell(voxel, model.size);
-                (
-                    array::from_fn(|axis| (cell[axis] - self.low[axis]) as i32),
-                    colour.into(),
-                )
-            }));
-        })
+        volume.extend(model.voxels()?.map(|(voxel, colour)| {
+            let cell = instance.placement.cell(voxel, model.size);
+            (
+                array::from_fn(|axis| (cell[axis] - self.low[axis]) as i32),
+                colour.into(),
+            )
+        }));
+        Ok(())
     }
 }
