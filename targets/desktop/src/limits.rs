@@ -11,17 +11,15 @@ pub const INSTANCES: usize = 200_000;
 /// Cells in one compressed model, empty ones included.
 pub const COMPRESSED_CELLS: u64 = 1 << 27;
 /// Voxels of all visible instances, overlaps counted each time. Compressed models count as full.
-pub const VOXELS: u64 = 1 << 30;
+pub const VOXELS: u64 = 1 << 29;
 /// Bricks of 8×8×8 cells that a .vox file's instances reach, and that a scenario's boxes reach.
 pub const BRICKS: u64 = 1 << 21;
 /// Voxels along one side of the scene or of a body. The kernel's 8,192, less room to align bricks.
 pub const EXTENT: i32 = 8184;
 /// Distance from the origin, along each axis, of anything that a scenario places.
 pub const REACH: f64 = 100_000.0;
-/// Tables of one kind in a scenario.
-pub const TABLES: usize = 50_000;
-/// Dots in a scenario's keys, as in `limits.debris`. Each costs the parser a kilobyte.
-pub const KEY_DOTS: usize = 10_000;
+/// Tables in a scenario, inline ones and those of dotted keys too. Each costs the parser a kilobyte.
+pub const TABLES: usize = 100_000;
 /// Ticks in a run.
 pub const TICKS: u32 = 100_000_000;
 /// The most bodies that a scenario's `[limits]` may ask for.

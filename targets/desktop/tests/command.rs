@@ -389,8 +389,8 @@ fn bad_scenarios_name_the_file_the_line_and_the_cause() {
         ("[[hole]]\nticks = 1", "belongs above the first table"),
         ("\u{1}\0", "binary data"),
         (
-            &"a.b.c = 1\n".repeat(6000),
-            "line 5001: over the limit of 10000 dotted keys",
+            &"a.b.c = 1\n".repeat(60_000),
+            "line 50001: over the limit of 100000 tables",
         ),
         (&format!("{} = 1", "k".repeat(5000)), "k … k"),
         ("ticks = 1.5", "line 1: `ticks` must be a whole number"),

@@ -1,6 +1,8 @@
 //! The sun and the sky, each blocked by what its depth map sees.
 
-use glam::{BVec3, Vec2, Vec3};
+use std::array;
+
+use glam::{BVec3, Mat4, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::raster::View;
@@ -42,24 +44,68 @@ impl DepthMap {
         Self { view, nearest }
     }
 
-    /// A surface point in the map's samples, lifted clear of the steps in its own surface.
-    fn locate(&self, point: Vec3, normal: Vec3, lift: f32) -> Vec3 {
-        self.view
-            .from_world
-            .transform_point3(point + normal * (lift / self.view.samples_per_voxel))
+    /// How far a surface point must be lifted, in voxels, to clear the steps in its own surface.
+    fn lift(&self, samples: f32) -> f32 {
+        samples / self.view.samples_per_voxel
     }
 
-    /// One if nothing lies between the light and a located point, else zero.
-    fn reaches(&self, at: Vec3) -> f32 {
+    /// Whether nothing lies between the light and a point in the map's samples.
+    fn reaches(&self, at: Vec3) -> bool {
         let (column, row) = (at.x as i32 as usize, at.y as i32 as usize);
         let inside = column < self.view.width && row < self.view.height;
-        f32::from(!inside || self.nearest[row * self.view.width + column] <= at.z)
+        !inside || self.nearest[row * self.view.width + column] <= at.z
+    }
+}
+
+/// Four of the sky's maps, a vector lane each. Looking them up is most of a picture's cost.
+struct SkyPatch {
+    nearest: [Vec<f32>; 4],
+    /// From a normal to how squarely it faces each map.
+    facing: Mat4,
+    /// From a point to each map's column, row and nearness.
+    to_samples: [Mat4; 3],
+    widths: Vec4,
+    heights: Vec4,
+}
+
+impl SkyPatch {
+    fn new(maps: [DepthMap; 4]) -> Self {
+        let views = maps.each_ref().map(|map| map.view);
+        let lanes = |rows: [Vec4; 4]| Mat4::from_cols_array_2d(&rows.map(Into::into)).transpose();
+        Self {
+            facing: lanes(views.map(|view| view.toward.extend(0.0))),
+            to_samples: array::from_fn(|axis| {
+                lanes(views.map(|view| Mat4::from(view.from_world).row(axis)))
+            }),
+            widths: views.map(|view| view.width as f32).into(),
+            heights: views.map(|view| view.height as f32).into(),
+            nearest: maps.map(|map| map.nearest),
+        }
+    }
+
+    /// How much of each map's light a surface would get in the open, and how much it does get.
+    fn light(&self, point: Vec3, normal: Vec3) -> (Vec4, Vec4) {
+        let facing = (self.facing * normal.extend(0.0)).max(Vec4::ZERO);
+        let [x, y, z] = [0, 1, 2].map(|axis| self.to_samples[axis] * point.extend(1.0));
+        let inside = x.min(y).cmpge(Vec4::ZERO) & x.cmplt(self.widths) & y.cmplt(self.heights);
+        // A map has at most 2^22 samples, so an `f32` holds an index exactly.
+        let indices =
+            Vec4::select(inside, y.floor() * self.widths + x.floor(), Vec4::ZERO).to_array();
+        let nearest = Vec4::from_array(array::from_fn(|lane| {
+            self.nearest[lane][indices[lane] as usize]
+        }));
+        (
+            facing,
+            Vec4::select(inside & nearest.cmpgt(z), Vec4::ZERO, facing),
+        )
     }
 }
 
 pub(super) struct Light {
     sun: DepthMap,
-    sky: Vec<DepthMap>,
+    sun_lift: f32,
+    sky: Vec<SkyPatch>,
+    sky_lift: f32,
 }
 
 impl Light {
@@ -81,43 +127,53 @@ impl Light {
                 .to_degrees();
             map(direction(index as f32 * GOLDEN_ANGLE, rise), side / 4)
         };
+        // Each patch takes maps from the horizon to the zenith, so that every share sees all round.
+        let patches = SKY_MAPS / 4;
+        let patch = |first| SkyPatch::new(array::from_fn(|lane| sky_map(first + lane * patches)));
         let (sun, sky) = rayon::join(
             || map(direction(turn - 62.0, 48.0), side),
-            || (0..SKY_MAPS).into_par_iter().map(sky_map).collect(),
+            || (0..patches).into_par_iter().map(patch).collect(),
         );
-        Self { sun, sky }
+        // The sky's samples are four times the size of the sun's.
+        Self {
+            sun_lift: sun.lift(1.8),
+            sky_lift: sun.lift(3.6),
+            sun,
+            sky,
+        }
     }
 
     /// The light on a surface point, as one of a pixel's samples sees it.
     pub fn on(&self, point: Vec3, normal: Vec3, share: usize) -> Vec3 {
-        BOUNCE + SUN * self.sunlight(point, normal) + SKY * self.skylight(point, normal, share)
+        BOUNCE
+            + SUN * self.sunlight(point, normal, share)
+            + SKY * self.skylight(point, normal, share)
     }
 
-    fn sunlight(&self, point: Vec3, normal: Vec3) -> f32 {
+    /// Each share looks a little to another side, which softens the shadow's edge.
+    fn sunlight(&self, point: Vec3, normal: Vec3, share: usize) -> f32 {
+        let at = self
+            .sun
+            .view
+            .from_world
+            .transform_point3(point + normal * self.sun_lift);
+        let aside = [-Vec3::X, -Vec3::Y, Vec3::Y, Vec3::X][share] * 0.7;
         let facing = normal.dot(self.sun.view.toward);
-        if facing <= 0.0 {
-            return 0.0;
+        if facing > 0.0 && self.sun.reaches(at + aside) {
+            facing
+        } else {
+            0.0
         }
-        let at = self.sun.locate(point, normal, 1.8);
-        let taps = [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y];
-        facing
-            * taps
-                .map(|tap| self.sun.reaches(at + tap.extend(0.0) * 0.7))
-                .iter()
-                .sum::<f32>()
-            / 4.0
     }
 
     /// The open share of the sky that the surface faces. Walls see less sky than roofs do.
     fn skylight(&self, point: Vec3, normal: Vec3, share: usize) -> f32 {
-        let (mut open, mut faced) = (0.0, 1e-6);
-        for map in self.sky.iter().skip(share).step_by(SKY_SHARES) {
-            let facing = normal.dot(map.view.toward);
-            if facing > 0.0 {
-                faced += facing;
-                open += facing * map.reaches(map.locate(point, normal, 0.8));
-            }
+        let (mut faced, mut open) = (Vec4::splat(1e-6), Vec4::ZERO);
+        let patches = self.sky.len() / SKY_SHARES;
+        for patch in &self.sky[share * patches..][..patches] {
+            let (possible, actual) = patch.light(point + normal * self.sky_lift, normal);
+            (faced, open) = (faced + possible, open + actual);
         }
-        open / faced * (0.85 + 0.15 * normal.z)
+        open.element_sum() / faced.element_sum() * (0.85 + 0.15 * normal.z)
     }
 }

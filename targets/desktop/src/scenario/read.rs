@@ -52,17 +52,18 @@ fn check_before_parsing(text: &str) -> Result<()> {
         let cause = "this is binary data, and neither a scenario nor a .vox file".into();
         return Err(Fault { offset, cause });
     }
-    let (mut offset, mut dots) = (0, 0);
+    let (mut offset, mut tables) = (0, 0);
     for piece in text.split_inclusive(['=', '\n', ',']) {
-        if piece.ends_with('=') || piece.trim_start().starts_with('[') && !piece.ends_with(',') {
-            dots += piece
-                .bytes()
-                .take_while(|&byte| byte != b'#')
-                .filter(|&byte| byte == b'.')
-                .count();
-        }
-        if dots > limits::KEY_DOTS {
-            let cause = format!("over the limit of {} dotted keys", limits::KEY_DOTS);
+        let code = piece.split('#').next().unwrap_or_default().trim();
+        let is_header = code.starts_with('[') && code.ends_with(']');
+        let key_dots = if is_header || code.ends_with('=') {
+            code.matches('.').count()
+        } else {
+            0
+        };
+        tables += usize::from(is_header) + key_dots + code.matches('{').count();
+        if tables > limits::TABLES {
+            let cause = format!("over the limit of {} tables", limits::TABLES);
             return Err(Fault { offset, cause });
         }
         offset += piece.len();

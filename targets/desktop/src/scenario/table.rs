@@ -131,9 +131,6 @@ impl<'a> Table<'a> {
             return Ok(Vec::new());
         };
         let items = value.items().unwrap_or_else(|| vec![value]);
-        if let Some(extra) = items.get(limits::TABLES) {
-            return Err(extra.refuse(&format!("is over the limit of {} tables", limits::TABLES)));
-        }
         items
             .into_iter()
             .map(|item| read(item.table(known)?))
