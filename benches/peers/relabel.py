@@ -28,7 +28,9 @@ def label(grid: NDArray[np.bool_]) -> tuple[float, int]:
 def main() -> None:
     width, depth, height = map(int, sys.argv[1:])
     while cells := sys.stdin.buffer.read(width * depth * height):
-        grid = np.frombuffer(cells, dtype=np.bool_).reshape((width, depth, height), order="F")
+        grid = np.frombuffer(cells, dtype=np.bool_).reshape(
+            (width, depth, height), order="F"
+        )
         print(*label(grid.copy(order="F")), flush=True)
 
 
