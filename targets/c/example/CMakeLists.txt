@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.16)
+project(rubblestep_example C)
+
+set(RUBBLESTEP_LIBRARY "" CACHE FILEPATH "A librubblestep.a built beforehand, as for another CPU")
+option(RUBBLESTEP_CONFORMANCE "RUBBLESTEP_LIBRARY was built with the conformance feature" OFF)
+
+set(targets ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+add_library(rubblestep STATIC IMPORTED)
+if(NOT RUBBLESTEP_LIBRARY)
+  set(RUBBLESTEP_LIBRARY ${CMAKE_BINARY_DIR}/cargo/release/librubblestep.a)
+  add_custom_target(cargo
+    COMMAND cargo build --release --package rubblestep-c-library --target-dir ${CMAKE_BINARY_DIR}/cargo
+    WORKING_DIRECTORY ${targets}/shells
+    BYPRODUCTS ${RUBBLESTEP_LIBRARY}
+    VERBATIM)
+  add_dependencies(rubblestep cargo)
+endif()
+set_target_properties(rubblestep PROPERTIES
+  IMPORTED_LOCATION ${RUBBLESTEP_LIBRARY}
+  INTERFACE_INCLUDE_DIRECTORIES ${targets}/c/include)
+
+add_executable(wall wall.c)
+target_link_libraries(wall rubblestep)
+
+if(RUBBLESTEP_CONFORMANCE)
+  add_executable(conformance conformance.c)
+  target_link_libraries(conformance rubblestep)
+endif()

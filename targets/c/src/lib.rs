@@ -1,0 +1,43 @@
+//! The C interface to the destruction kernel. `targets/shells/c-library` makes a static library
+//! of it, and `include/rubblestep.h` is generated from it.
+//!
+//! # Safety
+//!
+//! Every function checks its pointers for null and for misalignment before it changes anything.
+//! The caller answers for the rest: each points to as many items as it is said to, none points
+//! into a kernel's buffer, and nothing else uses a kernel while a call changes it.
+
+#![no_std]
+#![allow(unsafe_code, reason = "this is the border with C")]
+#![allow(
+    unsafe_op_in_unsafe_fn,
+    clippy::missing_safety_doc,
+    reason = "every function has the one contract above, and hands it on to `pointer`"
+)]
+
+mod build;
+#[cfg(feature = "conformance")]
+mod conformance;
+mod cut;
+mod events;
+mod geometry;
+mod kernel;
+mod material;
+mod pointer;
+mod read;
+mod status;
+mod stream;
+mod values;
+
+pub use build::*;
+#[cfg(feature = "conformance")]
+pub use conformance::*;
+pub use cut::*;
+pub use events::*;
+pub use geometry::*;
+pub use kernel::*;
+pub use material::*;
+pub use read::*;
+pub use status::*;
+pub use stream::*;
+pub use values::*;

@@ -1,0 +1,75 @@
+//! What voxels are made of.
+
+use rubblestep::{Fx, Hardness, Material, MaterialId};
+
+use crate::kernel::{edit, read};
+use crate::pointer::{give, input};
+use crate::status::choose;
+use crate::{RubbleFx, RubbleKernel, RubbleStatus};
+
+/// Glass, wood, plaster.
+pub const RUBBLE_SOFT: u32 = 0;
+/// Brick, concrete.
+pub const RUBBLE_MEDIUM: u32 = 1;
+/// Hard metal and masonry.
+pub const RUBBLE_HARD: u32 = 2;
+/// No cut removes it.
+pub const RUBBLE_UNBREAKABLE: u32 = 3;
+
+/// The look and behaviour of voxels. Its number is 256 times its palette, plus an index from 1 to 255.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct RubbleMaterial {
+    /// From 0 to 15.
+    pub friction: RubbleFx,
+    /// From 0 to 1.
+    pub restitution: RubbleFx,
+    /// `RUBBLE_SOFT` or one of the three after it.
+    pub hardness: u32,
+    /// Red, green, blue and opacity.
+    pub colour: [u8; 4],
+    /// Kilograms a cubic metre; at least 1.
+    pub density: u16,
+    /// Whether it is part of `rubble_boxes`.
+    pub collides: bool,
+}
+
+/// Reads a material. One that was never defined is the default, which is a good start for a new one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_material(
+    kernel: *const RubbleKernel,
+    number: u16,
+    material: *mut RubbleMaterial,
+) -> RubbleStatus {
+    read(kernel, |kernel| {
+        let found = kernel.material(MaterialId::from_number(number));
+        give(material, || {
+            Ok(RubbleMaterial {
+                friction: found.friction.to_bits(),
+                restitution: found.restitution.to_bits(),
+                hardness: found.hardness as u32,
+                colour: found.colour,
+                density: found.density,
+                collides: found.collides,
+            })
+        })
+    })
+}
+
+/// Defines a material. While voxels of it exist, `density` and `collides` cannot change.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_define_material(
+    kernel: *mut RubbleKernel,
+    number: u16,
+    material: *const RubbleMaterial,
+) -> RubbleStatus {
+    edit(kernel, |editor| {
+        let given = input(material)?;
+        let hardness = choose(&Hardness::ALL, given.hardness, "hardness")?;
+        let mut material = Material::new(given.colour, hardness, given.density);
+        material.friction = Fx::from_bits(given.friction);
+        material.restitution = Fx::from_bits(given.restitution);
+        material.collides = given.collides;
+        Ok(editor.define_material(MaterialId::from_number(number), &material)?)
+    })
+}

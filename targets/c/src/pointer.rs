@@ -1,0 +1,80 @@
+//! The only place where the caller's pointers become references.
+
+use core::mem::MaybeUninit;
+use core::slice;
+
+use rubblestep::Error;
+
+use crate::RubbleStatus;
+use crate::status::Outcome;
+
+fn check<T>(pointer: *const T) -> Outcome {
+    match pointer {
+        _ if pointer.is_null() => Err(RubbleStatus::NullPointer.into()),
+        _ if !pointer.is_aligned() => Err(RubbleStatus::Misaligned.into()),
+        _ => Ok(()),
+    }
+}
+
+fn check_array<T>(pointer: *const T, length: usize) -> Outcome {
+    check(pointer)?;
+    let fits = length
+        .checked_mul(size_of::<T>())
+        .is_some_and(|bytes| isize::try_from(bytes).is_ok());
+    Ok(Error::unless(fits, "length")?)
+}
+
+pub(crate) unsafe fn input<'a, T>(pointer: *const T) -> Outcome<&'a T> {
+    check(pointer).map(|()| &*pointer)
+}
+
+/// A place for a result. It may hold anything beforehand.
+pub(crate) unsafe fn output<'a, T>(pointer: *mut T) -> Outcome<&'a mut MaybeUninit<T>> {
+    check(pointer).map(|()| &mut *pointer.cast())
+}
+
+/// Checks `pointer`, and only then does `work` and stores its result.
+pub(crate) unsafe fn give<T>(pointer: *mut T, work: impl FnOnce() -> Outcome<T>) -> Outcome {
+    output(pointer)?.write(work()?);
+    Ok(())
+}
+
+/// The pointer of an empty array may be null.
+pub(crate) unsafe fn bytes<'a>(pointer: *const u8, length: usize) -> Outcome<&'a [u8]> {
+    if length == 0 {
+        return Ok(&[]);
+    }
+    check_array(pointer, length).map(|()| slice::from_raw_parts(pointer, length))
+}
+
+/// Clears a buffer, which C may have left uninitialised, and borrows it.
+pub(crate) unsafe fn cleared<'a>(pointer: *mut u8, length: usize) -> Outcome<&'a mut [u8]> {
+    check_array(pointer, length)?;
+    pointer.write_bytes(0, length);
+    Ok(slice::from_raw_parts_mut(pointer, length))
+}
+
+/// Writes as many of `items` as fit, and how many there are in all.
+pub(crate) unsafe fn list<T>(
+    mut items: impl Iterator<Item = T>,
+    array: *mut T,
+    capacity: usize,
+    count: *mut usize,
+) -> Outcome {
+    let count = output(count)?;
+    let mut written = 0;
+    if capacity > 0 {
+        check_array(array, capacity)?;
+        for item in items.by_ref().take(capacity) {
+            array.add(written).write(item);
+            written += 1;
+        }
+    }
+    let left = items.count();
+    count.write(written + left);
+    if left == 0 {
+        Ok(())
+    } else {
+        Err(RubbleStatus::BufferTooSmall.into())
+    }
+}

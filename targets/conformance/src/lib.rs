@@ -1,0 +1,113 @@
+//! Seeded scenes whose hashes must be the same on every CPU.
+//!
+//! A target supplies a [`Shell`] and some memory, and calls [`run`]. `cargo rig` compares the
+//! lines that it prints with the host's.
+//!
+//! ```
+//! use rubblestep_conformance::{Job, Memory, Record, SCENES, Shell, run};
+//!
+//! struct Terminal;
+//!
+//! impl Shell for Terminal {
+//!     fn print(&mut self, record: &Record<'_>) {
+//!         println!("{record}");
+//!     }
+//! }
+//!
+//! let mut memory: Box<Memory> = Box::new(Memory::ZEROED);
+//! run(&Job::from_seed(1), SCENES, &mut memory.0, &mut Terminal);
+//! ```
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![deny(clippy::float_arithmetic)]
+
+mod job;
+mod observe;
+mod probe;
+mod record;
+mod scenes;
+mod yard;
+
+use rubblestep::Random;
+use rubblestep::hal::Counter;
+
+pub use job::{Job, Plant};
+use probe::{Probe, Stage};
+pub use record::{Record, Step};
+pub use scenes::{FILE_LIMITS, SCENES, SMALL, SMALL_BYTES, Scene, sample_file};
+
+/// The memory that all scenes together need. It leaves 32 KB of a 256 KB board for the stack.
+pub const MEMORY_BYTES: usize = 220 * 1024;
+
+/// Memory to lend to the scenes.
+pub struct Memory<const BYTES: usize = MEMORY_BYTES>(pub [u8; BYTES]);
+
+impl<const BYTES: usize> Memory<BYTES> {
+    /// All zeros, so that a `static` of it takes no flash.
+    pub const ZEROED: Self = Self([0; BYTES]);
+}
+
+/// What a target supplies. Only printing is needed; the rest feeds `cargo rig bench`.
+pub trait Shell {
+    /// Prints `record` on a line of its own, through `Display` or `defmt`.
+    fn print(&mut self, record: &Record<'_>);
+
+    /// The unit of [`cycles`](Self::cycles), if the target has a counter.
+    fn counter(&self) -> Option<Counter> {
+        None
+    }
+
+    /// The counter's value.
+    fn cycles(&mut self) -> u64 {
+        0
+    }
+
+    /// The most bytes of stack that have been in use, if the target can tell.
+    fn peak_stack(&mut self) -> Option<u32> {
+        None
+    }
+}
+
+/// Runs `scenes` for `job`. The last record printed is [`Record::End`] or [`Record::Failed`].
+pub fn run(job: &Job<'_>, scenes: &[Scene], memory: &mut [u8], shell: &mut dyn Shell) {
+    shell.print(&Record::Begin {
+        seed: job.seed,
+        file_bytes: job.file.len() as u64,
+        counter: shell.counter().map_or("none", Counter::unit),
+    });
+    let mut probe = Probe::new(shell);
+    for scene in scenes {
+        probe.begin(scene.name);
+        let random = Random::new(job.seed).substream(probe::hash_of(scene.name.as_bytes()));
+        if let Err(reason) = (scene.run)(
+            Stage {
+                job,
+                random,
+                memory,
+            },
+            &mut probe,
+        ) {
+            return shell.print(&Record::Failed {
+                place: scene.name,
+                reason,
+            });
+        }
+    }
+    let hash = probe.total();
+    if let Some(bytes) = shell.peak_stack() {
+        shell.print(&Record::Stack { bytes });
+    }
+    shell.print(&Record::End { hash });
+}
+
+/// As [`run`], for a job as the rig wrote it. Whatever follows the job in `bytes` is ignored.
+pub fn run_encoded(bytes: &[u8], scenes: &[Scene], memory: &mut [u8], shell: &mut dyn Shell) {
+    match Job::decode(bytes) {
+        Some(job) => run(&job, scenes, memory, shell),
+        None => shell.print(&Record::Failed {
+            place: "job",
+            reason: "missing or damaged",
+        }),
+    }
+}

@@ -1,0 +1,108 @@
+//! What a scene is given, and how it reports.
+
+use core::hash::Hasher;
+use core::hint::black_box;
+
+use rubblestep::{Fx, Random};
+use siphasher::sip::SipHasher13;
+
+use crate::{Job, Record, Shell, Step};
+
+/// How a scene ends: an error says which of its own checks failed.
+pub(crate) type Outcome = Result<(), &'static str>;
+
+pub(crate) fn ensure(holds: bool, otherwise: &'static str) -> Outcome {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+pub(crate) fn hash_of(bytes: &[u8]) -> u64 {
+    SipHasher13::new().hash(bytes)
+}
+
+/// A scene's inputs.
+pub(crate) struct Stage<'a> {
+    pub(crate) job: &'a Job<'a>,
+    /// Depends only on the seed and the scene's name, so a new scene disturbs no other.
+    pub(crate) random: Random,
+    /// Still holds whatever the last scene left in it.
+    pub(crate) memory: &'a mut [u8],
+}
+
+/// Hashes what a scene shows it, and prints a line for each step.
+pub(crate) struct Probe<'a> {
+    shell: &'a mut dyn Shell,
+    scene: &'static str,
+    index: u32,
+    cost: u64,
+    results: SipHasher13,
+    encoded: SipHasher13,
+    total: SipHasher13,
+}
+
+impl<'a> Probe<'a> {
+    pub(crate) fn new(shell: &'a mut dyn Shell) -> Self {
+        let empty = SipHasher13::new();
+        Self {
+            shell,
+            scene: "",
+            index: 0,
+            cost: 0,
+            results: empty,
+            encoded: empty,
+            total: empty,
+        }
+    }
+
+    pub(crate) fn begin(&mut self, scene: &'static str) {
+        (self.scene, self.index, self.cost) = (scene, 0, 0);
+        (self.results, self.encoded) = (SipHasher13::new(), SipHasher13::new());
+    }
+
+    /// Does `work`, and counts it toward the cost of this step.
+    pub(crate) fn timed<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let start = self.shell.cycles();
+        // Keeps the optimiser from moving pure work out from between the readings.
+        let result = black_box(black_box(work)());
+        self.cost += self.shell.cycles().wrapping_sub(start);
+        result
+    }
+
+    pub(crate) fn number(&mut self, value: impl Into<u64>) {
+        self.results.write(&value.into().to_le_bytes());
+    }
+
+    pub(crate) fn text(&mut self, text: &str) {
+        self.number(hash_of(text.as_bytes()));
+    }
+
+    pub(crate) fn fixed(&mut self, values: &[Fx]) {
+        for value in values {
+            self.number(value.to_bits().cast_unsigned());
+        }
+    }
+
+    /// Takes in bytes that would be stored or sent.
+    pub(crate) fn encoded(&mut self, bytes: &[u8]) {
+        self.encoded.write(&(bytes.len() as u64).to_le_bytes());
+        self.encoded.write(bytes);
+    }
+
+    /// Ends a step.
+    pub(crate) fn step(&mut self) {
+        let (results, encoded) = (self.results.finish(), self.encoded.finish());
+        let step = Step {
+            index: self.index,
+            results,
+            encoded,
+            cost: self.cost,
+        };
+        self.shell.print(&Record::Step(self.scene, step));
+        self.total.write(&results.to_le_bytes());
+        self.total.write(&encoded.to_le_bytes());
+        (self.index, self.cost) = (self.index + 1, 0);
+    }
+
+    pub(crate) fn total(self) -> u64 {
+        self.total.finish()
+    }
+}

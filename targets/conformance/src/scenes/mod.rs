@@ -1,0 +1,42 @@
+//! The scenes. To add one, write a file with a `run` function and list it here.
+
+mod encoding;
+mod file;
+mod kernel;
+mod leaves;
+mod link;
+mod maths;
+mod planted;
+mod small;
+
+pub use file::{FILE_LIMITS, sample_file};
+pub use small::SMALL_BYTES;
+
+use crate::probe::{Outcome, Probe, Stage};
+
+/// Every scene, in the order of a run.
+#[rustfmt::skip]
+pub const SCENES: &[Scene] = &[
+    Scene { name: "maths", run: maths::run },
+    Scene { name: "encoding", run: encoding::run },
+    Scene { name: "link", run: link::run },
+    SMALL,
+    Scene { name: "kernel", run: kernel::run },
+    Scene { name: "leaves", run: leaves::run },
+    Scene { name: "file", run: file::run },
+    Scene { name: "planted", run: planted::run },
+];
+
+/// The scene for a board with 32 KB of RAM. It needs [`SMALL_BYTES`] of memory.
+pub const SMALL: Scene = Scene {
+    name: "small",
+    run: small::run,
+};
+
+/// A named series of steps.
+#[derive(Clone, Copy)]
+pub struct Scene {
+    /// One word.
+    pub name: &'static str,
+    pub(crate) run: fn(Stage<'_>, &mut Probe<'_>) -> Outcome,
+}

@@ -1,0 +1,103 @@
+//! A solid 32³ block with 16 bricks of mixed material, shot at and sawn through in little memory.
+
+use rubblestep::{
+    BodyDef, BodyKind, Error, FromFn, Fx, Hardness, Hit, Kernel, Limits, Random, Vec3, Volume,
+    Voxel, VoxelBox,
+};
+
+use crate::observe::reason;
+use crate::probe::{Outcome, Probe, Stage, ensure};
+use crate::yard;
+
+const SIDE: u16 = 32;
+const SHOTS: u32 = 15;
+
+/// The block's 64 bricks, and the 16 that sawing through a layer adds.
+const LIMITS: Limits = {
+    let mut limits = Limits::new(80, 4);
+    (limits.shapes, limits.mixed_bricks, limits.hit_bricks) = (4, 16, 32);
+    (limits.materials, limits.joints, limits.anchors) = (4, 0, 1);
+    (limits.events, limits.stream_bytes, limits.journal_bytes) = (0, 256, 512);
+    limits
+};
+
+/// The memory that [`SMALL`](crate::SMALL) needs.
+pub const SMALL_BYTES: usize = LIMITS.bytes();
+
+pub(super) fn run(
+    Stage {
+        mut random, memory, ..
+    }: Stage<'_>,
+    probe: &mut Probe<'_>,
+) -> Outcome {
+    // Borrowed where it was returned: moving it out would put a second copy on the stack.
+    let mut made = Kernel::new(&LIMITS, memory);
+    let kernel = made.as_mut().map_err(|error| reason(*error))?;
+    build(kernel, &mut random).map_err(reason)?;
+    let totals = kernel.totals();
+    ensure(
+        (totals.bricks, totals.mixed_bricks) == (64, 16),
+        "the block is not as described",
+    )?;
+    for shot in 0..=SHOTS {
+        strike(kernel, &any_hit(shot, &mut random), probe)?;
+    }
+    let (left, totals) = (
+        kernel.bodies().map(|body| body.voxels()).sum::<u64>(),
+        kernel.totals(),
+    );
+    ensure(
+        left + totals.removed + totals.dust == u64::from(SIDE).pow(3),
+        "voxels went missing",
+    )
+}
+
+#[inline(never)]
+fn build(kernel: &mut Kernel<'_>, random: &mut Random) -> Result<(), Error> {
+    kernel.keep_commands(false);
+    let editor = &mut kernel.edit();
+    yard::define_materials(editor, random)?;
+    let block = FromFn::new([SIDE; 3], |[x, y, z]: Voxel| {
+        if z < 8 {
+            1 + ((x ^ y ^ z) & 1) as u8
+        } else {
+            2
+        }
+    });
+    let body = editor.spawn(&BodyDef::new(BodyKind::Static), &block)?;
+    editor.add_anchor(
+        body,
+        VoxelBox {
+            min: [0; 3],
+            max: [SIDE, SIDE, 1],
+        },
+    )?;
+    kernel.keep_commands(true);
+    Ok(())
+}
+
+/// The first hit saws the top off.
+#[inline(never)]
+fn any_hit(shot: u32, random: &mut Random) -> Hit {
+    if shot == 0 {
+        let saw = Volume::between(Vec3::from_ints(0, 0, 19), Vec3::from_ints(32, 32, 21));
+        return Hit::volume(saw, Hardness::Hard);
+    }
+    let centre = [(); 3].map(|()| random.between(Fx::ZERO, Fx::from_int(SIDE.into())));
+    Hit::spheres(Vec3::from_array(centre), [6, 5, 4].map(Fx::from_int))
+}
+
+fn strike(kernel: &mut Kernel<'_>, hit: &Hit, probe: &mut Probe<'_>) -> Outcome {
+    let report = probe.timed(|| kernel.edit().hit(hit)).map_err(reason)?;
+    ensure(
+        kernel.totals().bodies >= 2,
+        "the top is not a body of its own",
+    )?;
+    let hash = probe.timed(|| kernel.hash());
+    probe.report(&report);
+    probe.number(hash);
+    probe.encoded(kernel.commands());
+    kernel.clear_commands();
+    probe.step();
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! The job, and the host's own run of it, with which every target is compared.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use rubblestep_conformance::{FILE_LIMITS, Job, Memory, Plant, SCENES};
+
+use crate::transcript::Transcript;
+
+#[derive(Args)]
+pub struct JobOptions {
+    /// Seeds every scene
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// A stream of commands for every target to play [default: one that the host makes from the seed]
+    #[arg(long)]
+    file: Option<PathBuf>,
+    /// Make a mistake on purpose, to see the rig catch it
+    #[arg(long, value_name = "FAULT")]
+    plant: Option<Fault>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Fault {
+    PointerWidth,
+    ByteOrder,
+}
+
+impl JobOptions {
+    pub fn load(&self) -> Result<Work> {
+        let plant = self.plant.map(|fault| match fault {
+            Fault::PointerWidth => Plant::PointerWidth,
+            Fault::ByteOrder => Plant::ByteOrder,
+        });
+        Ok(Work {
+            plant,
+            ..Work::new(self.seed, self.file.as_deref())?
+        })
+    }
+}
+
+/// A job that owns its file.
+#[derive(Clone)]
+pub struct Work {
+    pub seed: u64,
+    pub file: Vec<u8>,
+    plant: Option<Plant>,
+    scene: Option<String>,
+}
+
+impl Work {
+    pub fn new(seed: u64, path: Option<&Path>) -> Result<Self> {
+        let file = match path {
+            Some(path) => crate::read(path)?,
+            None => sample_file(seed)?,
+        };
+        Ok(Self {
+            seed,
+            file,
+            plant: None,
+            scene: None,
+        })
+    }
+
+    /// The work for a program that holds one scene, or all. Only the `file` scene gets the file.
+    pub fn only(&self, scene: Option<&str>) -> Self {
+        let file = if scene.is_none_or(|name| name == "file") {
+            self.file.clone()
+        } else {
+            Vec::new()
+        };
+        Self {
+            file,
+            scene: scene.map(String::from),
+            ..*self
+        }
+    }
+
+    fn job(&self) -> Job<'_> {
+        let mut job = Job::from_seed(self.seed);
+        (job.plant, job.file) = (self.plant, &self.file);
+        job
+    }
+
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        let mut buffer = vec![0; Job::MAX_BYTES];
+        let encoded = self.job().encode(&mut buffer);
+        Ok(encoded
+            .with_context(|| format!("the file must be under {} MB", Job::MAX_BYTES >> 20))?
+            .into())
+    }
+
+    pub fn run_on_host(&self) -> Result<Transcript> {
+        let mut scenes = SCENES.to_vec();
+        scenes.retain(|scene| self.scene.as_ref().is_none_or(|name| name == scene.name));
+        let mut transcript = Transcript::default();
+        rubblestep_conformance::run(&self.job(), &scenes, &mut memory().0, &mut transcript);
+        if let Some(Err(reason)) = &transcript.end {
+            let limits = format!("\na file is played under these {FILE_LIMITS:?}");
+            let hint = if reason.starts_with("file:") {
+                &limits
+            } else {
+                ""
+            };
+            bail!("the host cannot run this job: {reason}{hint}");
+        }
+        ensure!(
+            !transcript.steps.is_empty(),
+            "this job has no steps to compare"
+        );
+        Ok(transcript)
+    }
+}
+
+/// Not zeroed as the targets' is, so that a result which depends on old contents differs.
+fn memory() -> Box<Memory> {
+    Box::new(Memory([0xA5; _]))
+}
+
+fn sample_file(seed: u64) -> Result<Vec<u8>> {
+    let mut file = Vec::new();
+    rubblestep_conformance::sample_file(seed, &mut memory().0, &mut |bytes| file.extend(bytes))?;
+    Ok(file)
+}

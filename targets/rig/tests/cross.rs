@@ -1,0 +1,259 @@
+//! The rig on real builds. These need what `cargo rig setup` installs, and CMake.
+
+mod driver;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use driver::Answer;
+use serde_json::Value;
+
+const NARROW: [&str; 9] = [
+    "i686",
+    "powerpc",
+    "mips",
+    "wasm-node",
+    "wasm-wasmi",
+    "cortex-m0",
+    "cortex-m4",
+    "rv32imac",
+    "gba",
+];
+const BIG_ENDIAN: [&str; 3] = ["powerpc", "powerpc64", "mips"];
+
+fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(2)
+        .unwrap()
+}
+
+fn ask(arguments: &str) -> Answer {
+    driver::ask(driver::rig(checkout()), arguments)
+}
+
+fn targets(answer: &Answer) -> &[Value] {
+    answer.json["targets"]
+        .as_array()
+        .unwrap_or_else(|| panic!("{}", answer.text))
+}
+
+/// A folder outside the checkout that keeps its builds between runs.
+fn workshop(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+#[track_caller]
+fn output_of(command: &mut Command) -> String {
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn all_thirteen_agree_on_the_largest_seed() {
+    let answer = ask(&format!("run --json --seed {}", u64::MAX));
+    assert_eq!(targets(answer.expect(0, "")).len(), 13);
+    assert!(
+        targets(&answer)
+            .iter()
+            .all(|target| target["hash"] == answer.json["hash"])
+    );
+    assert_ne!(
+        ask("run --json --target x86_64").json["hash"],
+        answer.json["hash"]
+    );
+}
+
+#[test]
+fn planted_faults_are_caught_on_the_right_targets() {
+    for (fault, victims) in [("pointer-width", &NARROW[..]), ("byte-order", &BIG_ENDIAN)] {
+        let answer = ask(&format!("run --json --plant {fault}"));
+        let caught: Vec<_> = targets(answer.expect(1, ""))
+            .iter()
+            .filter(|target| target["ok"] == false)
+            .collect();
+        assert_eq!(
+            caught
+                .iter()
+                .map(|target| &target["name"])
+                .collect::<Vec<_>>(),
+            victims
+        );
+        for target in caught {
+            assert!(
+                target["scene"] == "planted" && target["step"] == 2,
+                "{target}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_board_is_measured() {
+    let answer = ask("bench --json");
+    assert_eq!(targets(answer.expect(0, "")).len(), 5);
+    for board in targets(&answer) {
+        let number = |value: &Value| value.as_u64().unwrap();
+        assert_eq!(
+            board["counter"],
+            if board["name"] == "gba" {
+                "cycles"
+            } else {
+                "instructions"
+            }
+        );
+        assert!(number(&board["flash"]) > number(&board["stack"]) && number(&board["stack"]) > 512);
+        assert!(number(&board["ram"]) > number(&board["stack"]));
+        let scene = &board["scenes"][0];
+        assert!(
+            number(&scene["worst"]) >= number(&scene["median"]) && number(&scene["median"]) > 1000
+        );
+    }
+}
+
+#[test]
+fn a_board_outside_the_checkout_runs_and_its_serial_log_is_judged() {
+    let (example, board) = (
+        checkout().join("targets/example-board"),
+        workshop("my board"),
+    );
+    fs::create_dir_all(board.join("src")).unwrap();
+    let conformance = checkout().join("targets/conformance");
+    for name in [
+        "Cargo.toml",
+        "Cargo.lock",
+        "build.rs",
+        "memory.x",
+        "targets.toml",
+        "src/main.rs",
+    ] {
+        let text = fs::read_to_string(example.join(name)).unwrap();
+        let text = text.replace("../conformance", conformance.to_str().unwrap());
+        let text = text.replace(
+            "-serial stdio",
+            "-chardev stdio,id=uart,logfile=serial.log -serial chardev:uart",
+        );
+        fs::write(board.join(name), text).unwrap();
+    }
+    let ask = |arguments| driver::ask(driver::rig(&board), arguments);
+    let run = ask("run --targets targets.toml --seed 77 --json");
+    let checked = ask("check serial.log --json");
+    assert_eq!(
+        targets(run.expect(0, "my-board"))[0]["hash"],
+        targets(checked.expect(0, ""))[0]["hash"]
+    );
+    assert_eq!(checked.json["seed"], 77);
+}
+
+#[test]
+fn an_allocator_and_soft_floats_are_found_in_real_symbols() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "void *malloc(unsigned);\nvoid *f(float x) { return malloc(x * x); }";
+    let target = "[[target]]\nname = 'heap'\nbuild = ['mips-linux-gnu-gcc -msoft-float -c heap.c']\n\
+                  program = 'heap.o'\nrun = 'true'\nfirmware = true";
+    fs::write(folder.path().join("heap.c"), source).unwrap();
+    fs::write(folder.path().join("heap.toml"), target).unwrap();
+    driver::ask(driver::rig(folder.path()), "run --targets heap.toml")
+        .expect(1, "malloc")
+        .expect(1, "__mulsf3");
+}
+
+/// What `targets/c/example/wall.c` must print: its scene, built through the Rust interface.
+fn the_wall_in_rust() -> String {
+    use rubblestep::*;
+    let limits = Limits::new(256, 32);
+    let mut buffer = vec![0; limits.bytes()];
+    let mut kernel = Kernel::new(&limits, &mut buffer).unwrap();
+    let (mut editor, brick) = (kernel.edit(), MaterialId::new(0, 1));
+    editor
+        .define_material(
+            brick,
+            &Material::new(Material::DEFAULT.colour, Hardness::Medium, 1900),
+        )
+        .unwrap();
+    let wall = editor
+        .spawn(
+            &BodyDef::new(BodyKind::Static),
+            &Block::new([40, 4, 24], brick),
+        )
+        .unwrap();
+    editor
+        .add_anchor(
+            wall,
+            VoxelBox {
+                min: [0; 3],
+                max: [40, 4, 1],
+            },
+        )
+        .unwrap();
+    let saw = Volume::between(Vec3::from_ints(0, 0, 9), Vec3::from_ints(40, 4, 11));
+    editor.hit(&Hit::volume(saw, Hardness::Medium)).unwrap();
+    let (cut, loose, hash) = (40 * 4 * 2, 40 * 4 * 13, kernel.hash());
+    format!(
+        "cut {cut} voxels\na piece of {loose} voxels came loose\nhost {hash:016x}\nreplica {hash:016x}\n"
+    )
+}
+
+#[test]
+fn the_c_example_gets_the_hash_that_rust_gives_and_cpp_gets_its_panic() {
+    let (c, build) = (checkout().join("targets/c"), workshop("c-example"));
+    output_of(
+        Command::new("cmake")
+            .arg("--fresh")
+            .arg("-S")
+            .arg(c.join("example"))
+            .arg("-B")
+            .arg(&build)
+            .arg("-DCMAKE_C_FLAGS=-std=c99 -Wall -Wextra -Wpedantic -Werror"),
+    );
+    output_of(Command::new("cmake").arg("--build").arg(&build));
+    assert_eq!(
+        output_of(&mut Command::new(build.join("wall"))),
+        the_wall_in_rust()
+    );
+
+    output_of(
+        Command::new("g++")
+            .current_dir(&build)
+            .args(["-Wall", "-Wextra", "-Werror", "-o", "panic", "-I"])
+            .args([
+                c.join("include"),
+                c.join("tests/panic.cpp"),
+                "cargo/release/librubblestep.a".into(),
+            ]),
+    );
+    let printed = output_of(&mut Command::new(build.join("panic")));
+    assert!(
+        printed.starts_with("hook: panicked at")
+            && printed.ends_with("rubble_test_panic was called"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_c_toolchain_links_the_library_for_a_big_endian_cpu() {
+    let folder = workshop("c-powerpc");
+    fs::copy(
+        checkout().join("targets/c/example/targets.toml"),
+        folder.join("targets.toml"),
+    )
+    .unwrap();
+    driver::ask(driver::rig(&folder), "run --targets targets.toml").expect(0, "powerpc-from-c");
+    let wall = folder.join("target/cmake/wall");
+    let printed = output_of(
+        Command::new("qemu-ppc")
+            .args(["-L", "/usr/powerpc-linux-gnu"])
+            .arg(wall),
+    );
+    assert_eq!(printed, the_wall_in_rust());
+}

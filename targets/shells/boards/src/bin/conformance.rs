@@ -1,0 +1,16 @@
+//! Every scene, in 256 KB of RAM.
+
+#![no_std]
+#![no_main]
+
+use rubblestep_conformance::{Memory, SCENES};
+
+#[cfg_attr(target_arch = "arm", cortex_m_rt::entry)]
+#[cfg_attr(target_arch = "riscv32", riscv_rt::entry)]
+fn main() -> ! {
+    let memory = &raw mut MEMORY;
+    // SAFETY: `main` runs once, and nothing else names this.
+    rubblestep_boards::run(SCENES, unsafe { &mut (*memory).0 })
+}
+
+static mut MEMORY: Memory = Memory::ZEROED;

@@ -1,0 +1,53 @@
+//! The shell for QEMU's Cortex-M and RISC-V boards. It logs through defmt, over semihosting.
+
+#![no_std]
+
+#[cfg_attr(target_arch = "arm", path = "cortex_m.rs")]
+#[cfg_attr(target_arch = "riscv32", path = "riscv.rs")]
+mod chip;
+
+use defmt_semihosting as _;
+use rubblestep_conformance::{Record, Scene, Shell, run_encoded};
+use rubblestep_hal::{Clock, Counter};
+
+struct Board(chip::Timer);
+
+impl Shell for Board {
+    fn print(&mut self, record: &Record<'_>) {
+        defmt::println!("{}", record);
+    }
+
+    fn counter(&self) -> Option<Counter> {
+        Some(chip::Timer::COUNTER)
+    }
+
+    fn cycles(&mut self) -> u64 {
+        self.0.cycles()
+    }
+
+    fn peak_stack(&mut self) -> Option<u32> {
+        Some(rubblestep_bare::peak_stack())
+    }
+}
+
+/// Runs `scenes` for the job in flash, and ends the emulator.
+pub fn run(scenes: &[Scene], memory: &mut [u8]) -> ! {
+    rubblestep_bare::paint_stack();
+    run_encoded(
+        rubblestep_bare::job(),
+        scenes,
+        memory,
+        &mut Board(chip::Timer::start()),
+    );
+    semihosting::process::exit(0)
+}
+
+fn stop(record: &Record<'_>) -> ! {
+    defmt::println!("{}", record);
+    semihosting::process::exit(1)
+}
+
+#[panic_handler]
+fn panic(panic: &core::panic::PanicInfo<'_>) -> ! {
+    stop(&Record::from_panic(panic))
+}
