@@ -42,12 +42,8 @@ pub fn run(scenes: &[Scene], memory: &mut [u8]) -> ! {
     semihosting::process::exit(0)
 }
 
-fn stop(record: &Record<'_>) -> ! {
+/// Prints the last record of a run that went wrong, and ends the emulator.
+pub fn stop(record: &Record<'_>) -> ! {
     defmt::println!("{}", record);
     semihosting::process::exit(1)
-}
-
-#[panic_handler]
-fn panic(panic: &core::panic::PanicInfo<'_>) -> ! {
-    stop(&Record::from_panic(panic))
 }

@@ -3,7 +3,7 @@
 #![no_std]
 #![no_main]
 
-use rubblestep_conformance::{Memory, SCENES};
+use rubblestep_conformance::{Memory, Record, SCENES};
 
 #[cfg_attr(target_arch = "arm", cortex_m_rt::entry)]
 #[cfg_attr(target_arch = "riscv32", riscv_rt::entry)]
@@ -14,3 +14,8 @@ fn main() -> ! {
 }
 
 static mut MEMORY: Memory = Memory::ZEROED;
+
+#[panic_handler]
+fn panic(panic: &core::panic::PanicInfo<'_>) -> ! {
+    rubblestep_boards::stop(&Record::from_panic(panic))
+}

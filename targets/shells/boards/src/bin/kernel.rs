@@ -3,7 +3,7 @@
 #![no_std]
 #![no_main]
 
-use rubblestep_conformance::{Memory, SMALL, SMALL_BYTES};
+use rubblestep_conformance::{Memory, Record, SMALL, SMALL_BYTES};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -13,3 +13,12 @@ fn main() -> ! {
 }
 
 static mut MEMORY: Memory<SMALL_BYTES> = Memory::ZEROED;
+
+/// Ignores where and why, which lets the optimiser drop every panic's location and message.
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    rubblestep_boards::stop(&Record::Failed {
+        place: "cpu",
+        reason: "panic",
+    })
+}
