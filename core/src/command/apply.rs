@@ -39,6 +39,10 @@ impl Editor<'_, '_> {
     }
 
     /// Carries out a command that was planned here, and keeps it for replicas if it did anything.
+    ///
+    /// In firmware this is inlined into each caller, down to `execute`, so that only the commands
+    /// which the program can issue take up flash.
+    #[cfg_attr(target_os = "none", inline(always))]
     pub(crate) fn issue(&mut self, command: &Command<'_>) -> Result<(), Error> {
         let before = self.kernel.parts.journal.position();
         self.execute(command, Planned::Here)?;
@@ -48,6 +52,7 @@ impl Editor<'_, '_> {
         Ok(())
     }
 
+    #[cfg_attr(target_os = "none", inline(always))]
     fn execute(&mut self, command: &Command<'_>, planned: Planned) -> Result<(), Error> {
         match *command {
             Command::End => Ok(()),

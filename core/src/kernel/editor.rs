@@ -26,7 +26,7 @@ impl<'a> Editor<'_, 'a> {
         &self.kernel.parts.state
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn transact<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T, Error>,

@@ -130,7 +130,8 @@ impl Fx {
 
 impl ops::Add for Fx {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(not(thumb1), inline)]
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }
@@ -138,7 +139,8 @@ impl ops::Add for Fx {
 
 impl ops::Sub for Fx {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(not(thumb1), inline)]
     fn sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }

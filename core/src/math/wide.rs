@@ -3,7 +3,8 @@
 use super::Fx;
 
 /// The upper half of a product: `a * b` where either is a fraction of 2^64.
-#[inline]
+#[cfg_attr(thumb1, inline(never))]
+#[cfg_attr(not(thumb1), inline)]
 pub(super) const fn mul_high(a: u64, b: u64) -> u64 {
     ((a as u128 * b as u128) >> 64) as u64
 }
@@ -22,7 +23,8 @@ pub(super) const fn signed(magnitude: u64, negative: bool) -> Fx {
 }
 
 /// The exact product, with 64 fractional bits.
-#[inline]
+#[cfg_attr(thumb1, inline(never))]
+#[cfg_attr(not(thumb1), inline)]
 pub(super) const fn product(a: Fx, b: Fx) -> i128 {
     a.to_bits() as i128 * b.to_bits() as i128
 }

@@ -158,8 +158,12 @@ impl Editor<'_, '_> {
             .ok_or(Error::StaleId)
     }
 
+    #[cfg_attr(target_os = "none", inline(always))]
     pub(super) fn issue_alone(&mut self, command: &Command<'_>) -> Result<(), Error> {
-        self.transact(|editor| editor.issue(command))
+        self.transact(
+            #[cfg_attr(target_os = "none", inline(always))]
+            |editor| editor.issue(command),
+        )
     }
 
     /// Checks that `voxels` are valid and fit, before any is written, since a large shape is more

@@ -61,7 +61,7 @@ impl<'a, T: Pod> Pool<'a, T> {
 impl<T> Index<Slot> for Pool<'_, T> {
     type Output = T;
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn index(&self, slot: Slot) -> &T {
         &self.items[slot as usize]
     }
@@ -159,7 +159,7 @@ impl<'a, T: Pod> LeafPool<'a, T> {
 impl<T> Index<Slot> for LeafPool<'_, T> {
     type Output = T;
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn index(&self, slot: Slot) -> &T {
         &self.values[slot]
     }

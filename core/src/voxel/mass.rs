@@ -22,6 +22,26 @@ const ROW_SUMS: [u64; 256] = {
     sums
 };
 
+#[inline]
+fn row_sums(row: u8) -> u64 {
+    /// The sums of the two halves of a row, in an eighth of the space.
+    const HALVES: [[u64; 2]; 16] = {
+        let mut halves = [[0; 2]; 16];
+        let mut half = 0;
+        while half < 16 {
+            halves[half] = [ROW_SUMS[half], ROW_SUMS[half << 4]];
+            half += 1;
+        }
+        halves
+    };
+    let row = usize::from(row);
+    if cfg!(thumb1) {
+        HALVES[row % 16][0] + HALVES[row / 16][1]
+    } else {
+        ROW_SUMS[row]
+    }
+}
+
 /// Sums over voxels of one brick, in its own coordinates and weighted by density.
 /// The largest, 65535 · 64 · 140, fits in 32 bits.
 #[derive(Clone, Copy, Default)]
@@ -51,11 +71,11 @@ impl Moments {
             let (mut sum, mut ramp, mut triangle) = (0, 0, 0);
             let rows = layer.to_le_bytes();
             for &row in rows[1..].iter().rev() {
-                sum += ROW_SUMS[usize::from(row)];
+                sum += row_sums(row);
                 ramp += sum;
                 triangle += ramp;
             }
-            sum += ROW_SUMS[usize::from(rows[0])];
+            sum += row_sums(rows[0]);
             plain += sum;
             by_y += ramp;
             by_z += sum * z;

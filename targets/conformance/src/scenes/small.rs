@@ -87,6 +87,7 @@ fn any_hit(shot: u32, random: &mut Random) -> Hit {
     Hit::spheres(Vec3::from_array(centre), [6, 5, 4].map(Fx::from_int))
 }
 
+#[inline(never)]
 fn strike(kernel: &mut Kernel<'_>, hit: &Hit, probe: &mut Probe<'_>) -> Outcome {
     let report = probe.timed(|| kernel.edit().hit(hit)).map_err(reason)?;
     ensure(
