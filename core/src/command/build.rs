@@ -17,6 +17,7 @@ use crate::{
 const STRIDE: u16 = 128;
 
 impl State<'_> {
+    #[cfg_attr(thumb1, inline(never))]
     pub(crate) fn check_materials(&self, brick: &BrickRef<'_>) -> Result<(), Error> {
         let whole_palette = self.has_material(MaterialId::new(brick.palette, u8::MAX));
         let known = whole_palette
@@ -173,6 +174,16 @@ impl Editor<'_, '_> {
     ) -> Result<(), Error> {
         let mut brick = Brick::default();
         brick.decode(encoded)?;
+        self.lay_brick(shape, coord, &brick)
+    }
+
+    /// Carries out a `Write` whose brick, which is not empty, is at hand.
+    pub(crate) fn lay_brick(
+        &mut self,
+        shape: Slot,
+        coord: BrickCoord,
+        brick: &Brick,
+    ) -> Result<(), Error> {
         let mut target = self.reshape_of(shape)?;
         let parts = &mut self.kernel.parts;
         let added = brick.placed(coord, parts.state.shapes[shape].palette as u8);

@@ -90,6 +90,7 @@ impl Parts<'_> {
 
     /// Puts `voxels` of the brick in `slot` into `shape` at `coord`, and takes them from `source`
     /// if there is one.
+    #[cfg_attr(thumb1, inline(never))]
     pub(super) fn transfer(
         &mut self,
         source: Option<&mut Reshape>,
@@ -140,6 +141,7 @@ impl Editor<'_, '_> {
         Ok(slot)
     }
 
+    #[cfg_attr(thumb1, inline(never))]
     pub(super) fn crumble(&mut self, body: Slot) {
         let parts = &mut self.kernel.parts;
         let mut reshape = Reshape::new(&parts.state, body);
@@ -152,7 +154,9 @@ impl Editor<'_, '_> {
         self.finish_taking(&reshape);
     }
 
-    pub(super) fn split(&mut self, body: Slot, voxel: Voxel) -> Result<(), Error> {
+    /// Makes an empty body for the search's part, and gives where its origin lies in its parent.
+    #[cfg_attr(thumb1, inline(never))]
+    fn new_piece(&mut self, body: Slot, voxel: Voxel) -> Result<(Slot, Voxel), Error> {
         let parent = self.state().bodies[body];
         let parent_fact = self.birth_fact(parent.id.number);
         let parts = &mut self.kernel.parts;
@@ -179,8 +183,19 @@ impl Editor<'_, '_> {
             parent: Some(parent.id),
             offset,
         });
+        Ok((piece, offset))
+    }
 
-        let (source, target) = self.move_part(body, piece, offset.map(|low| -((low / 8) as i16)));
+    #[cfg_attr(thumb1, inline(never))]
+    pub(super) fn split(&mut self, body: Slot, voxel: Voxel) -> Result<(), Error> {
+        let (piece, offset) = self.new_piece(body, voxel)?;
+        let mut source = Reshape::new(self.state(), body);
+        let mut target = Reshape::new(self.state(), piece);
+        self.move_part(
+            &mut source,
+            &mut target,
+            offset.map(|low| -((low / 8) as i16)),
+        );
         self.kernel.parts.store_bulk(&target);
         self.notify(Change::BodyMade {
             body: piece,
@@ -211,7 +226,9 @@ impl Editor<'_, '_> {
         };
         Error::unless(!area.is_empty() && (0..3).all(fits), "offset")?;
 
-        let (source, target) = self.move_part(from, to, offset);
+        let mut source = Reshape::new(self.state(), from);
+        let mut target = Reshape::new(self.state(), to);
+        self.move_part(&mut source, &mut target, offset);
         self.finish_adding(&target);
         self.announce_joints(to);
         self.finish_taking(&source);
@@ -228,13 +245,10 @@ impl Editor<'_, '_> {
 
     /// Moves the search's part, whose bricks are grouped by shape, by `offset` bricks. A shape
     /// that moves whole keeps its id.
-    fn move_part(&mut self, from: Slot, to: Slot, offset: [i16; 3]) -> (Reshape, Reshape) {
+    fn move_part(&mut self, source: &mut Reshape, target: &mut Reshape, offset: [i16; 3]) {
+        let (from, to) = (source.slot, target.slot);
         self.move_joints(from, to, offset);
         let parts = &mut self.kernel.parts;
-        let (mut source, mut target) = (
-            Reshape::new(&parts.state, from),
-            Reshape::new(&parts.state, to),
-        );
         let mut start = 0;
         while start < parts.search.part().len() {
             let (len, whole) = parts.shape_run(start);
@@ -250,18 +264,13 @@ impl Editor<'_, '_> {
                 let voxels = parts.search.part_voxels(&parts.state, brick);
                 let origin = shifted(parts.state.bricks[brick].coord.origin(), offset);
                 let coord = BrickCoord::holding(origin).unwrap_or_default();
-                parts.transfer(
-                    Some(&mut source),
-                    (brick, &voxels),
-                    &mut target,
-                    (shape, coord),
-                );
+                parts.transfer(Some(source), (brick, &voxels), target, (shape, coord));
             }
             start += len;
         }
-        (source, target)
     }
 
+    #[cfg_attr(thumb1, inline(never))]
     fn move_joints(&mut self, from: Slot, to: Slot, offset: [i16; 3]) {
         let mut next = self.state().ends_of_body.first(from);
         while let Some(end) = next {

@@ -6,7 +6,7 @@ use super::records::{BrickRecord, Bulk};
 use super::{BodyId, Editor, Event, Parts, Removal, State};
 use crate::store::Slot;
 use crate::voxel::{Extent, Indices, Moments};
-use crate::{BrickCoord, BrickMask, BrickRef, Error, Resource, VoxelBox};
+use crate::{BrickCoord, BrickMask, BrickRef, Error, MaterialId, Resource, VoxelBox};
 
 /// A body whose voxels are being changed. Its sums are written back once, at the end.
 pub(crate) struct Reshape {
@@ -54,6 +54,7 @@ impl Need {
     }
 
     /// Counts what putting `added` into `shape` takes.
+    #[cfg_attr(thumb1, inline(never))]
     pub fn add_put(&mut self, state: &State<'_>, shape: Slot, added: &BrickRef<'_>) {
         let old = state
             .brick_of_shape(shape, added.coord)
@@ -66,14 +67,13 @@ impl Need {
 
 /// The one index of a brick once `added` is laid over `old`, if it has only one.
 fn sole_index(old: Option<&BrickRef<'_>>, added: &BrickRef<'_>) -> Option<u8> {
-    let (index, group) = added.indices.first_group(added.solid)?;
+    let index = added.indices.sole(added.solid)?;
     let agrees = |old: &BrickRef<'_>| {
-        let kept = *old.solid & !*added.solid;
-        old.indices
-            .first_group(&kept)
-            .is_none_or(|first| first == (index, kept))
+        let mut kept = *old.solid;
+        kept.remove(added.solid);
+        kept.is_empty() || old.indices.sole(&kept) == Some(index)
     };
-    (group == *added.solid && old.is_none_or(agrees)).then_some(index)
+    old.is_none_or(agrees).then_some(index)
 }
 
 /// Adds up moments a density at a time: many colours share one, and summing is the dear part.
@@ -91,13 +91,13 @@ impl Weigher {
             self.flush();
             self.density = density;
         }
-        self.waiting |= *voxels;
+        self.waiting.insert(voxels);
     }
 
     fn flush(&mut self) {
         if self.density != 0 {
-            self.moments
-                .add(&core::mem::take(&mut self.waiting), self.density);
+            self.moments.add(&self.waiting, self.density);
+            self.waiting = BrickMask::EMPTY;
         }
     }
 }
@@ -107,13 +107,14 @@ impl Parts<'_> {
     fn account(&mut self, slot: Slot, voxels: &BrickMask, adding: bool) -> Moments {
         let (mut weigher, mut left) = (Weigher::default(), *voxels);
         loop {
-            let Some((material, group)) = self.state.brick(slot).materials_among(&left).next()
-            else {
+            let brick = self.state.brick(slot);
+            let Some((index, group)) = &brick.indices.first_group(&left) else {
                 weigher.flush();
                 return weigher.moments;
             };
-            left &= !group;
-            weigher.add(&group, self.state.material(material).density);
+            let material = MaterialId::new(brick.palette, *index);
+            left.remove(group);
+            weigher.add(group, self.state.material(material).density);
             let count = i64::from(group.count());
             let total = self
                 .state
@@ -131,10 +132,24 @@ impl Parts<'_> {
         voxels: &BrickMask,
         cause: Option<Removal>,
     ) {
-        let moments = self.account(slot, voxels, false);
+        let coord = self.state.bricks[slot].coord;
+        body.bulk
+            .sums
+            .change(coord, &self.account(slot, voxels, false), false);
+        self.clear_voxels(body, slot, voxels, cause);
+    }
+
+    /// The rest of `take`, once the voxels are weighed.
+    #[cfg_attr(thumb1, inline(never))]
+    fn clear_voxels(
+        &mut self,
+        body: &mut Reshape,
+        slot: Slot,
+        voxels: &BrickMask,
+        cause: Option<Removal>,
+    ) {
         let brick = self.state.brick(slot);
         let (coord, left) = (brick.coord, *brick.solid & !*voxels);
-        body.bulk.sums.change(coord, &moments, false);
         body.note(coord, brick.solid, &left);
         if let (Some(cause), true) = (cause, self.events.wanted()) {
             for (material, voxels) in brick.materials_among(voxels) {
@@ -157,13 +172,7 @@ impl Parts<'_> {
             return self.free_brick(slot);
         }
         let collapsed = match brick.indices {
-            Indices::Mixed(_) => sole_index(
-                None,
-                &BrickRef {
-                    solid: &left,
-                    ..brick
-                },
-            ),
+            Indices::Mixed(_) => brick.indices.sole(&left),
             Indices::Uniform(_) => None,
         };
         self.state
@@ -185,32 +194,41 @@ impl Parts<'_> {
                 body.bulk.bricks += 1;
                 self.new_brick(shape, added.coord)
             });
-        let old = self.state.bricks[slot].solid;
-        let covered = old & *added.solid;
+        let covered = self.state.bricks[slot].solid & *added.solid;
         if !covered.is_empty() {
             body.bulk
                 .sums
                 .change(added.coord, &self.account(slot, &covered, false), false);
         }
+        self.set_voxels(body, slot, added);
+        body.bulk
+            .sums
+            .change(added.coord, &self.account(slot, added.solid, true), true);
+    }
+
+    /// The part of `put` that does no weighing.
+    #[cfg_attr(thumb1, inline(never))]
+    fn set_voxels(&mut self, body: &mut Reshape, slot: Slot, added: &BrickRef<'_>) {
         match sole_index(Some(&self.state.brick(slot)), added) {
             Some(index) => self.make_uniform(slot, index),
             None => self.blend(slot, added),
         }
-        self.state
+        let solid = &mut self
+            .state
             .bricks
             .records
             .write(&mut self.journal, slot)
-            .solid |= *added.solid;
-        body.bulk
-            .sums
-            .change(added.coord, &self.account(slot, added.solid, true), true);
-        body.note(added.coord, &old, &(old | *added.solid));
+            .solid;
+        let old = *solid;
+        solid.insert(added.solid);
+        body.note(added.coord, &old, solid);
         self.events.push(&Event::BrickChanged {
             body: body.id,
             brick: added.coord,
         });
     }
 
+    #[cfg_attr(thumb1, inline(never))]
     fn new_brick(&mut self, shape: Slot, coord: BrickCoord) -> Slot {
         let Self { state, journal, .. } = self;
         let slot = state
@@ -242,6 +260,7 @@ impl Parts<'_> {
         record.set_uniform(index);
     }
 
+    #[cfg_attr(thumb1, inline(never))]
     fn blend(&mut self, slot: Slot, added: &BrickRef<'_>) {
         let Self { state, journal, .. } = self;
         let record = state.bricks.records.write(journal, slot);
@@ -271,21 +290,23 @@ impl Parts<'_> {
     /// Writes back the body's sums and bounds.
     pub(crate) fn store_bulk(&mut self, body: &Reshape) {
         let Self { state, journal, .. } = self;
-        let mut bulk = body.bulk;
-        if bulk.extent.is_loose() {
-            bulk.extent = Extent::default();
+        let mut extent = body.bulk.extent;
+        if extent.is_loose() {
+            extent = Extent::default();
             for brick in state
                 .bricks_of_body(body.slot)
                 .map(|slot| &state.bricks[slot])
             {
-                bulk.extent
-                    .update(brick.coord, &BrickMask::EMPTY, &brick.solid);
+                extent.update(brick.coord, &BrickMask::EMPTY, &brick.solid);
             }
         }
-        let old = core::mem::replace(state.bulks.write(journal, body.slot), bulk);
+        let bulk = state.bulks.write(journal, body.slot);
+        let old_bricks = bulk.bricks;
+        *bulk = body.bulk;
+        bulk.extent = extent;
         if state.bodies[body.slot].debris_since != 0 {
             let census = state.census.write(journal);
-            census.debris_bricks = census.debris_bricks - old.bricks + bulk.bricks;
+            census.debris_bricks = census.debris_bricks - old_bricks + body.bulk.bricks;
         }
         state.place(journal, body.slot);
     }

@@ -146,6 +146,7 @@ impl Editor<'_, '_> {
         })
     }
 
+    #[cfg_attr(thumb1, inline(never))]
     fn find_targets(&mut self, hit: &Hit) -> Result<usize, Error> {
         let Parts { state, search, .. } = &mut self.kernel.parts;
         let bounds = hit.checked_bounds()?;
@@ -165,7 +166,7 @@ impl Editor<'_, '_> {
     fn hit_body(&mut self, body: Slot, hit: &Hit, report: &mut HitReport) -> Result<(), Error> {
         let state = self.state();
         let (number, removed) = (state.bodies[body].id.number, state.counters[0].removed);
-        self.issue(&hit.command(number, &state.poses[body].pose)?)?;
+        self.issue_cut(body, hit)?;
         let Parts { state, search, .. } = &mut self.kernel.parts;
         if state.counters[0].removed == removed {
             return Ok(());
@@ -173,6 +174,12 @@ impl Editor<'_, '_> {
         report.bodies += 1;
         search.keep_part_as_seeds(state);
         self.loosen(number, report)
+    }
+
+    #[cfg_attr(thumb1, inline(never))]
+    fn issue_cut(&mut self, body: Slot, hit: &Hit) -> Result<(), Error> {
+        let state = self.state();
+        self.issue(&hit.command(state.bodies[body].id.number, &state.poses[body].pose)?)
     }
 
     /// Runs `work` as one transaction, and reports the voxels that it cost.

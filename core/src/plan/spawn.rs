@@ -3,9 +3,9 @@
 use super::Volume;
 use crate::command::{Command, pose_facts};
 use crate::kernel::{MaterialRecord, Need, birth_of, check_pose};
-use crate::store::{LeafWriter, Slot, hash_bytes};
+use crate::store::{LeafWriter, hash_bytes};
 use crate::{
-    BodyId, BodyKind, Editor, Error, Material, MaterialId, Pose, Resource, ShapeId, Vec3,
+    BodyId, BodyKind, BrickRef, Editor, Error, Material, MaterialId, Pose, Resource, ShapeId, Vec3,
     VoxelSource,
 };
 
@@ -168,6 +168,7 @@ impl Editor<'_, '_> {
 
     /// Checks that `voxels` are valid and fit, before any is written, since a large shape is more
     /// than the journal could take back. Gives a digest of them.
+    #[cfg_attr(thumb1, inline(never))]
     fn survey(&self, voxels: &dyn VoxelSource, bodies: u32) -> Result<u64, Error> {
         let (state, room) = (self.state(), self.kernel.parts.outbox.room());
         let mut need = Need {
@@ -206,22 +207,27 @@ impl Editor<'_, '_> {
             body,
             palette: voxels.palette(),
         })?;
-        let mut encoded = LeafWriter::default();
+        let slot = self.state().shape_slot(shape)?;
         voxels.bricks(&mut |coord, brick| {
-            let brick = brick.placed(coord, 0);
-            if brick.solid.is_empty() {
-                return Ok(());
+            if !brick.solid().is_empty() {
+                self.lay_brick(slot, coord, brick)?;
+                self.keep_write(shape, &brick.placed(coord, 0));
             }
-            brick.indices.encode(brick.solid, encoded.clear());
-            self.issue(&Command::Write {
-                shape,
-                brick: coord.to_array(),
-                voxels: encoded.bytes(),
-            })
+            Ok(())
         })?;
-        let state = self.state();
-        state
-            .shape_slot(shape)
-            .map(|slot: Slot| state.shapes[slot].id)
+        Ok(self.state().shapes[slot].id)
+    }
+
+    /// Keeps the command for a brick that was laid without one: decoding it again would put a
+    /// second brick on the stack.
+    #[cfg_attr(thumb1, inline(never))]
+    fn keep_write(&mut self, shape: u32, brick: &BrickRef<'_>) {
+        let mut encoded = LeafWriter::default();
+        brick.indices.encode(brick.solid, &mut encoded);
+        self.kernel.parts.outbox.push(&Command::Write {
+            shape,
+            brick: brick.coord.to_array(),
+            voxels: encoded.bytes(),
+        });
     }
 }

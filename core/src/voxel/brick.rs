@@ -50,10 +50,21 @@ impl Indices<'_> {
         if let Self::Mixed(planes) = self {
             for (n, plane) in planes.iter().enumerate() {
                 let flip = u64::from(index >> n & 1).wrapping_sub(1);
-                group &= BrickMask(plane.0.map(|layer| layer ^ flip));
+                for (kept, layer) in group.0.iter_mut().zip(&plane.0) {
+                    *kept &= layer ^ flip;
+                }
             }
         }
         Some((index, group))
+    }
+
+    /// The index of `voxels`, if there are some and they all have the same.
+    #[inline]
+    pub fn sole(self, voxels: &BrickMask) -> Option<u8> {
+        match &self.first_group(voxels) {
+            Some((index, group)) if group == voxels => Some(*index),
+            _ => None,
+        }
     }
 
     /// Sorts `voxels` by index.
@@ -128,19 +139,24 @@ impl Brick {
     }
 
     /// A brick with the index that `index_at` gives for coordinates from 0 to 7.
-    pub fn from_fn(mut index_at: impl FnMut(Voxel) -> u8) -> Self {
+    pub fn from_fn(index_at: impl FnMut(Voxel) -> u8) -> Self {
         let mut brick = Self::default();
+        brick.fill_from(index_at);
+        brick
+    }
+
+    /// Fills an empty brick in place, since returning one would put two on the stack.
+    pub(crate) fn fill_from(&mut self, mut index_at: impl FnMut(Voxel) -> u8) {
         for row in 0..64 {
             let (y, z) = (row % 8, row / 8);
             let indices = u64::from_le_bytes(from_fn(|x| index_at([x as u16, y, z])));
-            for (n, plane) in brick.planes.iter_mut().enumerate() {
+            for (n, plane) in self.planes.iter_mut().enumerate() {
                 // Gathers bit n of each of the eight bytes into the top byte.
                 let bits = (indices >> n & super::mask::LOW_X).wrapping_mul(0x0102_0408_1020_4080);
                 plane.0[usize::from(z)] |= bits >> 56 << (8 * y);
             }
         }
-        brick.solid = brick.any_plane();
-        brick
+        self.solid = self.any_plane();
     }
 
     /// The index at these coordinates, each taken modulo 8.

@@ -239,6 +239,23 @@ macro_rules! bitwise {
 bitwise!(BitAnd, bitand, BitAndAssign, bitand_assign);
 bitwise!(BitOr, bitor, BitOrAssign, bitor_assign);
 
+/// The operators take whole masks by value, and each copy costs a small CPU 64 bytes of stack.
+impl BrickMask {
+    #[inline]
+    pub(crate) fn insert(&mut self, voxels: &Self) {
+        for (layer, other) in self.0.iter_mut().zip(&voxels.0) {
+            *layer |= other;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn remove(&mut self, voxels: &Self) {
+        for (layer, other) in self.0.iter_mut().zip(&voxels.0) {
+            *layer &= !other;
+        }
+    }
+}
+
 impl Not for BrickMask {
     type Output = Self;
 

@@ -114,7 +114,8 @@ impl<F: Fn(Voxel) -> u8> VoxelSource for FromFn<F> {
     ) -> Result<(), Error> {
         area(self.at, self.size)?.bricks().try_for_each(|coord| {
             let origin = coord.origin();
-            let brick = Brick::from_fn(|voxel| {
+            let mut brick = Brick::default();
+            brick.fill_from(|voxel| {
                 let own: Voxel = from_fn(|i| (origin[i] + voxel[i]).wrapping_sub(self.at[i]));
                 if (0..3).all(|i| own[i] < self.size[i]) {
                     (self.index_at)(own)

@@ -44,7 +44,8 @@ impl<'a> Job<'a> {
         postcard::to_slice(&(MAGIC, self), buffer).ok()
     }
 
-    pub(crate) fn decode(bytes: &'a [u8]) -> Option<Self> {
+    /// Reads a job from the start of `bytes`.
+    pub fn decode(bytes: &'a [u8]) -> Option<Self> {
         postcard::from_bytes(bytes.strip_prefix(&MAGIC)?).ok()
     }
 }

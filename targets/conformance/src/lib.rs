@@ -29,13 +29,15 @@ mod record;
 mod scenes;
 mod yard;
 
-use rubblestep::Random;
+use core::mem::MaybeUninit;
+
 use rubblestep::hal::Counter;
+use rubblestep::{Kernel, Random};
 
 pub use job::{Job, Plant};
-use probe::{Probe, Stage};
+use probe::{Outcome, Probe, Stage};
 pub use record::{Record, Step};
-pub use scenes::{FILE_LIMITS, SCENES, SMALL, SMALL_BYTES, Scene, sample_file};
+pub use scenes::{FILE_LIMITS, SCENES, SMALL_BYTES, Scene, sample_file};
 
 /// The memory that all scenes together need. It leaves 32 KB of a 256 KB board for the stack.
 pub const MEMORY_BYTES: usize = 220 * 1024;
@@ -71,6 +73,38 @@ pub trait Shell {
 
 /// Runs `scenes` for `job`. The last record printed is [`Record::End`] or [`Record::Failed`].
 pub fn run(job: &Job<'_>, scenes: &[Scene], memory: &mut [u8], shell: &mut dyn Shell) {
+    perform(job, scenes, shell, |scene, random, probe| {
+        (scene.run)(
+            Stage {
+                job,
+                random,
+                memory,
+            },
+            probe,
+        )
+    });
+}
+
+/// Runs only the scene `small`, for a board with 32 KB of RAM. The kernel is put in `place`, which
+/// should be a `static`: the stack has no room for it.
+pub fn run_small<'a>(
+    job: &Job<'_>,
+    place: &mut MaybeUninit<Kernel<'a>>,
+    memory: &'a mut Memory<SMALL_BYTES>,
+    shell: &mut dyn Shell,
+) {
+    let mut memory = &mut memory.0[..];
+    perform(job, &[scenes::SMALL], shell, |_, random, probe| {
+        scenes::play_small(place, core::mem::take(&mut memory), random, probe)
+    });
+}
+
+fn perform(
+    job: &Job<'_>,
+    scenes: &[Scene],
+    shell: &mut dyn Shell,
+    mut play: impl FnMut(&Scene, Random, &mut Probe<'_>) -> Outcome,
+) {
     shell.print(&Record::Begin {
         seed: job.seed,
         file_bytes: job.file.len() as u64,
@@ -80,14 +114,7 @@ pub fn run(job: &Job<'_>, scenes: &[Scene], memory: &mut [u8], shell: &mut dyn S
     for scene in scenes {
         probe.begin(scene.name);
         let random = Random::new(job.seed).substream(probe::hash_of(scene.name.as_bytes()));
-        if let Err(reason) = (scene.run)(
-            Stage {
-                job,
-                random,
-                memory,
-            },
-            &mut probe,
-        ) {
+        if let Err(reason) = play(scene, random, &mut probe) {
             return shell.print(&Record::Failed {
                 place: scene.name,
                 reason,
@@ -105,9 +132,6 @@ pub fn run(job: &Job<'_>, scenes: &[Scene], memory: &mut [u8], shell: &mut dyn S
 pub fn run_encoded(bytes: &[u8], scenes: &[Scene], memory: &mut [u8], shell: &mut dyn Shell) {
     match Job::decode(bytes) {
         Some(job) => run(&job, scenes, memory, shell),
-        None => shell.print(&Record::Failed {
-            place: "job",
-            reason: "missing or damaged",
-        }),
+        None => shell.print(&Record::NO_JOB),
     }
 }

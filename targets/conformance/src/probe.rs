@@ -15,6 +15,7 @@ pub(crate) fn ensure(holds: bool, otherwise: &'static str) -> Outcome {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
+#[inline(never)]
 pub(crate) fn hash_of(bytes: &[u8]) -> u64 {
     SipHasher13::new().hash(bytes)
 }
@@ -53,6 +54,7 @@ impl<'a> Probe<'a> {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn begin(&mut self, scene: &'static str) {
         (self.scene, self.index, self.cost) = (scene, 0, 0);
         (self.results, self.encoded) = (SipHasher13::new(), SipHasher13::new());
@@ -102,7 +104,8 @@ impl<'a> Probe<'a> {
         (self.index, self.cost) = (self.index + 1, 0);
     }
 
-    pub(crate) fn total(self) -> u64 {
+    #[inline(never)]
+    pub(crate) fn total(&self) -> u64 {
         self.total.finish()
     }
 }

@@ -113,6 +113,12 @@ impl defmt::Format for Record<'_> {
 }
 
 impl<'a> Record<'a> {
+    /// The only line of a run whose job cannot be decoded.
+    pub const NO_JOB: Self = Self::Failed {
+        place: "job",
+        reason: "missing or damaged",
+    };
+
     /// The record for a panic handler to print.
     pub fn from_panic(panic: &'a core::panic::PanicInfo<'_>) -> Self {
         let (file, line) = panic

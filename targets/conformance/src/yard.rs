@@ -30,6 +30,7 @@ pub(crate) fn pair(memory: &mut [u8]) -> Result<[Kernel<'_>; 2], &'static str> {
 }
 
 /// Defines materials 1 to 4, from soft to unbreakable.
+#[inline(never)]
 pub(crate) fn define_materials(
     editor: &mut Editor<'_, '_>,
     random: &mut Random,

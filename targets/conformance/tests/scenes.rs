@@ -1,9 +1,10 @@
 //! The scenes' own checks, on the host and for many seeds.
 
 use std::collections::BTreeSet;
+use std::mem::MaybeUninit;
 
 use rubblestep_conformance::{
-    Job, MEMORY_BYTES, Record, SCENES, Shell, run, run_encoded, sample_file,
+    Job, MEMORY_BYTES, Memory, Record, SCENES, Shell, run, run_encoded, run_small, sample_file,
 };
 
 #[derive(Default)]
@@ -26,7 +27,7 @@ fn output(job: &Job<'_>, memory: &mut [u8]) -> Vec<String> {
 #[test]
 fn every_seed_ends_on_a_hash_of_its_own() {
     let (mut memory, mut hashes) = (vec![0; MEMORY_BYTES], BTreeSet::new());
-    for seed in 0..100 {
+    for seed in 0..4000 {
         let mut file = Vec::new();
         sample_file(seed, &mut memory, &mut |bytes| file.extend(bytes)).unwrap();
         let mut job = Job::from_seed(seed);
@@ -56,4 +57,20 @@ fn a_job_is_found_at_the_start_of_flash() {
     run_encoded(&flash, &[], &mut [], &mut lines);
     assert_eq!(lines.0[0], "rubblestep: failed job missing or damaged");
     assert_eq!(lines.0[1], "rubblestep: begin 18446744073709551615 0 none");
+}
+
+#[test]
+fn the_small_scene_fits_its_limits_for_any_seed() {
+    let mut memory = Box::new(Memory::ZEROED);
+    for seed in 0..30000 {
+        let mut lines = Lines::default();
+        run_small(
+            &Job::from_seed(seed),
+            &mut MaybeUninit::uninit(),
+            &mut memory,
+            &mut lines,
+        );
+        let last = lines.0.pop().unwrap();
+        assert!(last.starts_with("rubblestep: end"), "seed {seed}: {last}");
+    }
 }

@@ -11,6 +11,7 @@ mod small;
 
 pub use file::{FILE_LIMITS, sample_file};
 pub use small::SMALL_BYTES;
+pub(crate) use small::play as play_small;
 
 use crate::probe::{Outcome, Probe, Stage};
 
@@ -27,8 +28,7 @@ pub const SCENES: &[Scene] = &[
     Scene { name: "planted", run: planted::run },
 ];
 
-/// The scene for a board with 32 KB of RAM. It needs [`SMALL_BYTES`] of memory.
-pub const SMALL: Scene = Scene {
+pub(crate) const SMALL: Scene = Scene {
     name: "small",
     run: small::run,
 };

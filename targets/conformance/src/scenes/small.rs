@@ -1,8 +1,10 @@
 //! A solid 32³ block with 16 bricks of mixed material, shot at and sawn through in little memory.
 
+use core::mem::MaybeUninit;
+
 use rubblestep::{
-    BodyDef, BodyKind, Error, FromFn, Fx, Hardness, Hit, Kernel, Limits, Random, Vec3, Volume,
-    Voxel, VoxelBox,
+    BodyDef, BodyKind, Error, FromFn, Fx, Hardness, Hit, HitReport, Kernel, Limits, Random, Vec3,
+    Volume, Voxel, VoxelBox,
 };
 
 use crate::observe::reason;
@@ -17,39 +19,58 @@ const LIMITS: Limits = {
     let mut limits = Limits::new(80, 4);
     (limits.shapes, limits.mixed_bricks, limits.hit_bricks) = (4, 16, 32);
     (limits.materials, limits.joints, limits.anchors) = (4, 0, 1);
-    (limits.events, limits.stream_bytes, limits.journal_bytes) = (0, 256, 512);
+    (limits.events, limits.stream_bytes, limits.journal_bytes) = (0, 128, 128);
     limits
 };
 
-/// The memory that [`SMALL`](crate::SMALL) needs.
+/// The memory that [`run_small`](crate::run_small) needs.
 pub const SMALL_BYTES: usize = LIMITS.bytes();
 
-pub(super) fn run(
-    Stage {
-        mut random, memory, ..
-    }: Stage<'_>,
+pub(super) fn run(Stage { random, memory, .. }: Stage<'_>, probe: &mut Probe<'_>) -> Outcome {
+    play(&mut MaybeUninit::uninit(), memory, random, probe)
+}
+
+/// The steps are kept out of line so that their frames do not add up on a small stack.
+pub(crate) fn play<'a>(
+    place: &mut MaybeUninit<Kernel<'a>>,
+    memory: &'a mut [u8],
+    mut random: Random,
     probe: &mut Probe<'_>,
 ) -> Outcome {
-    // Borrowed where it was returned: moving it out would put a second copy on the stack.
-    let mut made = Kernel::new(&LIMITS, memory);
-    let kernel = made.as_mut().map_err(|error| reason(*error))?;
+    let kernel = create(place, memory).map_err(reason)?;
     build(kernel, &mut random).map_err(reason)?;
+    check_block(kernel)?;
+    for shot in 0..=SHOTS {
+        strike(kernel, &any_hit(shot, &mut random), probe)?;
+    }
+    check_voxels(kernel)
+}
+
+#[inline(never)]
+fn check_block(kernel: &Kernel<'_>) -> Outcome {
     let totals = kernel.totals();
     ensure(
         (totals.bricks, totals.mixed_bricks) == (64, 16),
         "the block is not as described",
-    )?;
-    for shot in 0..=SHOTS {
-        strike(kernel, &any_hit(shot, &mut random), probe)?;
-    }
-    let (left, totals) = (
-        kernel.bodies().map(|body| body.voxels()).sum::<u64>(),
-        kernel.totals(),
-    );
+    )
+}
+
+#[inline(never)]
+fn check_voxels(kernel: &Kernel<'_>) -> Outcome {
+    let left: u64 = kernel.bodies().map(|body| body.voxels()).sum();
+    let totals = kernel.totals();
     ensure(
         left + totals.removed + totals.dust == u64::from(SIDE).pow(3),
         "voxels went missing",
     )
+}
+
+#[inline(never)]
+fn create<'p, 'a>(
+    place: &'p mut MaybeUninit<Kernel<'a>>,
+    memory: &'a mut [u8],
+) -> Result<&'p mut Kernel<'a>, Error> {
+    Kernel::new(&LIMITS, memory).map(|kernel| place.write(kernel))
 }
 
 #[inline(never)]
@@ -90,12 +111,17 @@ fn any_hit(shot: u32, random: &mut Random) -> Hit {
 #[inline(never)]
 fn strike(kernel: &mut Kernel<'_>, hit: &Hit, probe: &mut Probe<'_>) -> Outcome {
     let report = probe.timed(|| kernel.edit().hit(hit)).map_err(reason)?;
+    show(kernel, &report, probe)
+}
+
+#[inline(never)]
+fn show(kernel: &mut Kernel<'_>, report: &HitReport, probe: &mut Probe<'_>) -> Outcome {
     ensure(
         kernel.totals().bodies >= 2,
         "the top is not a body of its own",
     )?;
     let hash = probe.timed(|| kernel.hash());
-    probe.report(&report);
+    probe.report(report);
     probe.number(hash);
     probe.encoded(kernel.commands());
     kernel.clear_commands();

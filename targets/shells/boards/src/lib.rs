@@ -7,7 +7,7 @@
 mod chip;
 
 use defmt_semihosting as _;
-use rubblestep_conformance::{Record, Scene, Shell, run_encoded};
+use rubblestep_conformance::{Job, Record, Shell};
 use rubblestep_hal::{Clock, Counter};
 
 struct Board(chip::Timer);
@@ -30,15 +30,11 @@ impl Shell for Board {
     }
 }
 
-/// Runs `scenes` for the job in flash, and ends the emulator.
-pub fn run(scenes: &[Scene], memory: &mut [u8]) -> ! {
+/// Hands `work` the job in flash and the shell, and then ends the emulator.
+pub fn run(work: impl FnOnce(&Job<'_>, &mut dyn Shell)) -> ! {
     rubblestep_bare::paint_stack();
-    run_encoded(
-        rubblestep_bare::job(),
-        scenes,
-        memory,
-        &mut Board(chip::Timer::start()),
-    );
+    let job = Job::decode(rubblestep_bare::job()).unwrap_or_else(|| stop(&Record::NO_JOB));
+    work(&job, &mut Board(chip::Timer::start()));
     semihosting::process::exit(0)
 }
 

@@ -3,14 +3,15 @@
 #![no_std]
 #![no_main]
 
-use rubblestep_conformance::{Memory, Record, SCENES};
+use rubblestep_conformance::{Memory, Record, SCENES, run};
 
 #[cfg_attr(target_arch = "arm", cortex_m_rt::entry)]
 #[cfg_attr(target_arch = "riscv32", riscv_rt::entry)]
 fn main() -> ! {
     let memory = &raw mut MEMORY;
     // SAFETY: `main` runs once, and nothing else names this.
-    rubblestep_boards::run(SCENES, unsafe { &mut (*memory).0 })
+    let memory = unsafe { &mut (*memory).0 };
+    rubblestep_boards::run(|job, shell| run(job, SCENES, memory, shell))
 }
 
 static mut MEMORY: Memory = Memory::ZEROED;

@@ -3,16 +3,21 @@
 #![no_std]
 #![no_main]
 
-use rubblestep_conformance::{Memory, Record, SMALL, SMALL_BYTES};
+use core::mem::MaybeUninit;
+
+use rubblestep::Kernel;
+use rubblestep_conformance::{Memory, Record, SMALL_BYTES, run_small};
+
+static mut KERNEL: MaybeUninit<Kernel<'static>> = MaybeUninit::uninit();
+static mut MEMORY: Memory<SMALL_BYTES> = Memory::ZEROED;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    let memory = &raw mut MEMORY;
-    // SAFETY: `main` runs once, and nothing else names this.
-    rubblestep_boards::run(&[SMALL], unsafe { &mut (*memory).0 })
+    let (kernel, memory) = (&raw mut KERNEL, &raw mut MEMORY);
+    // SAFETY: `main` runs once, and nothing else names these.
+    let (kernel, memory) = unsafe { (&mut *kernel, &mut *memory) };
+    rubblestep_boards::run(|job, shell| run_small(job, kernel, memory, shell))
 }
-
-static mut MEMORY: Memory<SMALL_BYTES> = Memory::ZEROED;
 
 /// Ignores where and why, which lets the optimiser drop every panic's location and message.
 #[panic_handler]
