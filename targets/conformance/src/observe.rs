@@ -13,6 +13,7 @@ pub(crate) fn reason(error: Error) -> &'static str {
         Error::Malformed => "the bytes are not a stream of commands",
         Error::Full(_) => "a limit was reached",
         Error::Invalid(what) => what,
+        Error::Irreversible => "a change was refused, most likely at a limit",
         _ => "a change was refused",
     }
 }

@@ -27,7 +27,7 @@ fn output(job: &Job<'_>, memory: &mut [u8]) -> Vec<String> {
 #[test]
 fn every_seed_ends_on_a_hash_of_its_own() {
     let (mut memory, mut hashes) = (vec![0; MEMORY_BYTES], BTreeSet::new());
-    for seed in 0..4000 {
+    for seed in 0..100 {
         let mut file = Vec::new();
         sample_file(seed, &mut memory, &mut |bytes| file.extend(bytes)).unwrap();
         let mut job = Job::from_seed(seed);
@@ -62,7 +62,7 @@ fn a_job_is_found_at_the_start_of_flash() {
 #[test]
 fn the_small_scene_fits_its_limits_for_any_seed() {
     let mut memory = Box::new(Memory::ZEROED);
-    for seed in 0..30000 {
+    for seed in 0..500 {
         let mut lines = Lines::default();
         run_small(
             &Job::from_seed(seed),

@@ -19,7 +19,7 @@ const LIMITS: Limits = {
     let mut limits = Limits::new(80, 4);
     (limits.shapes, limits.mixed_bricks, limits.hit_bricks) = (4, 16, 32);
     (limits.materials, limits.joints, limits.anchors) = (4, 0, 1);
-    (limits.events, limits.stream_bytes, limits.journal_bytes) = (0, 128, 128);
+    (limits.events, limits.stream_bytes, limits.journal_bytes) = (0, 256, 64);
     limits
 };
 
@@ -78,13 +78,12 @@ fn build(kernel: &mut Kernel<'_>, random: &mut Random) -> Result<(), Error> {
     kernel.keep_commands(false);
     let editor = &mut kernel.edit();
     yard::define_materials(editor, random)?;
-    let block = FromFn::new([SIDE; 3], |[x, y, z]: Voxel| {
-        if z < 8 {
-            1 + ((x ^ y ^ z) & 1) as u8
-        } else {
-            2
-        }
-    });
+    let block = FromFn::new(
+        [SIDE; 3],
+        |[x, _, z]: Voxel| {
+            if z < 8 { 1 + (x / 4 % 2) as u8 } else { 2 }
+        },
+    );
     let body = editor.spawn(&BodyDef::new(BodyKind::Static), &block)?;
     editor.add_anchor(
         body,
