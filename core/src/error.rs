@@ -39,6 +39,8 @@ pub enum Resource {
     Joints,
     Anchors,
     StreamBytes,
+    Pairs,
+    Contacts,
 }
 
 impl Resource {
@@ -53,6 +55,8 @@ impl Resource {
             Self::Joints => "joints",
             Self::Anchors => "anchors",
             Self::StreamBytes => "stream_bytes",
+            Self::Pairs => "pairs",
+            Self::Contacts => "contacts",
         }
     }
 

@@ -5,7 +5,7 @@ use crate::kernel::Parts;
 use crate::store::Arena;
 
 /// The capacity of each pool. Peers need the same limits to get the same results, but for
-/// `events`, `stream_bytes` and `journal_bytes`.
+/// `events`, `contact_events`, `stream_bytes` and `journal_bytes`.
 ///
 /// ```
 /// use rubblestep_core::{Kernel, Limits};
@@ -39,6 +39,12 @@ pub struct Limits {
     pub joints: u32,
     /// Anchor boxes.
     pub anchors: u32,
+    /// For physics: pairs of bodies, or of a body and the ground, that touch or nearly do.
+    pub pairs: u32,
+    /// For physics: sets of up to four contact points. A pair that touches takes one to three.
+    pub contacts: u32,
+    /// For physics: contact events in one tick.
+    pub contact_events: u32,
     /// Events that can wait to be polled. With 0, none are made.
     pub events: u32,
     /// Encoded commands that can wait to be sent. With 0, none are kept.
@@ -72,9 +78,18 @@ impl Limits {
             materials: 255,
             joints: within(bodies / 4 + 4, 0, Self::MAX_ITEMS),
             anchors: 16,
+            pairs: within(bodies.saturating_mul(10), 0, Self::MAX_ITEMS),
+            contacts: within(bodies.saturating_mul(8), 0, Self::MAX_ITEMS),
+            contact_events: within(bodies.saturating_mul(4), 0, 4096),
             events: within(bricks, 64, 4096),
             stream_bytes: within(bricks.saturating_mul(64), 4096, 1 << 20),
-            journal_bytes: within(bricks.saturating_mul(512), 16384, 64 << 20),
+            journal_bytes: within(
+                bricks
+                    .saturating_add(bodies.saturating_mul(16))
+                    .saturating_mul(512),
+                16384,
+                256 << 20,
+            ),
         }
     }
 
@@ -94,6 +109,9 @@ impl Limits {
             materials,
             joints,
             anchors,
+            pairs,
+            contacts,
+            contact_events,
             events,
             stream_bytes: _,
             journal_bytes: _,
@@ -106,9 +124,15 @@ impl Limits {
             hit_bricks,
             joints,
             anchors,
+            pairs,
+            contacts,
+            contact_events,
             events,
         ];
-        let fit = counts.iter().all(|&count| count <= Self::MAX_ITEMS);
+        let fit = counts
+            .iter()
+            .chain(&[pairs, contacts, contact_events])
+            .all(|&count| count <= Self::MAX_ITEMS);
         Error::unless(fit && materials <= u32::from(u16::MAX), "limits")
     }
 }

@@ -1,6 +1,17 @@
 //! A fixed-point simulation core for destructible voxel worlds.
 
 #![no_std]
+#![deny(clippy::float_arithmetic, clippy::host_endian_bytes)]
 
+mod physics;
+mod query;
+mod world;
+
+pub use physics::{
+    ContactEvent, ContactKind, Filter, ImpactDamage, JointDef, JointKind, JointState, Motion,
+    Motor, Settings, Spring, StepReport,
+};
+pub use query::{Character, Ground, SweepHit};
 pub use rubblestep_core::*;
 pub use rubblestep_hal as hal;
+pub use world::{Blast, BlastHit, World};

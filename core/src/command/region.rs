@@ -5,7 +5,7 @@ use core::array::from_fn;
 use serde::{Deserialize, Serialize};
 
 use super::Point;
-use crate::{BrickCoord, BrickMask, Error, MAX_SIDE, Voxel, VoxelBox};
+use crate::{BodyRef, BrickCoord, BrickMask, Error, MAX_SIDE, Voxel, VoxelBox};
 
 /// Binary places of lengths in commands.
 pub(crate) const PLACES: u32 = 8;
@@ -36,6 +36,16 @@ pub(crate) enum Zone {
         to: Point,
         radius: u32,
     },
+}
+
+impl Zone {
+    pub fn holds_voxel_of(&self, body: BodyRef<'_>) -> bool {
+        let Ok(region) = Region::new(self) else {
+            return false;
+        };
+        let mut bricks = body.bricks_in(&region.surroundings());
+        bricks.any(|coord| !region.select(coord, &body.solid_at(coord), 0).is_empty())
+    }
 }
 
 enum Form {

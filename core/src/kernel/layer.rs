@@ -2,6 +2,7 @@
 //! interface.
 
 pub use super::grid::WorldBox;
+pub use super::records::check_pose;
 use super::{BodyRef, Editor, JointId, JointInfo, Kernel, Parts, State};
 use crate::store::{Arena, Entry, Journal, Slot};
 use crate::{BrickCoord, BrickMask, Limits, Pose, VoxelBox};
@@ -88,6 +89,21 @@ impl<'a> Kernel<'a> {
             .filter(|&slot| state.joints[slot].id == id)
     }
 
+    /// No body lies in a slot above this.
+    pub fn highest_body_slot(&self) -> Slot {
+        self.parts.state.bodies.slots().highest()
+    }
+
+    pub fn joint_numbered(&self, number: u32) -> Option<Slot> {
+        self.parts.state.joint_slot(number).ok()
+    }
+
+    /// Goes through the joints' ends on `body`: each is twice its joint's slot, plus 0 or 1.
+    pub fn next_joint_end(&self, body: Slot, after: Option<Slot>) -> Option<Slot> {
+        let ends = &self.parts.state.ends_of_body;
+        after.map_or_else(|| ends.first(body), |end| ends.next(end))
+    }
+
     /// Sets a pose that the caller knows to be valid, and tells nobody.
     #[inline]
     pub fn move_body(&mut self, slot: Slot, pose: &Pose) {
@@ -125,6 +141,20 @@ impl<'k> BodyRef<'k> {
     /// The slots of the joints that hold it, in the order of their ids.
     pub fn joint_slots(&self) -> impl Iterator<Item = Slot> + use<'k> {
         self.state.ends_of_body.iter(self.slot).map(|end| end / 2)
+    }
+
+    /// The places in `area` where it may have a brick, in no defined order and perhaps twice. It
+    /// goes through the area or through the body, whichever is smaller.
+    #[inline]
+    pub fn bricks_in(&self, area: &VoxelBox) -> impl Iterator<Item = BrickCoord> + use<'k> {
+        let area = area.intersection(&self.bounds());
+        let dense = area.bricks().len() as u64 <= 8 * u64::from(self.brick_count());
+        let overlaps =
+            move |coord: &BrickCoord| !VoxelBox::of_brick(*coord).intersection(&area).is_empty();
+        let own = (!dense).then(|| self.bricks().map(|brick| brick.coord()).filter(overlaps));
+        if dense { area } else { VoxelBox::default() }
+            .bricks()
+            .chain(own.into_iter().flatten())
     }
 
     /// The voxels at `coord` that bodies bump into.

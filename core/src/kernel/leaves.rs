@@ -5,7 +5,7 @@ use super::state::EVERY;
 use super::{Kernel, Parts, State};
 use crate::store::{self, Keyed, LeafWriter, SectionHash, Slot};
 
-/// A kind of leaf. Tags from 32 up belong to physics and games.
+/// A kind of leaf. Tags from 32 up belong to physics, and from 64 up to rooms and games.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Section(pub u8);
@@ -30,6 +30,19 @@ impl Section {
     /// [`BreakRules`](crate::BreakRules) that differ from the default; key 0.
     pub const BREAK_RULES: Self = Self(17);
 
+    /// The settings of physics; key 0.
+    pub const SETTINGS: Self = Self(32);
+    /// The tick and the generator; key 0.
+    pub const CLOCK: Self = Self(33);
+    /// Velocities, sleep and filters, by their body's number.
+    pub const MOTIONS: Self = Self(34);
+    /// What joints allow, by number.
+    pub const JOINT_RULES: Self = Self(35);
+    /// Pairs' contact points, by the lower body number in the high half and the higher in the low.
+    pub const CONTACTS: Self = Self(48);
+    /// What joints bore in the last tick, by number.
+    pub const JOINT_IMPULSES: Self = Self(49);
+
     /// The kernel's sections. A leaf refers only to leaves of sections before its own.
     pub const KERNEL: [Self; 9] = [
         Self::COUNTERS,
@@ -42,6 +55,12 @@ impl Section {
         Self::POSES,
         Self::BREAK_RULES,
     ];
+
+    /// Whether it only holds what the solver keeps from tick to tick. Its encoding belongs to the
+    /// rules, and a world under other rules does without it.
+    pub const fn is_cache(self) -> bool {
+        self.0 >= 48 && self.0 < 64
+    }
 
     /// Whether commands alone determine it, so that [`Kernel::hash`] covers it.
     pub const fn is_structure(self) -> bool {

@@ -269,7 +269,8 @@ pub(crate) struct PoseRecord {
     pub pose: Pose,
 }
 
-pub(crate) fn check_pose(pose: &Pose) -> Result<(), Error> {
+/// Whether a body may have `pose`.
+pub fn check_pose(pose: &Pose) -> Result<(), Error> {
     let near = |along: Fx| along.abs() <= Fx::from_int(MAX_COORDINATE);
     Error::unless(pose.position.to_array().into_iter().all(near), "position")?;
     let squared = pose

@@ -4,7 +4,7 @@ use core::array::from_fn;
 
 use crate::command::{MAX_OFFSET, MAX_RADIUS, PLACES, Point, ROTATION_PLACES, Zone};
 use crate::kernel::layer::WorldBox;
-use crate::{Error, Fx, Pose, Vec3};
+use crate::{BodyRef, Error, Fx, Pose, Vec3};
 
 /// A region of the world. A voxel is in it if its centre is, the surface included. Lengths round
 /// to 1/256 voxel, and radii, half sides and a capsule's half length must be under 8192 voxels.
@@ -73,7 +73,8 @@ impl Volume {
     }
 
     /// A box round it, once its sizes are found to be in range.
-    pub(super) fn checked_bounds(&self) -> Result<WorldBox, Error> {
+    #[doc(hidden)]
+    pub fn checked_bounds(&self) -> Result<WorldBox, Error> {
         let (low, high, reach) = match *self {
             Self::Sphere { centre, radius } => (centre, centre, Vec3::splat(radius)),
             Self::Capsule { from, to, radius } => {
@@ -130,5 +131,14 @@ impl Volume {
                 }
             }
         })
+    }
+}
+
+impl BodyRef<'_> {
+    /// Whether any of its voxels lies in `volume`.
+    pub fn has_voxel_in(&self, volume: &Volume) -> bool {
+        volume
+            .zone(&self.pose())
+            .is_ok_and(|zone| zone.holds_voxel_of(*self))
     }
 }

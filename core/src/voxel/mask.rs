@@ -96,7 +96,8 @@ impl BrickMask {
     }
 
     /// The smallest box round it, as the brick at `brick`. It must not be empty.
-    pub(crate) fn bounds(&self, brick: BrickCoord) -> VoxelBox {
+    #[doc(hidden)]
+    pub fn bounds(&self, brick: BrickCoord) -> VoxelBox {
         let (mut flat, mut levels) = (0, 0u8);
         for (z, layer) in self.0.iter().enumerate() {
             flat |= layer;
@@ -153,7 +154,8 @@ impl BrickMask {
 
     /// Which sides of the brick it reaches: one bit for each [`Face`].
     #[inline]
-    pub(crate) fn faces_reached(&self) -> u8 {
+    #[doc(hidden)]
+    pub fn faces_reached(&self) -> u8 {
         let flat = self.0.iter().fold(0, |any, layer| any | layer);
         let sides = [
             flat & LOW_X,

@@ -1,0 +1,169 @@
+//! The way out for a body that lies deep in another.
+//!
+//! Deep inside, the nearest faces of different corners point different ways and would hold it
+//! there. So one direction is chosen for the whole body, and it is eased out along that.
+
+use rubblestep_core::{BrickCoord, BrickMask, Face, Fx, Vec3, Voxel, VoxelBox};
+
+use super::Meeting;
+use super::candidates::{Candidate, Candidates};
+use super::cells::voxel_of;
+use super::features::Surface;
+use super::frame::middle_and_half;
+use crate::physics::int::{LENGTH_PLACES, UNIT, V, VOXEL, narrow};
+use crate::physics::tuning::{DEEP, ESCAPE_REACH};
+
+const SAMPLES: usize = 32;
+
+/// The centre of a voxel on an edge of one body that lies in a voxel of the other.
+#[derive(Clone, Copy, Default)]
+struct Sample {
+    /// In the second body's grid.
+    point: V,
+    voxels: [Voxel; 2],
+    /// Which body it lies in.
+    inside: usize,
+}
+
+/// Keeps samples evenly from a stream of any length.
+#[derive(Default)]
+struct Samples {
+    kept: [Sample; SAMPLES],
+    len: usize,
+    seen: u32,
+    halvings: u32,
+}
+
+impl Samples {
+    fn offer(&mut self, sample: Sample) {
+        if self.seen.trailing_zeros() >= self.halvings {
+            if self.len == SAMPLES {
+                (0..SAMPLES / 2).for_each(|index| self.kept[index] = self.kept[2 * index]);
+                (self.len, self.halvings) = (SAMPLES / 2, self.halvings + 1);
+            }
+            self.kept[self.len] = sample;
+            self.len += 1;
+        }
+        self.seen += 1;
+    }
+}
+
+/// Says whether the first body is buried in the second at its `bricks`, and if so adds the contacts
+/// that bring it out.
+#[inline(never)]
+pub(super) fn dig_out(
+    meeting: &mut Meeting<'_>,
+    bricks: &[BrickCoord],
+    candidates: &mut Candidates<'_>,
+) -> bool {
+    let mut samples = Samples::default();
+    for &coord in bricks {
+        sample_brick(meeting, 0, coord, &BrickMask::FULL, &mut samples);
+        let reach = meeting
+            .search
+            .frame
+            .cover_still(&VoxelBox::of_brick(coord), 0);
+        for other in reach.intersection(&meeting.cells[1].body.bounds()).bricks() {
+            sample_brick(
+                meeting,
+                1,
+                other,
+                &BrickMask::of_box(&reach, other),
+                &mut samples,
+            );
+        }
+    }
+    let samples = &samples.kept[..samples.len];
+    if samples.is_empty() {
+        return false;
+    }
+    let normal = way_out(meeting, samples);
+    candidates.retain(|found| found.separation > -DEEP || found.normal.dot(normal) > UNIT / 2);
+    for sample in samples {
+        // A fixed depth makes for a steady pace, however far there is to go.
+        candidates.add(Candidate::new(
+            sample.point,
+            normal,
+            -VOXEL,
+            &meeting.search.frame,
+            sample.voxels,
+        ));
+    }
+    true
+}
+
+/// Offers the voxels on the edges of one brick of body `own` that lie in the other body.
+fn sample_brick(
+    meeting: &mut Meeting<'_>,
+    own: usize,
+    coord: BrickCoord,
+    among: &BrickMask,
+    samples: &mut Samples,
+) {
+    let Some(surface) = Surface::new(meeting.cells[own].body, coord, among) else {
+        return;
+    };
+    let frame = [meeting.search.frame, meeting.back][own];
+    surface.visit_edges(&mut |edge| {
+        for voxel in (0..edge.len.into()).map(|step| edge.voxel_at(step)) {
+            let there = frame.place(V::centre(voxel));
+            if meeting.cells[1 - own].is_solid(there.cell()) {
+                let mut voxels = [voxel_of(there.cell()); 2];
+                voxels[own] = voxel;
+                samples.offer(Sample {
+                    point: [there, V::centre(voxel)][own],
+                    voxels,
+                    inside: 1 - own,
+                });
+            }
+        }
+    });
+}
+
+/// The axis of the second body along which the first comes free soonest.
+fn way_out(meeting: &mut Meeting<'_>, samples: &[Sample]) -> V {
+    let second = meeting.cells[1].body;
+    let up = V::new(second.pose().rotation.conjugate().rotate(Vec3::Z), 30);
+    let (middle, half) = middle_and_half(&meeting.search.first.bounds());
+    let height = meeting
+        .search
+        .first
+        .pose()
+        .to_world(middle.widen(LENGTH_PLACES))
+        .z;
+    let clearance = narrow(height.clamp(Fx::ZERO, Fx::from_int(1 << 15)), LENGTH_PLACES)
+        - meeting.back.rotation.apply(up).abs().dot(half);
+    let mut best = (i64::MAX, V::ZERO);
+    for face in Face::ALL {
+        let direction = V::along(face.axis(), if face.is_positive() { UNIT } else { -UNIT });
+        let steps = samples
+            .iter()
+            .map(|sample| steps_out(meeting, sample, direction))
+            .max()
+            .unwrap_or(0);
+        let rise = direction.dot(up);
+        let through_ground = meeting.search.ground
+            && rise < -UNIT / 2
+            && clearance + ((steps * VOXEL * rise) >> 30) < -VOXEL / 2;
+        // Of ways that are about as long, the one upward wins.
+        let cost = (steps + i64::from(through_ground) * 2 * ESCAPE_REACH) * UNIT - rise / 2;
+        if cost < best.0 {
+            best = (cost, direction);
+        }
+    }
+    best.1
+}
+
+/// How many voxels the first body must move along `direction` for `sample` to come free.
+fn steps_out(meeting: &mut Meeting<'_>, sample: &Sample, direction: V) -> i64 {
+    let (start, stride) = match sample.inside {
+        1 => (sample.point, direction.scaled(VOXEL)),
+        _ => (
+            meeting.back.place(sample.point),
+            -meeting.back.rotation.apply(direction).scaled(VOXEL),
+        ),
+    };
+    let cells = &mut meeting.cells[sample.inside];
+    let free = |&step: &i64| !cells.is_solid((start + V(stride.0.map(|part| part * step))).cell());
+    (1..ESCAPE_REACH).find(free).unwrap_or(ESCAPE_REACH)
+}

@@ -1,0 +1,231 @@
+//! Gathers the contacts that a search finds, and keeps the few that matter most.
+
+use bytemuck::{Pod, Zeroable};
+use rubblestep_core::store::Slice;
+use rubblestep_core::{BodyRef, Kernel, Material, Voxel};
+
+use super::Search;
+use super::frame::Frame;
+use crate::physics::int::{UNIT, V, VOXEL, narrow};
+use crate::physics::pairs::{MAX_POINTS, Point};
+use crate::physics::tuning::{DEEP, SAME_POINT, SAME_POINT_LATER, TOUCHING};
+
+const CAPACITY: usize = 48;
+/// Normals within about 18° count as alike.
+const ALIKE: i64 = 19 * UNIT / 20;
+
+/// A point of the first body near the second, in the second's grid.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Candidate {
+    pub point: V,
+    pub normal: V,
+    pub separation: i64,
+    /// How much nearer the tick's motion brings it.
+    pub approach: i64,
+    /// How far it is from all that have been chosen, while choosing.
+    remoteness: i64,
+    /// The voxel of each body, for their materials.
+    voxels: [Voxel; 2],
+    /// 1 more than the index of the old point that it carries on, or 0.
+    heir_of: u32,
+}
+
+impl Candidate {
+    #[inline]
+    pub fn new(point: V, normal: V, separation: i64, frame: &Frame, voxels: [Voxel; 2]) -> Self {
+        let approach = -normal.dot(frame.motion_at(point));
+        Self {
+            point,
+            normal,
+            separation,
+            approach,
+            remoteness: 0,
+            voxels,
+            heir_of: 0,
+        }
+    }
+
+    /// The least gap that it is expected to have in this tick.
+    #[inline]
+    fn gap(&self) -> i64 {
+        self.separation - self.approach.max(0)
+    }
+}
+
+rubblestep_core::carved! {
+    pub(super) struct Candidates<'a>() {
+        found: Slice<'a, Candidate> = (CAPACITY as u32),
+        points: Slice<'a, Point> = (MAX_POINTS as u32),
+        ..
+        len: usize,
+    }
+}
+
+impl Candidates<'_> {
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    pub fn count(&self) -> usize {
+        self.len
+    }
+
+    pub fn all(&self) -> &[Candidate] {
+        &self.found[..self.len]
+    }
+
+    pub fn add(&mut self, new: Candidate) {
+        let same = |old: &&mut Candidate| {
+            (old.point - new.point).widest() < SAME_POINT && old.normal.dot(new.normal) > ALIKE
+        };
+        if let Some(old) = self.found[..self.len].iter_mut().find(same) {
+            // By a clear lead, so that near ties go to the same one tick after tick.
+            if new.separation < old.separation - VOXEL / 256 {
+                *old = new;
+            }
+            return;
+        }
+        if self.len == CAPACITY {
+            self.keep_best(CAPACITY / 2, &[]);
+        }
+        self.found[self.len] = new;
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn extend(&mut self, new: Option<Candidate>) {
+        if let Some(new) = new {
+            self.add(new);
+        }
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&Candidate) -> bool) {
+        for index in 0..core::mem::take(&mut self.len) {
+            if keep(&self.found[index]) {
+                self.found[self.len] = self.found[index];
+                self.len += 1;
+            }
+        }
+    }
+
+    /// Whether two deep contacts push opposite ways, as when a thin body lies inside another.
+    pub fn are_at_odds(&self) -> bool {
+        let deep = || self.all().iter().filter(|found| found.separation < -DEEP);
+        deep().any(|one| deep().any(|other| one.normal.dot(other.normal) < -UNIT / 2))
+    }
+
+    /// Keeps the deepest, and then again and again the one that adds most: far from those kept,
+    /// in place or in normal, and the more so if it touches or was bearing a load.
+    fn keep_best(&mut self, count: usize, old: &[Point]) {
+        let found = &mut self.found[..self.len];
+        let (mut extent, mut deepest) = (VOXEL, 0);
+        for (index, candidate) in found.iter().enumerate() {
+            extent = extent.max((candidate.point - found[0].point).widest());
+            deepest = if candidate.gap() < found[deepest].gap() {
+                index
+            } else {
+                deepest
+            };
+        }
+        found.swap(0, deepest);
+        let level = found[0].gap().max(0) + TOUCHING;
+        let worth = |candidate: &Candidate| {
+            let loaded = old
+                .get((candidate.heir_of as usize).wrapping_sub(1))
+                .is_some_and(|old| old.impulses[0] > 0);
+            candidate.remoteness << (4 * u32::from(candidate.gap() <= level) + u32::from(loaded))
+        };
+        for kept in 1..count {
+            let (last, mut best) = (found[kept - 1], kept);
+            for index in kept..found.len() {
+                let apart = (found[index].point - last.point).shr(8);
+                let turned = (found[index].normal - last.normal).scaled(extent).shr(8);
+                let distance = apart.wide_dot(apart) + turned.wide_dot(turned);
+                found[index].remoteness = if kept == 1 {
+                    distance
+                } else {
+                    distance.min(found[index].remoteness)
+                };
+                best = if worth(&found[index]) > worth(&found[best]) {
+                    index
+                } else {
+                    best
+                };
+            }
+            found.swap(kept, best);
+        }
+        self.len = count;
+    }
+
+    /// Turns the best into points.
+    pub fn finish<'p>(
+        &mut self,
+        search: &Search<'_>,
+        old: impl Iterator<Item = &'p Point>,
+    ) -> &[Point] {
+        let mut former = [Point::default(); MAX_POINTS];
+        let former_len = former
+            .iter_mut()
+            .zip(old)
+            .map(|(kept, old)| *kept = *old)
+            .count();
+        let former = &former[..former_len];
+        self.find_heirs(&search.frame, former);
+        if self.len > MAX_POINTS {
+            self.keep_best(MAX_POINTS, former);
+        }
+        for (point, found) in self.points.iter_mut().zip(&self.found[..self.len]) {
+            let [first, second] = [Some(search.first), search.second];
+            let surfaces = [
+                surface(search.kernel, first, found.voxels[0]),
+                surface(search.kernel, second, found.voxels[1]),
+            ];
+            let [(grip, bounce), (other_grip, other_bounce)] = surfaces;
+            *point = Point {
+                anchor: search.frame.unplace(found.point).stored(),
+                normal: found.normal.stored(),
+                level: V::along(0, found.normal.dot(found.point) - found.separation).stored()[0],
+                impulses: former
+                    .get((found.heir_of as usize).wrapping_sub(1))
+                    .map_or([0; 3], |old| old.impulses),
+                friction: if grip == other_grip {
+                    grip
+                } else {
+                    (u32::from(grip) * u32::from(other_grip)).isqrt() as u16
+                },
+                restitution: bounce.max(other_bounce),
+            };
+        }
+        &self.points[..self.len]
+    }
+
+    fn find_heirs(&mut self, frame: &Frame, old: &[Point]) {
+        for (index, old) in (1..).zip(old).filter(|(_, old)| old.impulses[0] > 0) {
+            let (point, normal) = (
+                frame.place(V::from_stored(old.anchor)),
+                V::from_stored(old.normal),
+            );
+            let free = self.found[..self.len]
+                .iter_mut()
+                .filter(|new| new.heir_of == 0 && new.normal.dot(normal) > ALIKE);
+            let nearest = free
+                .map(|new| ((new.point - point).widest(), new))
+                .min_by_key(|(apart, _)| *apart);
+            if let Some((_, heir)) = nearest.filter(|(apart, _)| *apart < SAME_POINT_LATER) {
+                heir.heir_of = index;
+            }
+        }
+    }
+}
+
+/// The friction and restitution of a voxel or of the ground, with 12 places.
+fn surface(kernel: &Kernel<'_>, body: Option<BodyRef<'_>>, voxel: Voxel) -> (u16, u16) {
+    let material = body
+        .and_then(|body| body.material_at(voxel))
+        .map_or(Material::DEFAULT, |id| kernel.material(id));
+    (
+        narrow(material.friction, 12) as u16,
+        narrow(material.restitution, 12) as u16,
+    )
+}

@@ -1,0 +1,359 @@
+//! Contact points between two voxel bodies, or a body and the ground.
+//!
+//! Two polyhedra touch where a corner of one meets a face of the other, or two edges cross. Only
+//! exposed faces and convex edges count, so the seams between voxels, bricks and shapes never catch.
+
+mod buried;
+mod candidates;
+mod cells;
+mod corner;
+mod crossing;
+mod features;
+mod frame;
+
+use rubblestep_core::store::{Slice, Slot, sort_by_key};
+use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Kernel, Limits, VoxelBox};
+
+pub(crate) use frame::{Placement, Sweep, bounded, voxels_between};
+
+use super::int::{UNIT, V};
+use super::pairs::{GROUND, Point, Stance};
+use candidates::{Candidate, Candidates};
+use cells::Cells;
+use corner::Corner;
+use crossing::{Crossings, MovedEdge};
+use features::{Edge, Surface};
+use frame::Frame;
+
+/// The first body's edges are tested against the second's this many at a time.
+const EDGE_BATCH: u32 = 64;
+
+/// What to look for. All geometry is worked out in the second body's grid.
+pub(super) struct Search<'k> {
+    pub kernel: &'k Kernel<'k>,
+    pub first: BodyRef<'k>,
+    /// None for the ground.
+    pub second: Option<BodyRef<'k>>,
+    /// The first body, and its motion during the tick, as seen from the second.
+    pub frame: Frame,
+    /// The most that any point of the first body moves against the second.
+    pub travel: i64,
+    /// No point of the first body is farther from the middle of its box.
+    pub radius: i64,
+    pub margin: i64,
+    /// One of them was put in place, so they may overlap in ways that motion cannot bring about.
+    pub placed: bool,
+    pub buried: bool,
+    /// Whether the world has a ground, which a buried body must not escape through.
+    pub ground: bool,
+}
+
+impl<'k> Search<'k> {
+    pub fn new(
+        kernel: &'k Kernel<'k>,
+        [first, second]: [Slot; 2],
+        placement: &Placement,
+        sweeps: [&Sweep; 2],
+    ) -> Self {
+        let first = kernel.body_at(first);
+        let (frame, (middle, half)) = (
+            placement.frame(sweeps),
+            frame::middle_and_half(&first.bounds()),
+        );
+        let radius = half.reach();
+        Self {
+            kernel,
+            first,
+            second: (second != GROUND).then(|| kernel.body_at(second)),
+            travel: frame.motion_at(frame.place(middle)).reach() + frame.rim(radius),
+            frame,
+            radius,
+            margin: super::tuning::MARGIN,
+            placed: false,
+            buried: false,
+            ground: false,
+        }
+    }
+
+    /// The most that any point of the first body has moved from one stance to the other.
+    pub fn drift(&self, then: &Stance, now: &Stance) -> i64 {
+        let turned: i64 = (0..4)
+            .map(|n| (i64::from(now.rotation[n]) - i64::from(then.rotation[n])).abs())
+            .sum();
+        let moved = V::from_stored(now.position) - V::from_stored(then.position);
+        moved.reach() + ((turned.min(UNIT) * self.radius) >> 29)
+    }
+}
+
+pub(super) struct Outcome {
+    pub points: usize,
+    /// Whether their boxes are close enough for the search to have cost something.
+    pub near: bool,
+    pub buried: bool,
+}
+
+rubblestep_core::carved! {
+    pub(super) struct Collider<'a>(limits: &Limits) {
+        /// The first body's bricks that may touch the second.
+        bricks: Slice<'a, BrickCoord> = (limits.bricks),
+        edges: Slice<'a, MovedEdge> = (EDGE_BATCH),
+        candidates: Candidates<'a> = (),
+        ..
+        bricks_len: usize,
+    }
+}
+
+impl Collider<'_> {
+    /// Finds the contacts, and keeps them until the next search.
+    pub fn collide(&mut self, search: &Search<'_>) -> Outcome {
+        self.candidates.clear();
+        let (near, buried) = match search.second {
+            None => (self.collide_with_ground(search), false),
+            Some(second) => self.collide_bodies(search, second),
+        };
+        Outcome {
+            points: self.candidates.count(),
+            near,
+            buried,
+        }
+    }
+
+    /// The best of the contacts that were found, with the impulses of the `old` ones near them.
+    pub fn points<'p>(
+        &mut self,
+        search: &Search<'_>,
+        old: impl Iterator<Item = &'p Point>,
+    ) -> &[Point] {
+        self.candidates.finish(search, old)
+    }
+
+    /// The share of the motion after which the first of the contacts would be `depth` deep, with
+    /// 30 places. Contacts that the motion overruns by less than twice that are not counted.
+    pub fn share_until(&self, depth: i64) -> i64 {
+        let overrun = |found: &&Candidate| {
+            found.separation > -depth && found.approach > found.separation + 2 * depth
+        };
+        let shares = self.candidates.all().iter().filter(overrun);
+        shares
+            .map(|found| (found.separation + depth) * UNIT / found.approach)
+            .min()
+            .unwrap_or(UNIT)
+    }
+
+    /// Lists the first body's bricks in `area` that `near` accepts, in a defined order.
+    fn list_bricks(
+        &mut self,
+        body: BodyRef<'_>,
+        area: &VoxelBox,
+        near: impl Fn(BrickCoord) -> bool,
+    ) {
+        self.bricks_len = 0;
+        for coord in body
+            .bricks_in(area)
+            .filter(|&coord| near(coord) && body.bricks_at(coord).next().is_some())
+        {
+            self.bricks[self.bricks_len] = coord;
+            self.bricks_len += 1;
+        }
+        sort_by_key(&mut self.bricks[..self.bricks_len], |coord| coord);
+    }
+
+    fn collide_with_ground(&mut self, search: &Search<'_>) -> bool {
+        let Search {
+            first,
+            frame,
+            margin,
+            ..
+        } = search;
+        let reaches = |area: &VoxelBox| frame.lowest(area) <= *margin;
+        if !reaches(&first.bounds()) {
+            return false;
+        }
+        self.list_bricks(*first, &first.bounds(), |coord| {
+            reaches(&VoxelBox::of_brick(coord))
+        });
+        for &coord in &self.bricks[..self.bricks_len] {
+            let Some(surface) = Surface::new(*first, coord, &BrickMask::FULL) else {
+                continue;
+            };
+            surface.visit_edges_along(2, &mut |edge| {
+                for corner in Corner::ends_of(&edge, frame) {
+                    self.candidates.extend(corner.against_ground(search));
+                }
+            });
+        }
+        true
+    }
+
+    fn collide_bodies(&mut self, search: &Search<'_>, second: BodyRef<'_>) -> (bool, bool) {
+        let Search {
+            first,
+            frame,
+            margin,
+            ..
+        } = search;
+        if frame
+            .cover(&first.bounds(), *margin)
+            .intersection(&second.bounds())
+            .is_empty()
+        {
+            return (false, false);
+        }
+        let back = frame.inverse();
+        let area = back.cover_still(&second.bounds(), *margin + search.travel);
+        let area = area.intersection(&first.bounds());
+        if area.is_empty() {
+            return (false, false);
+        }
+        self.list_bricks(*first, &area, |_| true);
+        let mut meeting = Meeting {
+            search,
+            back,
+            cells: [Cells::new(*first), Cells::new(second)],
+            crossings: Crossings::default(),
+            stuck: false,
+        };
+        for index in 0..self.bricks_len {
+            if index == 0 || self.bricks[index] != self.bricks[index - 1] {
+                self.collide_brick(&mut meeting, self.bricks[index], &area);
+            }
+        }
+        let suspect =
+            meeting.stuck || search.buried || search.placed || self.candidates.are_at_odds();
+        (
+            true,
+            suspect
+                && buried::dig_out(
+                    &mut meeting,
+                    &self.bricks[..self.bricks_len],
+                    &mut self.candidates,
+                ),
+        )
+    }
+
+    fn collide_brick(&mut self, meeting: &mut Meeting<'_>, coord: BrickCoord, area: &VoxelBox) {
+        let Search {
+            first,
+            frame,
+            margin,
+            ..
+        } = meeting.search;
+        let second = meeting.cells[1].body;
+        let clipped = first.colliding_at(coord) & BrickMask::of_box(area, coord);
+        if clipped.is_empty() {
+            return;
+        }
+        let reach = frame
+            .cover(&clipped.bounds(coord), *margin)
+            .intersection(&second.bounds());
+        let touched = |&other: &BrickCoord| {
+            !(second.solid_at(other) & BrickMask::of_box(&reach, other)).is_empty()
+        };
+        if !reach.bricks().any(|other| touched(&other)) {
+            return;
+        }
+        let (edges, candidates) = (&mut *self.edges, &mut self.candidates);
+        let (mut len, mut corners_wanted) = (0, true);
+        if let Some(surface) = Surface::new(*first, coord, &clipped) {
+            surface.visit_edges(&mut |edge| {
+                if edge.axis == 2 {
+                    meeting.test_first_corners(&edge, candidates);
+                }
+                edges[len] = MovedEdge::new(&edge, frame);
+                len += 1;
+                if len == edges.len() {
+                    meeting.test_second(
+                        &reach,
+                        edges,
+                        core::mem::take(&mut corners_wanted),
+                        candidates,
+                    );
+                    len = 0;
+                }
+            });
+        }
+        meeting.test_second(&reach, &edges[..len], corners_wanted, candidates);
+    }
+}
+
+/// Two bodies while they are searched.
+struct Meeting<'k> {
+    search: &'k Search<'k>,
+    /// The second body as seen from the first.
+    back: Frame,
+    cells: [Cells<'k>; 2],
+    crossings: Crossings,
+    /// A corner was found inside the other body with no face near.
+    stuck: bool,
+}
+
+impl Meeting<'_> {
+    fn test_first_corners(&mut self, edge: &Edge, candidates: &mut Candidates<'_>) {
+        let frame = &self.search.frame;
+        for corner in Corner::ends_of(edge, frame) {
+            self.stuck |= corner.probe(&mut self.cells[1], self.search.margin, &mut |touch| {
+                let normal = V::along(
+                    touch.face.axis(),
+                    if touch.face.is_positive() {
+                        UNIT
+                    } else {
+                        -UNIT
+                    },
+                );
+                candidates.add(Candidate::new(
+                    corner.point,
+                    normal,
+                    touch.separation,
+                    frame,
+                    [corner.voxel, touch.voxel],
+                ));
+            });
+        }
+    }
+
+    /// Tests the second body's edges in `reach` against `edges`, and perhaps its corners against
+    /// the first body's faces.
+    fn test_second(
+        &mut self,
+        reach: &VoxelBox,
+        edges: &[MovedEdge],
+        corners: bool,
+        candidates: &mut Candidates<'_>,
+    ) {
+        let (search, second) = (self.search, self.cells[1].body);
+        for coord in reach.bricks() {
+            let Some(surface) = Surface::new(second, coord, &BrickMask::of_box(reach, coord))
+            else {
+                continue;
+            };
+            surface.visit_edges(&mut |edge| {
+                if corners && edge.axis == 2 {
+                    self.test_second_corners(&edge, candidates);
+                }
+                self.crossings.test(search, edges, &edge, candidates);
+            });
+        }
+    }
+
+    fn test_second_corners(&mut self, edge: &Edge, candidates: &mut Candidates<'_>) {
+        let frame = &self.search.frame;
+        for corner in Corner::ends_of(edge, &self.back) {
+            self.stuck |= corner.probe(&mut self.cells[0], self.search.margin, &mut |touch| {
+                let outward = frame.rotation.column(touch.face.axis());
+                let normal = if touch.face.is_positive() {
+                    -outward
+                } else {
+                    outward
+                };
+                let on_face = corner.own_point + normal.scaled(touch.separation);
+                candidates.add(Candidate::new(
+                    on_face,
+                    normal,
+                    touch.separation,
+                    frame,
+                    [touch.voxel, corner.voxel],
+                ));
+            });
+        }
+    }
+}

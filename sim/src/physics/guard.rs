@@ -1,0 +1,51 @@
+//! The rule for fast bodies.
+//!
+//! Contacts are sought along the way that a body is expected to take, which stops a bullet. But a
+//! body that is struck during the tick takes another way. That way is searched too, against all
+//! that does not move, and the body stops short where it would have passed in.
+
+use bytemuck::Zeroable;
+use rubblestep_core::store::Slot;
+use rubblestep_core::{Fx, Kernel};
+
+use super::Physics;
+use super::broad::{box_units, smaller_first};
+use super::collide::{Placement, Search, Sweep};
+use super::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, narrow, widen};
+use super::pairs::GROUND;
+use super::tuning::MARGIN;
+
+impl Physics<'_> {
+    /// The share of `sweep` that `body` may make.
+    pub(super) fn safe_share(&mut self, kernel: &Kernel<'_>, body: Slot, sweep: &Sweep) -> Fx {
+        let radius = narrow(self.pools.inertias[body].radius, LENGTH_PLACES);
+        if !self.broad.forecasts[body as usize].is_surprised_by(sweep, radius) {
+            return Fx::ONE;
+        }
+        let area = kernel
+            .body_at(body)
+            .world_box()
+            .grown(box_units(sweep.shift.widest() + sweep.rim(radius)));
+        let fixed = |other| {
+            !self.pools.inertias[other].can_move() && self.pools.may_collide(kernel, body, other)
+        };
+        let count = self.broad.gather(kernel, &area, fixed);
+        let ground = (area.min[2] <= 0 && self.pools.meets_ground(body)).then_some(GROUND);
+        let (still, mut share) = (Sweep::zeroed(), UNIT);
+        for other in (0..count)
+            .map(|index| self.broad.gathered(index))
+            .chain(ground)
+        {
+            let bodies = smaller_first(kernel, [body, other]);
+            let sweeps = bodies.map(|slot| if slot == body { sweep } else { &still });
+            self.collider.collide(&Search::new(
+                kernel,
+                bodies,
+                &Placement::of(kernel, bodies),
+                sweeps,
+            ));
+            share = share.min(self.collider.share_until(MARGIN));
+        }
+        widen(share, UNIT_PLACES)
+    }
+}

@@ -1,0 +1,260 @@
+//! Plain integer vectors for the inner loops, whose ranges are bounded at the door.
+//!
+//! Lengths have 16 binary places and stay under 2¹⁷ voxels; directions and rotations have 30. So
+//! a length times a direction always fits in 64 bits.
+
+use core::array::from_fn;
+use core::ops::{Add, Index, IndexMut, Neg, Sub};
+
+use bytemuck::{Pod, Zeroable};
+use rubblestep_core::{Fx, Quat, Vec3, Voxel};
+
+pub const LENGTH_PLACES: u32 = 16;
+pub const UNIT_PLACES: u32 = 30;
+pub const VOXEL: i64 = 1 << LENGTH_PLACES;
+pub const UNIT: i64 = 1 << UNIT_PLACES;
+
+/// Drops `places` binary places, rounding halves away from zero so that left and right agree.
+#[inline(always)]
+pub const fn shr(value: i64, places: u32) -> i64 {
+    value.wrapping_add((1 << (places - 1)) + (value >> 63)) >> places
+}
+
+/// `value` with `places` binary places.
+#[inline]
+pub const fn narrow(value: Fx, places: u32) -> i64 {
+    // Halving first leaves room to round the largest values.
+    shr(value.to_bits() / 2, 31 - places)
+}
+
+/// The number that `value` is when it has `places` binary places.
+#[inline]
+pub const fn widen(value: i64, places: u32) -> Fx {
+    Fx::from_bits(value << (32 - places))
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct V(pub [i64; 3]);
+
+impl V {
+    pub const ZERO: Self = Self([0; 3]);
+
+    #[inline]
+    pub fn along(axis: usize, length: i64) -> Self {
+        Self(from_fn(|own| if own == axis { length } else { 0 }))
+    }
+
+    #[inline]
+    pub fn new(vector: Vec3, places: u32) -> Self {
+        Self(vector.to_array().map(|part| narrow(part, places)))
+    }
+
+    #[inline]
+    pub fn length_of(vector: Vec3) -> Self {
+        Self::new(vector, LENGTH_PLACES)
+    }
+
+    /// The lowest corner of `voxel`.
+    #[inline]
+    pub fn corner(voxel: Voxel) -> Self {
+        Self(voxel.map(|along| i64::from(along) << LENGTH_PLACES))
+    }
+
+    #[inline]
+    pub fn centre(voxel: Voxel) -> Self {
+        Self::corner(voxel) + Self([VOXEL / 2; 3])
+    }
+
+    #[inline]
+    pub fn from_stored(stored: [i32; 3]) -> Self {
+        Self(stored.map(i64::from))
+    }
+
+    #[inline]
+    pub fn stored(self) -> [i32; 3] {
+        self.0
+            .map(|part| part.clamp(-i64::from(i32::MAX), i32::MAX as i64) as i32)
+    }
+
+    #[inline]
+    pub fn widen(self, places: u32) -> Vec3 {
+        Vec3::from_array(self.0.map(|part| widen(part, places)))
+    }
+
+    /// The cell that this point lies in.
+    #[inline]
+    pub fn cell(self) -> [i32; 3] {
+        self.0.map(|part| (part >> LENGTH_PLACES) as i32)
+    }
+
+    #[inline]
+    pub fn shr(self, places: u32) -> Self {
+        Self(self.0.map(|part| shr(part, places)))
+    }
+
+    /// Times a factor that has 30 places; or a direction times a length.
+    #[inline]
+    pub fn scaled(self, factor: i64) -> Self {
+        Self(self.0.map(|part| shr(part * factor, UNIT_PLACES)))
+    }
+
+    /// The product with all its places.
+    #[inline]
+    pub fn wide_dot(self, other: Self) -> i64 {
+        self[0] * other[0] + self[1] * other[1] + self[2] * other[2]
+    }
+
+    /// One of the two must be a direction.
+    #[inline]
+    pub fn dot(self, other: Self) -> i64 {
+        shr(self.wide_dot(other), UNIT_PLACES)
+    }
+
+    #[inline]
+    pub fn cross(self, other: Self, places: u32) -> Self {
+        Self(from_fn(|axis| {
+            let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
+            shr(self[next] * other[last] - self[last] * other[next], places)
+        }))
+    }
+
+    #[inline]
+    pub fn abs(self) -> Self {
+        Self(self.0.map(i64::abs))
+    }
+
+    /// At least its length, and at most 1.8 times that.
+    #[inline]
+    pub fn reach(self) -> i64 {
+        self[0].abs() + self[1].abs() + self[2].abs()
+    }
+
+    /// Its largest part, whatever the sign.
+    #[inline]
+    pub fn widest(self) -> i64 {
+        self[0].abs().max(self[1].abs()).max(self[2].abs())
+    }
+}
+
+impl Add for V {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self(from_fn(|axis| self[axis] + other[axis]))
+    }
+}
+
+impl Sub for V {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self(from_fn(|axis| self[axis] - other[axis]))
+    }
+}
+
+impl Neg for V {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        Self::ZERO - self
+    }
+}
+
+impl Index<usize> for V {
+    type Output = i64;
+
+    #[inline(always)]
+    fn index(&self, axis: usize) -> &i64 {
+        &self.0[axis]
+    }
+}
+
+impl IndexMut<usize> for V {
+    #[inline(always)]
+    fn index_mut(&mut self, axis: usize) -> &mut i64 {
+        &mut self.0[axis]
+    }
+}
+
+/// A unit quaternion (x, y, z, w).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Q(pub [i64; 4]);
+
+impl Q {
+    #[inline]
+    pub fn new(rotation: Quat) -> Self {
+        Self(
+            rotation
+                .to_array()
+                .map(|part| shr(part.to_bits(), 32 - UNIT_PLACES)),
+        )
+    }
+
+    /// This rotation as seen from `frame`.
+    #[inline]
+    pub fn seen_from(self, frame: Self) -> Self {
+        let ([x, y, z, w], [a, b, c, d]) = (frame.0, self.0);
+        let parts = [
+            w * a - x * d - y * c + z * b,
+            w * b + x * c - y * d - z * a,
+            w * c - x * b + y * a - z * d,
+            w * d + x * a + y * b + z * c,
+        ];
+        Self(parts.map(|part| shr(part, UNIT_PLACES)))
+    }
+
+    #[inline]
+    pub fn matrix(self) -> M {
+        let [x, y, z, w] = self.0;
+        let twice = |product: i64| shr(product, UNIT_PLACES - 1);
+        M([
+            V([
+                UNIT - twice(y * y + z * z),
+                twice(x * y - w * z),
+                twice(x * z + w * y),
+            ]),
+            V([
+                twice(x * y + w * z),
+                UNIT - twice(x * x + z * z),
+                twice(y * z - w * x),
+            ]),
+            V([
+                twice(x * z - w * y),
+                twice(y * z + w * x),
+                UNIT - twice(x * x + y * y),
+            ]),
+        ])
+    }
+}
+
+/// Three rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct M(pub [V; 3]);
+
+impl M {
+    #[inline]
+    pub fn apply(&self, vector: V) -> V {
+        V(from_fn(|row| self.0[row].dot(vector)))
+    }
+
+    #[inline]
+    pub fn column(&self, axis: usize) -> V {
+        V(from_fn(|row| self.0[row][axis]))
+    }
+
+    #[inline]
+    pub fn transposed(&self) -> Self {
+        Self(from_fn(|axis| self.column(axis)))
+    }
+
+    #[inline]
+    pub fn abs(&self) -> Self {
+        Self(self.0.map(V::abs))
+    }
+}

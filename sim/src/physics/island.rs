@@ -1,0 +1,301 @@
+//! Groups of bodies that act on each other. Each is solved, and falls asleep, by itself.
+
+use rubblestep_core::store::{Slice, Slot};
+use rubblestep_core::{Fx, Kernel, Limits, MAX_COORDINATE, Pose, Quat, Vec3};
+
+use super::collide::Sweep;
+use super::tuning::{Pace, SLEEP_SPEED};
+use super::{MotionRecord, Physics, Pools, StepReport};
+
+/// In `indices`: the body's island has been solved in this tick.
+const SOLVED: u32 = u32::MAX;
+
+rubblestep_core::carved! {
+    /// Member 0 stands for all that never moves. A kinematic body is a member of every island
+    /// that it touches, and joins none to another.
+    pub(super) struct Island<'a>(limits: &Limits) {
+        members: Slice<'a, Slot> = (limits.bodies.saturating_add(1)),
+        /// For each body, its place among the members.
+        indices: Slice<'a, u32> = (limits.bodies.saturating_add(1)),
+        pairs: Slice<'a, Slot> = (limits.pairs),
+        joints: Slice<'a, Slot> = (limits.joints),
+        /// The joints that were overloaded in this tick. They break when it ends.
+        broken: Slice<'a, Slot> = (limits.joints),
+        ..
+        lens: [usize; 3],
+        broken_len: usize,
+    }
+}
+
+impl Island<'_> {
+    /// All but member 0.
+    pub fn bodies(&self) -> &[Slot] {
+        &self.members[1..self.lens[0]]
+    }
+
+    pub fn pairs(&self) -> &[Slot] {
+        &self.pairs[..self.lens[1]]
+    }
+
+    pub fn joints(&self) -> &[Slot] {
+        &self.joints[..self.lens[2]]
+    }
+
+    #[inline]
+    pub fn index_of(&self, body: Slot) -> u32 {
+        self.indices[body as usize]
+    }
+
+    pub fn note_broken(&mut self, joint: Slot) {
+        self.broken[self.broken_len] = joint;
+        self.broken_len += 1;
+    }
+
+    /// Makes `other` a member if it can move, and says whether its link to the member at `index`
+    /// is met here for the first time.
+    #[inline]
+    fn reach(&mut self, pools: &Pools<'_>, other: Slot, index: usize) -> bool {
+        let inertia = &pools.inertias[other];
+        if inertia.can_move() && self.indices[other as usize] == 0 {
+            self.members[self.lens[0]] = other;
+            self.indices[other as usize] = self.lens[0] as u32;
+            self.lens[0] += 1;
+        }
+        !inertia.is_dynamic() || self.indices[other as usize] as usize > index
+    }
+
+    /// Finds all that `seed` touches or is joined to, breadth first and by number.
+    fn grow(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, seed: Slot) {
+        self.lens = [1, 0, 0];
+        self.reach(pools, seed, 0);
+        let mut index = 0;
+        while let Some(&body) = self.bodies().get(index) {
+            index += 1;
+            if !pools.inertias[body].is_dynamic() {
+                continue;
+            }
+            for side in core::iter::successors(pools.pairs.first_side(body), |&side| {
+                pools.pairs.next_side(side)
+            }) {
+                if pools.pairs.table[side / 2].point_count() > 0
+                    && self.reach(pools, pools.pairs.opposite(side), index)
+                {
+                    self.pairs[self.lens[1]] = side / 2;
+                    self.lens[1] += 1;
+                }
+            }
+            for joint in kernel
+                .body_at(body)
+                .joint_slots()
+                .filter(|&joint| pools.joints[joint].is_active())
+            {
+                let [first, second] = Pools::joint_bodies(kernel, joint);
+                if first != second
+                    && self.reach(pools, if first == body { second } else { first }, index)
+                {
+                    self.joints[self.lens[2]] = joint;
+                    self.lens[2] += 1;
+                }
+            }
+        }
+    }
+}
+
+/// `pose` after its body has turned by `turn` about `centre`, a point of its grid, which has moved
+/// by `shift`.
+pub(super) fn moved(pose: &Pose, centre: Vec3, shift: Vec3, turn: Vec3) -> Pose {
+    let mut new = Pose {
+        position: pose.position + shift,
+        ..*pose
+    };
+    if turn != Vec3::ZERO {
+        new.rotation = turned(pose.rotation, turn);
+        new.position += pose.rotation.rotate(centre) - new.rotation.rotate(centre);
+    }
+    let farthest = Vec3::splat(Fx::from_int(MAX_COORDINATE));
+    Pose {
+        position: new.position.min(farthest).max(-farthest),
+        ..new
+    }
+}
+
+/// `rotation` followed by `turn`, an axis times an angle.
+pub(super) fn turned(rotation: Quat, turn: Vec3) -> Quat {
+    let squared = turn.dot(turn);
+    let step = if squared < Fx::from_ratio(1, 64) {
+        // tan(angle / 2) / angle by its series, to within 10⁻⁸; normalising does the rest.
+        let factor =
+            Fx::HALF + squared * (Fx::from_ratio(1, 24) + squared * Fx::from_ratio(1, 240));
+        Quat::from_array([turn.x * factor, turn.y * factor, turn.z * factor, Fx::ONE])
+    } else {
+        Quat::from_axis_angle(turn, squared.sqrt())
+    };
+    (step * rotation).normalize().unwrap_or(rotation)
+}
+
+impl Physics<'_> {
+    pub(super) fn solve_islands(
+        &mut self,
+        kernel: &mut Kernel<'_>,
+        pace: &Pace,
+        report: &mut StepReport,
+    ) {
+        self.island.broken_len = 0;
+        self.list_moving(kernel);
+        for index in 0..self.moving_len {
+            let body = self.moving[index];
+            if self.pools.inertias[body].is_dynamic() {
+                self.solve_from(kernel, body, pace, report);
+            }
+        }
+        for &body in &self.moving[..self.moving_len] {
+            self.island.indices[body as usize] = 0;
+        }
+    }
+
+    /// Wakes the sleepers that a moving kinematic body touches or is joined to.
+    pub(super) fn wake_around_kinematic_bodies(&mut self, kernel: &mut Kernel<'_>) {
+        let pools = &mut self.pools;
+        for &body in &self.moving[..self.moving_len] {
+            if pools.inertias[body].is_dynamic() {
+                continue;
+            }
+            let mut next = pools.pairs.first_side(body);
+            while let Some(side) = next {
+                if pools.pairs.table[side / 2].point_count() > 0 {
+                    pools.rouse(kernel.journal(), pools.pairs.opposite(side));
+                }
+                next = pools.pairs.next_side(side);
+            }
+            pools.wake_joints_of(kernel, body);
+        }
+    }
+
+    fn solve_from(
+        &mut self,
+        kernel: &mut Kernel<'_>,
+        seed: Slot,
+        pace: &Pace,
+        report: &mut StepReport,
+    ) {
+        if self.island.index_of(seed) == SOLVED {
+            return;
+        }
+        self.island.grow(kernel, &self.pools, seed);
+        self.solver.solve(kernel, &self.pools, &self.island, pace);
+        report.islands += 1;
+        report.points += self
+            .solver
+            .store_contacts(kernel, &mut self.pools, &mut self.events);
+        self.solver
+            .store_joints(kernel, &mut self.pools, &mut self.island, pace);
+        let mut quietest = u16::MAX;
+        for index in 0..self.island.bodies().len() {
+            let body = self.island.bodies()[index];
+            if self.pools.inertias[body].is_dynamic() {
+                quietest = quietest.min(self.move_member(kernel, body, pace));
+                self.island.indices[body as usize] = SOLVED;
+                report.awake += 1;
+            } else {
+                quietest = if self.pools.motions[body].is(MotionRecord::AWAKE) {
+                    0
+                } else {
+                    quietest
+                };
+                self.island.indices[body as usize] = 0;
+            }
+        }
+        if self.pools.settings[0].settings().sleep && 2 * u32::from(quietest) >= pace.tick_rate {
+            self.put_island_to_sleep(kernel);
+        }
+    }
+
+    /// Gives a body what the solver found for it, and says for how many ticks it has been quiet.
+    fn move_member(&mut self, kernel: &mut Kernel<'_>, body: Slot, pace: &Pace) -> u16 {
+        if !self.pools.motions[body].is(MotionRecord::AWAKE) {
+            self.pools.wake(kernel.journal(), body);
+            self.moving[self.moving_len] = body;
+            self.moving_len += 1;
+        }
+        let inertia = self.pools.inertias[body];
+        let solved = self.solver.result(
+            self.island.index_of(body),
+            &inertia,
+            &self.pools.motions[body],
+            pace,
+        );
+        let share = self.safe_share(
+            kernel,
+            body,
+            &Sweep::new(solved.centre, solved.shift, solved.turn),
+        );
+        let (shift, turn) = if share == Fx::ONE {
+            (solved.shift, solved.turn)
+        } else {
+            (solved.shift * share, solved.turn * share)
+        };
+        kernel.move_body(
+            body,
+            &moved(&kernel.body_at(body).pose(), inertia.centre, shift, turn),
+        );
+
+        let motion = self.pools.motions.write(kernel.journal(), body);
+        (motion.velocity, motion.spin, motion.push, motion.twist) =
+            (solved.velocity, solved.spin, Vec3::ZERO, Vec3::ZERO);
+        motion.limit();
+        motion.set(MotionRecord::PLACED, false);
+        // Being pushed out of an overlap moves a body but leaves it no velocity, so both count.
+        let slower = |linear: Vec3, angular: Vec3, most: Fx| {
+            let rim = angular * inertia.radius;
+            linear.dot(linear) + rim.dot(rim) < most * most
+        };
+        let quiet = slower(motion.velocity, motion.spin, SLEEP_SPEED)
+            && slower(shift, turn, SLEEP_SPEED * pace.tick);
+        motion.quiet_ticks = if quiet {
+            motion.quiet_ticks.saturating_add(1)
+        } else {
+            0
+        };
+        motion.quiet_ticks
+    }
+
+    fn put_island_to_sleep(&mut self, kernel: &mut Kernel<'_>) {
+        for &body in self.island.bodies() {
+            if self.pools.inertias[body].is_dynamic() {
+                self.pools.set_awake(kernel.journal(), body, false);
+                let motion = self.pools.motions.write(kernel.journal(), body);
+                (motion.velocity, motion.spin) = (Vec3::ZERO, Vec3::ZERO);
+            }
+        }
+    }
+
+    pub(super) fn move_kinematic_bodies(&mut self, kernel: &mut Kernel<'_>, pace: &Pace) {
+        for &body in &self.moving[..self.moving_len] {
+            let (inertia, MotionRecord { velocity, spin, .. }) =
+                (&self.pools.inertias[body], self.pools.motions[body]);
+            if inertia.is_dynamic() {
+                continue;
+            }
+            if (velocity, spin) == (Vec3::ZERO, Vec3::ZERO) {
+                self.pools.set_awake(kernel.journal(), body, false);
+            } else {
+                kernel.move_body(
+                    body,
+                    &moved(
+                        &kernel.body_at(body).pose(),
+                        inertia.centre,
+                        velocity * pace.tick,
+                        spin * pace.tick,
+                    ),
+                );
+            }
+        }
+    }
+
+    /// One of the joints that were overloaded in the last tick.
+    pub fn broken_joint(&self, index: usize) -> Option<Slot> {
+        self.island.broken[..self.island.broken_len]
+            .get(index)
+            .copied()
+    }
+}

@@ -1,0 +1,11 @@
+//! Questions about where things are. They change nothing, and their answers do not depend on the
+//! order in which bodies or bricks happen to be stored.
+
+mod character;
+mod nearest;
+mod separating;
+mod sweep;
+
+pub use character::{Character, Ground};
+pub(crate) use nearest::nearest_voxel;
+pub use sweep::SweepHit;

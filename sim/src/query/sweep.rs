@@ -1,0 +1,229 @@
+//! Rays, box sweeps and overlaps that heed collision filters.
+
+use core::array::from_fn;
+
+use rubblestep_core::layer::WorldBox;
+use rubblestep_core::{BodyId, BodyRef, Error, Fx, Pose, Vec3, Volume, Voxel};
+
+use super::separating::{Meeting, MovingBox};
+use crate::World;
+use crate::physics::Filter;
+use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, V, VOXEL, widen};
+
+/// A long sweep is made in stretches of this many voxels, so that it costs its length, not the
+/// volume of the box round it.
+const STRETCH: Fx = Fx::from_int(32);
+
+/// Where a ray or a moving box is first stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct SweepHit {
+    /// The body and its voxel, unless it is the ground.
+    pub target: Option<(BodyId, Voxel)>,
+    /// How far it got; 0 if it started inside.
+    pub distance: Fx,
+    /// Where they touch, in the world; for a box, to within a voxel.
+    pub point: Vec3,
+    /// Out of what it met; against the motion if it started inside.
+    pub normal: Vec3,
+}
+
+fn checked_box(pose: &Pose, half: Vec3) -> Result<(Pose, Vec3), Error> {
+    let sides = Fx::ZERO..=Fx::from_int(4096);
+    Error::unless(
+        half.to_array().iter().all(|side| sides.contains(side)),
+        "size",
+    )?;
+    let rotation = pose
+        .rotation
+        .normalize()
+        .ok_or(Error::Invalid("rotation"))?;
+    let extent = Vec3::from_array(rotation.to_matrix().rows.map(|row| row.abs().dot(half)));
+    Ok((Pose { rotation, ..*pose }, extent))
+}
+
+impl World<'_> {
+    fn accepts(&self, filter: Filter, body: BodyRef<'_>) -> bool {
+        filter.meets(self.physics.pools.motions[body.slot()].filter)
+    }
+
+    /// Where something whose lowest point is `lowest` comes to the ground within `range`.
+    fn ground_hit(
+        &self,
+        lowest: Vec3,
+        direction: Vec3,
+        range: Fx,
+        filter: Filter,
+    ) -> Option<SweepHit> {
+        let buried = lowest.z < -Fx::from_ratio(1, 2048);
+        if !self.settings().ground
+            || !filter.meets(Filter::DEFAULT)
+            || (direction.z >= Fx::ZERO && !buried)
+        {
+            return None;
+        }
+        let distance = if buried {
+            Fx::ZERO
+        } else {
+            (lowest.z / -direction.z).max(Fx::ZERO)
+        };
+        (distance <= range).then(|| SweepHit {
+            target: None,
+            distance,
+            point: lowest + direction * distance,
+            normal: Vec3::Z,
+        })
+    }
+
+    /// What a ray first meets within `range`: the ground, or a body that `filter` meets. Of two at
+    /// the same distance, a body comes before the ground and a lower id before a higher.
+    pub fn sweep_ray(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        range: Fx,
+        filter: Filter,
+    ) -> Option<SweepHit> {
+        let ground = self.ground_hit(origin, direction.normalize()?, range, filter);
+        let range = ground.map_or(range, |hit| hit.distance);
+        let hit = self.cast_ray_where(origin, direction, range, &mut |body| {
+            self.accepts(filter, body)
+        });
+        hit.map(|hit| SweepHit {
+            target: Some((hit.body, hit.voxel)),
+            distance: hit.distance,
+            point: hit.point,
+            normal: hit.normal,
+        })
+        .or(ground)
+    }
+
+    /// The same for a box with half sides of up to 4096, centred on `pose`, that moves by `motion`,
+    /// of up to 65536, without turning. What it only touches does not stop it from sliding along.
+    pub fn sweep_box(
+        &self,
+        pose: &Pose,
+        half: Vec3,
+        motion: Vec3,
+        filter: Filter,
+    ) -> Result<Option<SweepHit>, Error> {
+        let ((pose, extent), range) = (checked_box(pose, half)?, motion.length());
+        Error::unless(range <= Fx::from_int(1 << 16), "motion")?;
+        let direction = motion.normalize().unwrap_or_default();
+        let ground = self.ground_hit(pose.position - Vec3::Z * extent.z, direction, range, filter);
+        let (range, mut gone) = (ground.map_or(range, |hit| hit.distance), Fx::ZERO);
+        loop {
+            let (from, length) = (
+                Pose {
+                    position: pose.position + direction * gone,
+                    ..pose
+                },
+                STRETCH.min(range - gone),
+            );
+            if let Some(hit) =
+                self.sweep_stretch(&from, (half, extent), (direction, length), filter)
+            {
+                return Ok(Some(SweepHit {
+                    distance: gone + hit.distance,
+                    ..hit
+                }));
+            }
+            gone += length;
+            if gone >= range {
+                return Ok(ground);
+            }
+        }
+    }
+
+    fn sweep_stretch(
+        &self,
+        pose: &Pose,
+        (half, extent): (Vec3, Vec3),
+        (direction, length): (Vec3, Fx),
+        filter: Filter,
+    ) -> Option<SweepHit> {
+        let (motion, mut first) = (direction * length, None::<(BodyRef<'_>, Meeting, Vec3)>);
+        let (start, end) = (pose.position, pose.position + motion);
+        self.visit_bodies(
+            &WorldBox::around(start.min(end) - extent, start.max(end) + extent),
+            |slot| {
+                let body = self.body_at(slot);
+                if !self.accepts(filter, body) {
+                    return;
+                }
+                let moving = MovingBox::new(pose, half, motion, &body.pose());
+                if let Some(meeting) =
+                    moving.first_meeting(body, first.map_or(UNIT, |(_, other, _)| other.share))
+                    && first.is_none_or(|(other, met, _)| {
+                        (meeting.share, body.id()) < (met.share, other.id())
+                    })
+                {
+                    let (centre, corner) = (
+                        moving.centre + moving.motion.scaled(meeting.share.max(0)),
+                        V::corner(meeting.voxel),
+                    );
+                    let nearest = V(from_fn(|axis| {
+                        centre[axis].clamp(corner[axis], corner[axis] + VOXEL)
+                    }));
+                    first = Some((body, meeting, nearest.widen(LENGTH_PLACES)));
+                }
+            },
+        );
+        first.map(
+            |(
+                body,
+                Meeting {
+                    share,
+                    voxel,
+                    normal,
+                },
+                point,
+            )| SweepHit {
+                target: Some((body.id(), voxel)),
+                distance: length * widen(share.max(0), UNIT_PLACES),
+                point: body.pose().to_world(point),
+                normal: if share < 0 {
+                    -direction
+                } else {
+                    body.pose().rotation.rotate(normal.widen(UNIT_PLACES))
+                },
+            },
+        )
+    }
+
+    /// Finds the bodies that `filter` meets and that overlap `volume`: a box by their true shape,
+    /// a sphere or capsule by their voxels' centres, as a cut would. Writes as many as fit into
+    /// `found`, lowest ids first, and gives the number of all.
+    pub fn overlap(
+        &self,
+        volume: &Volume,
+        filter: Filter,
+        found: &mut [BodyId],
+    ) -> Result<usize, Error> {
+        let (area, mut count) = (volume.checked_bounds()?, 0);
+        let solid = match *volume {
+            Volume::Box { pose, half } => Some((checked_box(&pose, half)?.0, half)),
+            _ => None,
+        };
+        self.visit_bodies(&area, |slot| {
+            let body = self.body_at(slot);
+            let overlaps = || match solid {
+                Some((pose, half)) => MovingBox::new(&pose, half, Vec3::ZERO, &body.pose())
+                    .first_meeting(body, 0)
+                    .is_some(),
+                None => body.has_voxel_in(volume),
+            };
+            if self.accepts(filter, body) && overlaps() {
+                let kept = count.min(found.len());
+                let place = found[..kept].partition_point(|&other| other < body.id());
+                if place < found.len() {
+                    found.copy_within(place..kept.min(found.len() - 1), place + 1);
+                    found[place] = body.id();
+                }
+                count += 1;
+            }
+        });
+        Ok(count)
+    }
+}

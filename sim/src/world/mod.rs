@@ -1,0 +1,173 @@
+//! The kernel and its physics as one world.
+
+mod blast;
+mod bodies;
+mod joints;
+mod leaves;
+
+use core::ops::Deref;
+
+use rubblestep_core::store::Arena;
+use rubblestep_core::{Editor, Error, Event, Kernel, Limits, Mark, Random};
+
+pub use blast::{Blast, BlastHit};
+
+use crate::physics::{Clock, ContactEvent, Physics, Settings, SettingsRecord, StepReport};
+
+/// A destructible voxel world with rigid-body physics. It never allocates, and the same calls give
+/// the same bits on every CPU.
+///
+/// It is read as a [`Kernel`] is, and its structure changes through [`edit`](Self::edit).
+///
+/// ```
+/// use rubblestep::*;
+///
+/// const LIMITS: Limits = Limits::new(16, 4);
+/// let mut buffer = [0; World::bytes(&LIMITS)];
+/// let mut world = World::new(&LIMITS, &mut buffer)?;
+///
+/// let def = BodyDef::new(BodyKind::Dynamic).at(Vec3::from_ints(0, 0, 20));
+/// let cube = world.edit().spawn(&def, &Block::new([4; 3], MaterialId::new(0, 1)))?;
+/// for _ in 0..120 {
+///     world.step();
+/// }
+/// let motion = world.motion(cube).unwrap();
+/// assert!(motion.asleep && motion.centre.z.round_int() == 2);
+/// # Ok::<(), Error>(())
+/// ```
+pub struct World<'a> {
+    pub(crate) kernel: Kernel<'a>,
+    pub(crate) physics: Physics<'a>,
+}
+
+impl<'a> World<'a> {
+    const fn carved_bytes(limits: &Limits) -> u64 {
+        Kernel::carved_bytes(limits) + Physics::bytes(limits)
+    }
+
+    /// The size of the buffer that [`new`](Self::new) needs, at any alignment.
+    pub const fn bytes(limits: &Limits) -> usize {
+        Arena::buffer_size(Self::carved_bytes(limits))
+    }
+
+    /// An empty world in `buffer`, with the default settings and seed 0.
+    pub fn new(limits: &Limits, buffer: &'a mut [u8]) -> Result<Self, Error> {
+        limits.check()?;
+        Ok(Self::carve(
+            &mut Arena::lent(buffer, Self::carved_bytes(limits))?,
+            limits,
+        ))
+    }
+
+    /// An empty world that owns its memory. It allocates here and never again.
+    #[cfg(feature = "alloc")]
+    pub fn owned(limits: &Limits) -> Result<Self, Error> {
+        limits.check()?;
+        Ok(Self::carve(&mut Arena::heap(), limits))
+    }
+
+    fn carve(arena: &mut Arena<'a>, limits: &Limits) -> Self {
+        let mut world = Self {
+            kernel: Kernel::carve(arena, limits),
+            physics: Physics::carve(arena, limits),
+        };
+        let (pools, journal) = (&mut world.physics.pools, world.kernel.journal());
+        *pools.settings.write(journal, 0) = SettingsRecord::new(&Settings::DEFAULT);
+        *pools.clock.write(journal, 0) = Clock {
+            tick: 0,
+            random: Random::new(0),
+        };
+        world
+    }
+
+    /// The way to change its structure, to put bodies in place, and to go back to a mark.
+    pub fn edit(&mut self) -> Editor<'_, 'a> {
+        self.kernel.edit_with(&mut self.physics)
+    }
+
+    /// Simulates one tick. It costs what is awake, however much else there is.
+    pub fn step(&mut self) -> StepReport {
+        let mut report = self.physics.step(&mut self.kernel);
+        self.break_overloaded_joints(&mut report);
+        self.cut_impacts(&mut report);
+        report
+    }
+
+    /// How many ticks have been simulated.
+    pub fn tick(&self) -> u64 {
+        self.physics.pools.clock[0].tick
+    }
+
+    /// The contacts of the last [`step`](Self::step), in the order of their bodies' ids.
+    pub fn contact_events(&self) -> impl Iterator<Item = ContactEvent> {
+        self.physics.events.iter()
+    }
+
+    /// How its physics behaves.
+    pub fn settings(&self) -> Settings {
+        self.physics.pools.settings[0].settings()
+    }
+
+    /// Changes how its physics behaves, and wakes every body.
+    pub fn set_settings(&mut self, settings: &Settings) -> Result<(), Error> {
+        settings.check()?;
+        if *settings != self.settings() {
+            *self.physics.pools.settings.write(self.kernel.journal(), 0) =
+                SettingsRecord::new(settings);
+            for body in 1..=self.kernel.highest_body_slot() {
+                self.physics.pools.wake(self.kernel.journal(), body);
+            }
+        }
+        Ok(())
+    }
+
+    /// The world's generator. It is part of the state, so it rewinds with the rest; assign to it
+    /// to seed it.
+    pub fn random(&mut self) -> &mut Random {
+        &mut self
+            .physics
+            .pools
+            .clock
+            .write(self.kernel.journal(), 0)
+            .random
+    }
+
+    /// Notes this moment for [`Editor::restore`], which then costs what has changed since.
+    pub fn mark(&mut self) -> Mark {
+        self.kernel.mark()
+    }
+
+    /// As [`Kernel::clear_commands`].
+    pub fn clear_commands(&mut self) {
+        self.kernel.clear_commands();
+    }
+
+    /// As [`Kernel::keep_commands`].
+    pub fn keep_commands(&mut self, keep: bool) {
+        self.kernel.keep_commands(keep);
+    }
+
+    /// As [`Kernel::poll_event`].
+    pub fn poll_event(&mut self) -> Option<Event> {
+        self.kernel.poll_event()
+    }
+}
+
+/// There is no `DerefMut`: physics must hear of every change.
+impl<'a> Deref for World<'a> {
+    type Target = Kernel<'a>;
+
+    fn deref(&self) -> &Kernel<'a> {
+        &self.kernel
+    }
+}
+
+impl core::fmt::Debug for World<'_> {
+    fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let mut fields = formatter.debug_struct("World");
+        fields
+            .field("tick", &self.tick())
+            .field("totals", &self.totals())
+            .finish_non_exhaustive()
+    }
+}
