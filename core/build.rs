@@ -1,14 +1,14 @@
-//! Sets `cfg(thumb1)` for the Cortex-M0 and the ARM7. They have little flash, and wide arithmetic
-//! takes them far more code than the optimiser reckons when it inlines. No result depends on it.
+//! Sets `cfg(small_cpu)` for the Cortex-M0 and its kin, which have little flash and less stack.
+//!
+//! There, wide arithmetic stays out of line, since it takes far more code than the optimiser
+//! reckons; and so do side branches, so that their frames do not add to the deepest call's.
+//! No result depends on it.
 
 fn main() {
-    println!("cargo::rustc-check-cfg=cfg(thumb1)");
+    println!("cargo::rustc-check-cfg=cfg(small_cpu)");
     println!("cargo::rerun-if-changed=build.rs");
     let target = std::env::var("TARGET").unwrap_or_default();
-    if ["thumbv4t", "thumbv5te", "thumbv6m", "thumbv8m.base"]
-        .iter()
-        .any(|name| target.starts_with(name))
-    {
-        println!("cargo::rustc-cfg=thumb1");
+    if target.starts_with("thumbv6m") || target.starts_with("thumbv8m.base") {
+        println!("cargo::rustc-cfg=small_cpu");
     }
 }

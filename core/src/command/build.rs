@@ -17,7 +17,7 @@ use crate::{
 const STRIDE: u16 = 128;
 
 impl State<'_> {
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     pub(crate) fn check_materials(&self, brick: &BrickRef<'_>) -> Result<(), Error> {
         let whole_palette = self.has_material(MaterialId::new(brick.palette, u8::MAX));
         let known = whole_palette

@@ -14,7 +14,7 @@ pub(super) struct Cutter {
 }
 
 impl Cutter {
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     pub fn new(zone: &Zone, hardest: Hardness, ragged: Ragged) -> Result<Self, Error> {
         Error::unless(hardest != Hardness::Unbreakable, "hardness")?;
         let shrinkage = Hardness::ALL.map(|hardness| (hardness <= hardest).then_some(0));
@@ -25,7 +25,7 @@ impl Cutter {
         })
     }
 
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     pub fn spheres(centre: Point, radii: [u32; 3], ragged: Ragged) -> Result<Self, Error> {
         let [soft, medium, hard] = radii;
         let radius = soft.max(medium).max(hard);
@@ -46,7 +46,7 @@ impl Cutter {
         self.select_ragged(brick, among, shrinkage)
     }
 
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn select_ragged(&self, brick: BrickCoord, among: &BrickMask, shrinkage: i32) -> BrickMask {
         self.ragged
             .levels(brick)
@@ -112,7 +112,7 @@ impl Parts<'_> {
         search.sort_part(&|brick| state.place_order(brick));
     }
 
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     pub(super) fn gather_near(&mut self, body: Slot, region: &Region) {
         self.gather(body, &region.surroundings(), &|coord| {
             region.is_near(coord.origin(), 8)

@@ -90,7 +90,7 @@ impl Parts<'_> {
 
     /// Puts `voxels` of the brick in `slot` into `shape` at `coord`, and takes them from `source`
     /// if there is one.
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     pub(super) fn transfer(
         &mut self,
         source: Option<&mut Reshape>,
@@ -141,7 +141,7 @@ impl Editor<'_, '_> {
         Ok(slot)
     }
 
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     pub(super) fn crumble(&mut self, body: Slot) {
         let parts = &mut self.kernel.parts;
         let mut reshape = Reshape::new(&parts.state, body);
@@ -155,7 +155,7 @@ impl Editor<'_, '_> {
     }
 
     /// Makes an empty body for the search's part, and gives where its origin lies in its parent.
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn new_piece(&mut self, body: Slot, voxel: Voxel) -> Result<(Slot, Voxel), Error> {
         let parent = self.state().bodies[body];
         let parent_fact = self.birth_fact(parent.id.number);
@@ -186,7 +186,7 @@ impl Editor<'_, '_> {
         Ok((piece, offset))
     }
 
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     pub(super) fn split(&mut self, body: Slot, voxel: Voxel) -> Result<(), Error> {
         let (piece, offset) = self.new_piece(body, voxel)?;
         let mut source = Reshape::new(self.state(), body);
@@ -270,7 +270,7 @@ impl Editor<'_, '_> {
         }
     }
 
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn move_joints(&mut self, from: Slot, to: Slot, offset: [i16; 3]) {
         let mut next = self.state().ends_of_body.first(from);
         while let Some(end) = next {

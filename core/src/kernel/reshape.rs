@@ -54,7 +54,7 @@ impl Need {
     }
 
     /// Counts what putting `added` into `shape` takes.
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     pub fn add_put(&mut self, state: &State<'_>, shape: Slot, added: &BrickRef<'_>) {
         let old = state
             .brick_of_shape(shape, added.coord)
@@ -140,7 +140,7 @@ impl Parts<'_> {
     }
 
     /// The rest of `take`, once the voxels are weighed.
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn clear_voxels(
         &mut self,
         body: &mut Reshape,
@@ -207,7 +207,7 @@ impl Parts<'_> {
     }
 
     /// The part of `put` that does no weighing.
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn set_voxels(&mut self, body: &mut Reshape, slot: Slot, added: &BrickRef<'_>) {
         match sole_index(Some(&self.state.brick(slot)), added) {
             Some(index) => self.make_uniform(slot, index),
@@ -228,7 +228,7 @@ impl Parts<'_> {
         });
     }
 
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn new_brick(&mut self, shape: Slot, coord: BrickCoord) -> Slot {
         let Self { state, journal, .. } = self;
         let slot = state
@@ -260,7 +260,7 @@ impl Parts<'_> {
         record.set_uniform(index);
     }
 
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn blend(&mut self, slot: Slot, added: &BrickRef<'_>) {
         let Self { state, journal, .. } = self;
         let record = state.bricks.records.write(journal, slot);

@@ -133,7 +133,7 @@ impl Search<'_> {
 
     /// Adds to the part every voxel of `body` that touches `voxels` at `coord`, but for those of
     /// the shape with the number `except`.
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     pub fn touch_around(
         &mut self,
         state: &State<'_>,

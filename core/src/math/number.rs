@@ -130,8 +130,8 @@ impl Fx {
 
 impl ops::Add for Fx {
     type Output = Self;
-    #[cfg_attr(thumb1, inline(never))]
-    #[cfg_attr(not(thumb1), inline)]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }
@@ -139,8 +139,8 @@ impl ops::Add for Fx {
 
 impl ops::Sub for Fx {
     type Output = Self;
-    #[cfg_attr(thumb1, inline(never))]
-    #[cfg_attr(not(thumb1), inline)]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }

@@ -3,8 +3,8 @@
 use super::Fx;
 
 /// The upper half of a product: `a * b` where either is a fraction of 2^64.
-#[cfg_attr(thumb1, inline(never))]
-#[cfg_attr(not(thumb1), inline)]
+#[cfg_attr(small_cpu, inline(never))]
+#[cfg_attr(not(small_cpu), inline)]
 pub(super) const fn mul_high(a: u64, b: u64) -> u64 {
     ((a as u128 * b as u128) >> 64) as u64
 }
@@ -23,8 +23,8 @@ pub(super) const fn signed(magnitude: u64, negative: bool) -> Fx {
 }
 
 /// The exact product, with 64 fractional bits.
-#[cfg_attr(thumb1, inline(never))]
-#[cfg_attr(not(thumb1), inline)]
+#[cfg_attr(small_cpu, inline(never))]
+#[cfg_attr(not(small_cpu), inline)]
 pub(super) const fn product(a: Fx, b: Fx) -> i128 {
     a.to_bits() as i128 * b.to_bits() as i128
 }

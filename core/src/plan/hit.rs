@@ -146,7 +146,7 @@ impl Editor<'_, '_> {
         })
     }
 
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn find_targets(&mut self, hit: &Hit) -> Result<usize, Error> {
         let Parts { state, search, .. } = &mut self.kernel.parts;
         let bounds = hit.checked_bounds()?;
@@ -176,7 +176,7 @@ impl Editor<'_, '_> {
         self.loosen(number, report)
     }
 
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn issue_cut(&mut self, body: Slot, hit: &Hit) -> Result<(), Error> {
         let state = self.state();
         self.issue(&hit.command(state.bodies[body].id.number, &state.poses[body].pose)?)

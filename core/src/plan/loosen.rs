@@ -59,7 +59,7 @@ struct Part {
 
 impl Editor<'_, '_> {
     /// Deals with whatever the search's seeds show to be loose in the body with `number`.
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     pub(super) fn loosen(&mut self, number: u32, report: &mut HitReport) -> Result<(), Error> {
         match self.body_numbered(number).map(|body| body.kind()) {
             Some(BodyKind::Static) => self.loosen_unanchored(number, report),
@@ -209,7 +209,7 @@ impl Editor<'_, '_> {
     }
 
     /// Clears the oldest debris until the search's part of `parent` fits the budget, if it can.
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn make_room(&mut self, parent: Slot) -> Result<bool, Error> {
         let rules = self.break_rules();
         let Parts { state, search, .. } = &self.kernel.parts;

@@ -168,7 +168,7 @@ impl Editor<'_, '_> {
 
     /// Checks that `voxels` are valid and fit, before any is written, since a large shape is more
     /// than the journal could take back. Gives a digest of them.
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn survey(&self, voxels: &dyn VoxelSource, bodies: u32) -> Result<u64, Error> {
         let (state, room) = (self.state(), self.kernel.parts.outbox.room());
         let mut need = Need {
@@ -220,7 +220,7 @@ impl Editor<'_, '_> {
 
     /// Keeps the command for a brick that was laid without one: decoding it again would put a
     /// second brick on the stack.
-    #[cfg_attr(thumb1, inline(never))]
+    #[cfg_attr(small_cpu, inline(never))]
     fn keep_write(&mut self, shape: u32, brick: &BrickRef<'_>) {
         let mut encoded = LeafWriter::default();
         brick.indices.encode(brick.solid, &mut encoded);

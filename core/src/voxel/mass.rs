@@ -35,7 +35,7 @@ fn row_sums(row: u8) -> u64 {
         halves
     };
     let row = usize::from(row);
-    if cfg!(thumb1) {
+    if cfg!(small_cpu) {
         HALVES[row % 16][0] + HALVES[row / 16][1]
     } else {
         ROW_SUMS[row]
