@@ -9,7 +9,7 @@ use rubblestep::{
 use crate::MEMORY_BYTES;
 use crate::observe::reason;
 
-/// Tight enough that pools run full now and then.
+/// Two worlds with these limits share the memory.
 pub(crate) const LIMITS: Limits = {
     let mut limits = Limits::new(128, 20);
     (limits.mixed_bricks, limits.materials, limits.events) = (40, 7, 64);
