@@ -131,10 +131,18 @@ impl Physics<'_> {
     pub(super) fn predict_sweeps(&mut self, kernel: &Kernel<'_>, pace: &Pace) {
         for &body in &self.moving[..self.moving_len] {
             let (motion, inertia) = (&self.pools.motions[body], &self.pools.inertias[body]);
-            let velocity = limited(
-                motion.velocity + self.pools.acceleration(body, pace) * pace.tick,
-                MAX_SPEED,
-            );
+            // A body that is held up does not fall, and a way that dips would run into the side of
+            // the next tile of its floor.
+            let pairs = &self.pools.pairs;
+            let held = pairs
+                .sides_of(body)
+                .any(|side| pairs.table[side / 2].is(Pair::TOUCHING));
+            let gain = if held {
+                motion.push
+            } else {
+                self.pools.acceleration(body, pace)
+            };
+            let velocity = limited(motion.velocity + gain * pace.tick, MAX_SPEED);
             let sweep = Sweep::new(
                 self.pools.centre_of(kernel, body),
                 velocity * pace.tick,
@@ -206,16 +214,22 @@ impl Physics<'_> {
         );
         let [first, second] = bodies.map(|body| &self.broad.forecasts[body as usize]);
         let placement = Placement::of(kernel, bodies);
-        let search = Search {
+        let mut search = Search {
             margin: first.margin_with(second),
-            placed: bodies
+            doubtful: bodies
                 .iter()
                 .any(|&body| pools.motions[body].is(MotionRecord::PLACED)),
             buried: old.is_some_and(|pair| pools.pairs.table[pair].is(Pair::BURIED)),
             ground: pools.settings[0].settings().ground,
+            // What cannot be pushed has mass 0, which wraps round to the heaviest.
+            first_yields: bodies
+                .map(|body| pools.inertias[body].grams.wrapping_sub(1))
+                .is_sorted(),
             ..Search::new(kernel, bodies, &placement, [&first.sweep, &second.sweep])
         };
         let slow = search.travel < MARGIN - REUSE_DRIFT && search.margin < MARGIN + REUSE_DRIFT;
+        // A hard blow may have driven one through the other, which leaves no contacts to tell of it.
+        search.doubtful |= slow && !old.is_some_and(|pair| pools.pairs.table[pair].is(Pair::CALM));
         let stance = placement.stance(&search);
         let reusable = |pair: &Pair| {
             pair.is(Pair::REUSABLE) && search.drift(&pair.stance, &stance) < REUSE_DRIFT
@@ -246,6 +260,7 @@ impl Physics<'_> {
                 pair.stance = stance;
                 pair.set(Pair::BURIED, outcome.buried);
                 pair.set(Pair::REUSABLE, whole);
+                pair.set(Pair::CALM, slow);
                 if outcome.points == 0 && pair.is(Pair::TOUCHING) {
                     pair.set(Pair::TOUCHING, false);
                     self.events.ended(kernel, bodies);

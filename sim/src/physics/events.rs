@@ -5,6 +5,7 @@ use rubblestep_core::store::{Slice, Slot, sort_by_key};
 use rubblestep_core::{BodyId, Fx, Kernel, Vec3};
 
 use super::pairs::GROUND;
+use super::tuning::SAME_IMPACT;
 
 /// The most holes that impacts make in one tick.
 const MAX_IMPACTS: usize = 8;
@@ -39,7 +40,8 @@ pub struct ContactEvent {
     pub normal: Vec3,
     /// How fast they came together there, in voxels a second.
     pub speed: Fx,
-    /// Over all their points and the whole tick, in kilogram-voxels a second.
+    /// Over all their points and the whole tick, in kilogram-voxels a second. A landing near the
+    /// end of a tick gives the rest in the next, as [`ContactKind::Struck`].
     pub impulse: Fx,
 }
 
@@ -108,8 +110,16 @@ impl Events<'_> {
         });
     }
 
-    /// Keeps `impact` if it is among the hardest.
-    pub(super) fn offer(&mut self, impact: Impact) {
+    /// Keeps `impact`, together with any other at about the same place, if it is among the hardest.
+    pub(super) fn offer(&mut self, mut impact: Impact) {
+        let near = |other: &Impact| (other.point - impact.point).length() < SAME_IMPACT;
+        if let Some(index) = self.impacts().iter().position(near) {
+            let other = self.impacts[index];
+            impact.energy += other.energy;
+            impact.point += (other.point - impact.point) * (other.energy / impact.energy);
+            self.impacts.copy_within(index + 1..self.impacts_len, index);
+            self.impacts_len -= 1;
+        }
         let place = self
             .impacts()
             .iter()

@@ -74,9 +74,7 @@ impl Island<'_> {
             if !pools.inertias[body].is_dynamic() {
                 continue;
             }
-            for side in core::iter::successors(pools.pairs.first_side(body), |&side| {
-                pools.pairs.next_side(side)
-            }) {
+            for side in pools.pairs.sides_of(body) {
                 if pools.pairs.table[side / 2].point_count() > 0
                     && self.reach(pools, pools.pairs.opposite(side), index)
                 {
@@ -218,7 +216,7 @@ impl Physics<'_> {
             self.moving_len += 1;
         }
         let inertia = self.pools.inertias[body];
-        let solved = self.solver.result(
+        let mut solved = self.solver.result(
             self.island.index_of(body),
             &inertia,
             &self.pools.motions[body],
@@ -229,11 +227,12 @@ impl Physics<'_> {
             body,
             &Sweep::new(solved.centre, solved.shift, solved.turn),
         );
-        let (shift, turn) = if share == Fx::ONE {
-            (solved.shift, solved.turn)
-        } else {
-            (solved.shift * share, solved.turn * share)
-        };
+        if share != Fx::ONE {
+            (solved.shift, solved.turn) = (solved.shift * share, solved.turn * share);
+            // It has not fallen all the way, so it must not have gained all the speed.
+            solved.velocity -= self.pools.acceleration(body, pace) * pace.tick * (Fx::ONE - share);
+        }
+        let (shift, turn) = (solved.shift, solved.turn);
         kernel.move_body(
             body,
             &moved(&kernel.body_at(body).pose(), inertia.centre, shift, turn),
@@ -242,6 +241,7 @@ impl Physics<'_> {
         let motion = self.pools.motions.write(kernel.journal(), body);
         (motion.velocity, motion.spin, motion.push, motion.twist) =
             (solved.velocity, solved.spin, Vec3::ZERO, Vec3::ZERO);
+        motion.heft = solved.heft;
         motion.limit();
         motion.set(MotionRecord::PLACED, false);
         // Being pushed out of an overlap moves a body but leaves it no velocity, so both count.

@@ -91,9 +91,7 @@ impl<'a> Pools<'a> {
             Section::CONTACTS => bodies
                 .filter(|&body| self.inertias[body].is_dynamic())
                 .try_for_each(|body| {
-                    let sides = core::iter::successors(self.pairs.first_side(body), |&side| {
-                        self.pairs.next_side(side)
-                    });
+                    let sides = self.pairs.sides_of(body);
                     let own = |&side: &Slot| {
                         side % 2 == 0 || !self.inertias[self.pairs.opposite(side)].is_dynamic()
                     };

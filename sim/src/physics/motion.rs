@@ -87,6 +87,8 @@ pub(crate) struct MotionRecord {
     /// What forces add to `velocity` and `spin` a second, during the next tick.
     pub push: Vec3,
     pub twist: Vec3,
+    /// The mass in grams that it was last solved with, if it was being crushed.
+    pub heft: u64,
 }
 
 impl MotionRecord {
@@ -144,8 +146,9 @@ impl MotionRecord {
             spin,
             push,
             twist,
+            heft,
         } = *self;
-        let pushed = (push, twist) != (Vec3::ZERO, Vec3::ZERO);
+        let pushed = (push, twist, heft) != (Vec3::ZERO, Vec3::ZERO, 0);
         out.u16(flags)
             .u16(quiet_ticks)
             .u32(filter.layers)
@@ -153,7 +156,7 @@ impl MotionRecord {
             .fx(gravity_scale);
         out.vec3(velocity).vec3(spin).u8(pushed.into());
         if pushed {
-            out.vec3(push).vec3(twist);
+            out.vec3(push).vec3(twist).u64(heft);
         }
     }
 
@@ -171,7 +174,7 @@ impl MotionRecord {
             ..Self::new(body)
         };
         if leaf.u8()? != 0 {
-            (record.push, record.twist) = (leaf.vec3()?, leaf.vec3()?);
+            (record.push, record.twist, record.heft) = (leaf.vec3()?, leaf.vec3()?, leaf.u64()?);
         }
         let mut within = record;
         within.limit();

@@ -25,7 +25,7 @@ pub(crate) struct Point {
     pub normal: [i32; 3],
     /// How far along the normal the plane lies.
     pub level: i32,
-    /// The last sub-step's, along the normal and two tangents, divided by the lighter body's mass.
+    /// The last sub-step's, along the normal and two tangents, divided by the pair's mass.
     pub impulses: [i32; 3],
     /// Both with 12 binary places.
     pub friction: u16,
@@ -45,22 +45,26 @@ pub(crate) struct Stance {
 #[repr(C)]
 pub(crate) struct Pair {
     pub numbers: [u32; 2],
+    /// The mass that its impulses were divided by.
+    pub grams: u64,
     /// Derived from `numbers`.
     pub bodies: [Slot; 2],
     pub stance: Stance,
     /// Derived: where the points lie.
     blocks: [Slot; BLOCKS],
-    len: u16,
-    flags: u16,
+    len: u32,
+    flags: u32,
 }
 
 impl Pair {
-    pub const TOUCHING: u16 = 1;
+    pub const TOUCHING: u32 = 1;
     /// One body was found deep in the other.
-    pub const BURIED: u16 = 2;
+    pub const BURIED: u32 = 2;
     /// The points hold for as long as the stance does.
-    pub const REUSABLE: u16 = 4;
-    const FLAGS: u16 = 7;
+    pub const REUSABLE: u32 = 4;
+    /// They have been slow since they were last checked for being buried.
+    pub const CALM: u32 = 8;
+    const FLAGS: u32 = 15;
 
     #[inline]
     pub fn key_of([first, second]: [u32; 2]) -> u64 {
@@ -69,16 +73,16 @@ impl Pair {
 
     #[inline]
     pub fn point_count(&self) -> usize {
-        self.len.into()
+        self.len as usize
     }
 
     #[inline]
-    pub fn is(&self, flag: u16) -> bool {
+    pub fn is(&self, flag: u32) -> bool {
         self.flags & flag != 0
     }
 
     #[inline]
-    pub fn set(&mut self, flag: u16, on: bool) {
+    pub fn set(&mut self, flag: u32, on: bool) {
         self.flags = if on {
             self.flags | flag
         } else {
@@ -119,6 +123,11 @@ impl Pairs<'_> {
     #[inline]
     pub fn next_side(&self, side: Slot) -> Option<Slot> {
         self.sides_of_body.next(side)
+    }
+
+    #[inline]
+    pub fn sides_of(&self, body: Slot) -> impl Iterator<Item = Slot> {
+        self.sides_of_body.iter(body)
     }
 
     /// The body across from `side`.
@@ -194,7 +203,7 @@ impl Pairs<'_> {
                         *block = self.block_slots.take(journal);
                     }
                     self.blocks.write(journal, *block)[..chunk.len()].copy_from_slice(chunk);
-                    pair.len += chunk.len() as u16;
+                    pair.len += chunk.len() as u32;
                 }
                 None if *block != NO_SLOT => {
                     self.block_slots.release(journal, core::mem::take(block))
@@ -230,6 +239,7 @@ impl Pairs<'_> {
     pub fn encode(&self, slot: Slot, out: &mut LeafWriter) {
         let Pair {
             numbers,
+            grams,
             bodies: _,
             stance: Stance { position, rotation },
             blocks: _,
@@ -238,7 +248,8 @@ impl Pairs<'_> {
         } = self.table[slot];
         out.u8((numbers[0] < numbers[1]).into())
             .u8(flags as u8)
-            .u8(len as u8);
+            .u8(len as u8)
+            .u64(grams);
         for word in position.into_iter().chain(rotation) {
             out.i32(word);
         }
@@ -276,8 +287,9 @@ impl Pairs<'_> {
         slot: Slot,
         leaf: &mut LeafReader<'_>,
     ) -> Result<(), Error> {
-        let (flags, len) = (u16::from(leaf.u8()?), usize::from(leaf.u8()?));
+        let (flags, len) = (u32::from(leaf.u8()?), usize::from(leaf.u8()?));
         Error::unless(flags & !Pair::FLAGS == 0 && len <= MAX_POINTS, "pair")?;
+        let grams = leaf.u64()?;
         let stance = Stance {
             position: words(leaf)?,
             rotation: words(leaf)?,
@@ -302,7 +314,7 @@ impl Pairs<'_> {
             )?;
         }
         let pair = self.set_points(journal, slot, &points[..len]);
-        (pair.flags, pair.stance) = (flags, stance);
+        (pair.flags, pair.grams, pair.stance) = (flags, grams, stance);
         if pair.point_count() == len {
             Ok(())
         } else {

@@ -17,8 +17,15 @@ const JOINT_DAMPING: i32 = 2;
 pub const PUSH_OUT: i64 = 30 * VOXEL;
 /// Slower impacts do not bounce, or a resting body would never stop.
 pub const BOUNCE_THRESHOLD: i64 = 10 * VOXEL;
+/// An impact faster than this leaves no impulses for the next tick to start from.
+pub const BLOW: i64 = 40 * VOXEL;
 /// Rounds of the pass for restitution. One is too few when a face lands on four points.
 pub const BOUNCE_ROUNDS: u32 = 4;
+
+/// A body that is squeezed by more than this many times its weight is solved as a heavier one.
+pub const BEARABLE_LOAD: u64 = 4;
+/// Impacts within this many voxels of each other make one hole.
+pub const SAME_IMPACT: Fx = Fx::from_int(6);
 
 /// The fastest that a body moves, or turns at its radius of gyration, in voxels a second. The
 /// solver's 32-bit velocities reach eight times as far.
@@ -32,7 +39,7 @@ pub const SLEEP_SPEED: Fx = Fx::HALF;
 /// Contacts are made this far before bodies touch, and farther along their way.
 pub const MARGIN: i64 = VOXEL / 4;
 /// The most that the margin grows between bodies that move together, since either may be stopped.
-pub const CONVOY_MARGIN: i64 = 2 * VOXEL;
+pub const CONVOY_MARGIN: i64 = 4 * VOXEL;
 /// Contacts are kept until a point has moved this far against the other body.
 pub const REUSE_DRIFT: i64 = VOXEL / 16;
 /// A corner is tested this far inside its own voxel, so that it misses walls that it only grazes.

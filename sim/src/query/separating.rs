@@ -110,8 +110,12 @@ impl MovingBox {
             if offset <= -reach || offset - reach >= speed {
                 return None;
             }
-            if offset >= reach && (offset - reach) * UNIT / speed > enter {
-                (enter, normal) = ((offset - reach) * UNIT / speed, outward);
+            if offset >= reach {
+                // At a seam between voxels several axes tie. The grid's own come first, and win.
+                if enter < 0 || offset - reach - 4 * GRAZE > (enter * speed) >> UNIT_PLACES {
+                    normal = outward;
+                }
+                enter = enter.max((offset - reach) * UNIT / speed);
             }
             if offset + reach < speed {
                 leave = leave.min((offset + reach) * UNIT / speed);

@@ -4,7 +4,7 @@ use rubblestep::*;
 use rubblestep_tests::model;
 use rubblestep_tests::scenes::{self, SOFT};
 
-use crate::for_seeds;
+use rubblestep_tests::for_seeds;
 
 fn follow(host: &mut Kernel<'_>, replica: &mut Kernel<'_>) {
     replica.edit().apply(host.commands()).unwrap();

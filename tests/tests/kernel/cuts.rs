@@ -6,7 +6,7 @@ use rubblestep::*;
 use rubblestep_tests::model::{self, Body, Cells};
 use rubblestep_tests::scenes::{self, SOFT};
 
-use crate::for_seeds;
+use rubblestep_tests::for_seeds;
 
 /// How far outside `volume` a point lies; negative inside.
 fn distance(volume: &Volume, point: Vec3) -> f64 {

@@ -6,7 +6,7 @@ use rubblestep::*;
 use rubblestep_tests::model;
 use rubblestep_tests::scenes::{self, SOFT};
 
-use crate::for_seeds;
+use rubblestep_tests::for_seeds;
 
 /// Where a ray enters the cube of `voxel` made wider by `margin`.
 fn entry(origin: [f64; 3], direction: [f64; 3], voxel: Voxel, margin: f64) -> Option<f64> {

@@ -6,7 +6,7 @@ use rubblestep::*;
 use rubblestep_tests::model::{self, Cells};
 use rubblestep_tests::scenes::{self, SOFT};
 
-use crate::for_seeds;
+use rubblestep_tests::for_seeds;
 
 #[test]
 fn a_copy_in_shuffled_slots_has_the_same_hash_and_future() {

@@ -4,7 +4,7 @@ use rubblestep::*;
 use rubblestep_tests::model;
 use rubblestep_tests::scenes::{self, SOFT};
 
-use crate::for_seeds;
+use rubblestep_tests::for_seeds;
 
 const DYNAMIC: BodyDef = BodyDef::new(BodyKind::Dynamic);
 

@@ -3,14 +3,15 @@
 //! Deep inside, the nearest faces of different corners point different ways and would hold it
 //! there. So one direction is chosen for the whole body, and it is eased out along that.
 
-use rubblestep_core::{BrickCoord, BrickMask, Face, Fx, Vec3, Voxel, VoxelBox};
+use rubblestep_core::layer::WorldBox;
+use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, Vec3, Voxel, VoxelBox};
 
-use super::Meeting;
 use super::candidates::{Candidate, Candidates};
 use super::cells::voxel_of;
 use super::features::Surface;
-use super::frame::middle_and_half;
-use crate::physics::int::{LENGTH_PLACES, UNIT, V, VOXEL, narrow};
+use super::{Meeting, Search};
+
+use crate::physics::int::{UNIT, V, VOXEL};
 use crate::physics::tuning::{DEEP, ESCAPE_REACH};
 
 const SAMPLES: usize = 32;
@@ -122,17 +123,19 @@ fn sample_brick(
 
 /// The axis of the second body along which the first comes free soonest.
 fn way_out(meeting: &mut Meeting<'_>, samples: &[Sample]) -> V {
+    let Search {
+        first,
+        first_yields,
+        ..
+    } = *meeting.search;
     let second = meeting.cells[1].body;
+    // Heights are those of the body that gives way, and the second goes against the direction.
     let up = V::new(second.pose().rotation.conjugate().rotate(Vec3::Z), 30);
-    let (middle, half) = middle_and_half(&meeting.search.first.bounds());
-    let height = meeting
-        .search
-        .first
-        .pose()
-        .to_world(middle.widen(LENGTH_PLACES))
-        .z;
-    let clearance = narrow(height.clamp(Fx::ZERO, Fx::from_int(1 << 15)), LENGTH_PLACES)
-        - meeting.back.rotation.apply(up).abs().dot(half);
+    let (up, clearance) = if first_yields {
+        (up, clearance(first))
+    } else {
+        (-up, clearance(second))
+    };
     let mut best = (i64::MAX, V::ZERO);
     for face in Face::ALL {
         let direction = V::along(face.axis(), if face.is_positive() { UNIT } else { -UNIT });
@@ -152,6 +155,12 @@ fn way_out(meeting: &mut Meeting<'_>, samples: &[Sample]) -> V {
         }
     }
     best.1
+}
+
+/// How far the lowest corner of a body's box is above the ground.
+fn clearance(body: BodyRef<'_>) -> i64 {
+    let lowest = WorldBox::of_voxels(&body.bounds(), &body.pose()).min[2];
+    i64::from(lowest.max(0)) * (VOXEL / i64::from(WorldBox::VOXEL))
 }
 
 /// How many voxels the first body must move along `direction` for `sample` to come free.

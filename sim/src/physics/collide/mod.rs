@@ -41,11 +41,13 @@ pub(super) struct Search<'k> {
     /// No point of the first body is farther from the middle of its box.
     pub radius: i64,
     pub margin: i64,
-    /// One of them was put in place, so they may overlap in ways that motion cannot bring about.
-    pub placed: bool,
+    /// They may overlap in ways that leave no contacts, so it is worth looking inside.
+    pub doubtful: bool,
     pub buried: bool,
     /// Whether the world has a ground, which a buried body must not escape through.
     pub ground: bool,
+    /// Whether the first body is the one that an overlap moves more.
+    pub first_yields: bool,
 }
 
 impl<'k> Search<'k> {
@@ -69,9 +71,10 @@ impl<'k> Search<'k> {
             frame,
             radius,
             margin: super::tuning::MARGIN,
-            placed: false,
+            doubtful: false,
             buried: false,
             ground: false,
+            first_yields: true,
         }
     }
 
@@ -219,7 +222,7 @@ impl Collider<'_> {
             }
         }
         let suspect =
-            meeting.stuck || search.buried || search.placed || self.candidates.are_at_odds();
+            meeting.stuck || search.buried || search.doubtful || self.candidates.are_at_odds();
         (
             true,
             suspect

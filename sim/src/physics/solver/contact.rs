@@ -6,11 +6,12 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::Slot;
 use rubblestep_core::{Kernel, Vec3};
 
+use super::heft::weight_impulse;
 use super::member::{Member, Moving, RESPONSE_PLACES, TRAVEL_PLACES};
 use crate::physics::Pools;
 use crate::physics::collide::{Placement, bounded};
 use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, V, VOXEL, narrow, shr};
-use crate::physics::tuning::{BOUNCE_THRESHOLD, PUSH_OUT, Pace};
+use crate::physics::tuning::{BEARABLE_LOAD, BOUNCE_THRESHOLD, PUSH_OUT, Pace};
 
 /// Binary places of a [`Row`].
 pub(super) const ROW_PLACES: u32 = 20;
@@ -56,6 +57,8 @@ pub(super) struct ContactPoint {
     pub approach: i32,
     /// The normal impulses of all sub-steps so far.
     pub total: i32,
+    /// The normal impulse that it came into the tick with.
+    carried: i32,
     /// The normal impulse that restitution has added. It is not carried into the next tick.
     pub bounce: i32,
     pub arm: [i32; 3],
@@ -132,11 +135,29 @@ fn bound(value: i64) -> i64 {
     value.clamp(-LARGEST, LARGEST)
 }
 
+/// `impulses` that were counted in one mass, counted in another. When that is smaller, a load has
+/// gone, and they grow no further than an ordinary load would make them.
+#[inline]
+fn recounted(impulses: [i32; 3], [old, new]: [u64; 2], pace: &Pace) -> [i32; 3] {
+    let impulses = impulses.map(|impulse| bound(impulse.into()));
+    let factor = if old == new || old == 0 {
+        UNIT
+    } else if old < new {
+        weights([old, new]).1[1]
+    } else {
+        let ordinary = (2 * BEARABLE_LOAD * weight_impulse(pace)) as i64;
+        let most = (ordinary * UNIT / V(impulses).widest().max(1)).clamp(UNIT, 4 * UNIT);
+        (UNIT * UNIT / weights([old, new]).1[0].max(1)).min(most)
+    };
+    V(impulses).scaled(factor).stored()
+}
+
 pub(super) fn prepare(
     kernel: &Kernel<'_>,
     pools: &Pools<'_>,
     (slot, ends): (Slot, [u32; 2]),
     (members, moving): (&[Member], &[Moving]),
+    pace: &Pace,
     out: &mut [ContactPoint],
 ) -> ContactPair {
     let fixed;
@@ -169,18 +190,20 @@ pub(super) fn prepare(
             (normal.dot(arm + apart) - i64::from(point.level)).clamp(-4 * VOXEL, 1000 * VOXEL);
         let approach = -speed(&rows[0], &velocities);
         bounces |= point.restitution != 0 && approach > BOUNCE_THRESHOLD;
+        let impulses = recounted(point.impulses, [pools.pairs.table[slot].grams, grams], pace);
         *prepared = ContactPoint {
             rows,
             // One mass for both tangents, so that friction is the same in every direction.
             masses: [resistance[0], resistance[1].max(resistance[2])]
                 .map(|own| ((UNIT << ROW_PLACES) / own) as i32),
-            impulses: point.impulses.map(|impulse| bound(impulse.into()) as i32),
+            impulses,
             first_gap: (gap << (TRAVEL_PLACES - LENGTH_PLACES)) as i32,
             gap: (gap << (TRAVEL_PLACES - LENGTH_PLACES)) as i32,
             friction: point.friction.into(),
             restitution: point.restitution.into(),
             approach: approach as i32,
             total: 0,
+            carried: impulses[0],
             bounce: 0,
             arm: arm.stored(),
         };
@@ -285,6 +308,18 @@ impl ContactPair {
 }
 
 impl ContactPoint {
+    /// What to start the next tick with. The impulses that stop a blow are not needed again, and
+    /// would throw the bodies apart if the points that balanced them have changed by then.
+    #[inline]
+    pub fn lasting_impulses(&self, after_blow: bool) -> [i32; 3] {
+        if !after_blow || self.impulses[0] <= self.carried {
+            return self.impulses;
+        }
+        V::from_stored(self.impulses)
+            .scaled(i64::from(self.carried.max(0)) * UNIT / i64::from(self.impulses[0].max(1)))
+            .stored()
+    }
+
     /// The change of impulse that would bring the bodies' speed of parting to `-allowed`.
     #[inline(always)]
     fn wanted(&self, ends: &Ends<'_>, allowed: i64) -> i64 {

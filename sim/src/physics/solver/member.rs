@@ -38,6 +38,13 @@ impl Moving {
         }
     }
 
+    /// Makes gravity and forces count for only `share`, which has 30 places.
+    pub fn slow_gain(&mut self, share: i64) {
+        self.gain = self
+            .gain
+            .map(|gain| shr(i64::from(gain) * share, UNIT_PLACES) as i32);
+    }
+
     #[inline]
     pub fn advance(&mut self, stiffness: &Stiffness) {
         const FASTEST: i32 = MAX_SPEED * VOXEL as i32;
@@ -176,6 +183,7 @@ pub(in crate::physics) struct Solved {
     pub turn: Vec3,
     pub velocity: Vec3,
     pub spin: Vec3,
+    pub heft: u64,
 }
 
 impl Solver<'_> {
@@ -203,12 +211,18 @@ impl Solver<'_> {
             spin += matrix * (back * (u - before));
             spin = crate::physics::island::turned(Quat::IDENTITY, turn).rotate(spin);
         }
+        let heft = if member.grams == inertia.grams {
+            0
+        } else {
+            member.grams
+        };
         Solved {
             centre: member.centre(),
             shift,
             turn,
             velocity,
             spin,
+            heft,
         }
     }
 }

@@ -8,6 +8,7 @@
 //! of ordinary size, whether the bodies weigh grams or thousands of tonnes.
 
 mod contact;
+mod heft;
 mod joint;
 mod member;
 mod report;
@@ -35,6 +36,7 @@ rubblestep_core::carved! {
         ..
         members_len: usize,
         pairs_len: usize,
+        points_len: usize,
         joints_len: usize,
     }
 }
@@ -86,6 +88,7 @@ impl Solver<'_> {
         for (index, &body) in (1..).zip(island.bodies()) {
             (self.members[index], self.moving[index]) = Member::new(kernel, pools, body, pace);
         }
+        self.add_heft(kernel, pools, island, pace);
         let mut points = 0;
         self.pairs_len = island.pairs().len();
         for (index, &pair) in island.pairs().iter().enumerate() {
@@ -98,10 +101,12 @@ impl Solver<'_> {
                 pools,
                 (pair, ends),
                 (&self.members, &self.moving),
+                pace,
                 free,
             );
             points += self.pairs[index].len as usize;
         }
+        self.points_len = points;
         self.joints_len = island.joints().len();
         for (prepared, &joint) in self.joints.iter_mut().zip(island.joints()) {
             prepared.start(kernel, pools, (joint, island), &self.members, pace);
