@@ -11,11 +11,13 @@ extern crate std;
 
 mod command;
 mod error;
+pub mod file;
 mod kernel;
 mod limits;
 mod math;
 mod plan;
 mod random;
+mod snapshot;
 #[doc(hidden)]
 pub mod store;
 mod voxel;
@@ -31,6 +33,7 @@ pub use limits::Limits;
 pub use math::{Fx, Mat3, Pose, Quat, Vec3};
 pub use plan::{BodyDef, Hit, HitReport, Volume};
 pub use random::Random;
+pub use snapshot::{Annex, Difference, Field, Leaves, Snapshot, Summary};
 pub use voxel::{
     BRICK_SIDE, Block, Boxes, Brick, BrickCoord, BrickMask, BrickRef, Dense, Face, FromFn,
     Hardness, MAX_SIDE, MassProperties, MassSums, Material, MaterialId, Quad, Quads, Voxel,

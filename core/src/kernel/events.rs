@@ -249,6 +249,14 @@ impl Events<'_> {
         }
     }
 
+    /// Drops what waits, and all that comes until the overflow has been polled.
+    pub fn replace_with_overflow(&mut self) {
+        self.fill = Fill {
+            len: 0,
+            overflowed: self.wanted(),
+        };
+    }
+
     pub fn poll(&mut self) -> Option<Event> {
         while self.fill.len > 0 {
             let event = self.at(0).event();

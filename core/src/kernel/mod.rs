@@ -9,6 +9,7 @@ mod leaves;
 mod load;
 mod ray;
 mod records;
+mod replace;
 mod reshape;
 mod rewind;
 mod search;

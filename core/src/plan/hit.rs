@@ -8,7 +8,7 @@ use crate::store::{Slot, sort_by_key};
 use crate::{BodyId, Editor, Error, Fx, Hardness, Pose, Totals, Vec3};
 
 /// What to cut away.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Hit {
     tool: Tool,
@@ -16,7 +16,7 @@ pub struct Hit {
     only: Option<BodyId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 enum Tool {
     Spheres { centre: Vec3, radii: [Fx; 3] },

@@ -8,7 +8,7 @@ use crate::{BodyRef, Error, Fx, Pose, Vec3};
 
 /// A region of the world. A voxel is in it if its centre is, the surface included. Lengths round
 /// to 1/256 voxel, and radii, half sides and a capsule's half length must be under 8192 voxels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Volume {

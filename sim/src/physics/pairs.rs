@@ -110,6 +110,11 @@ rubblestep_core::carved! {
 }
 
 impl Pairs<'_> {
+    /// How much of the limits `pairs` and `contacts` is in use.
+    pub fn used(&self) -> (u32, u32) {
+        (self.table.slots().used(), self.block_slots.used())
+    }
+
     #[inline]
     pub fn find(&self, numbers: [u32; 2]) -> Option<Slot> {
         self.table.find(Pair::key_of(numbers))

@@ -1,0 +1,116 @@
+//! The first leaf in which two states differ.
+
+use core::fmt;
+
+use super::fields::{Field, layout};
+use crate::file::FileError;
+use crate::{Leaf, Leaves, Section};
+
+/// Where two states first differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Difference {
+    /// The kind of leaf.
+    pub section: Section,
+    /// The lowest key that differs there.
+    pub key: u64,
+    /// What differs in it.
+    pub field: Field,
+}
+
+impl Difference {
+    /// Compares the sections that both hold. It needs no memory, and goes through the section that
+    /// differs about 64 times.
+    pub fn between(first: &mut impl Leaves, second: &mut impl Leaves) -> Option<Self> {
+        // These follow from any other change, so they say least about its cause.
+        let late = [Section::COUNTERS, Section::CLOCK];
+        let mut sections = Section::all()
+            .filter(|section| !late.contains(section))
+            .chain(late);
+        let section = sections.find(|&section| {
+            first.holds(section)
+                && second.holds(section)
+                && first.section_hash(section) != second.section_hash(section)
+        })?;
+        let (mut key, mut highest) = (0, u64::MAX);
+        while key < highest {
+            let middle = key.midpoint(highest);
+            if hash_up_to(first, section, middle) == hash_up_to(second, section, middle) {
+                key = middle + 1;
+            } else {
+                highest = middle;
+            }
+        }
+        let field = with_leaf(first, section, key, &mut |ours| {
+            with_leaf(second, section, key, &mut |theirs| {
+                Field::between(section, ours, theirs)
+            })
+            .unwrap_or(Field::OnlyInFirst)
+        });
+        Some(Self {
+            section,
+            key,
+            field: field.unwrap_or(Field::OnlyInSecond),
+        })
+    }
+
+    /// Names the leaf, as in "pose of body 7".
+    pub fn object(&self) -> impl fmt::Display + use<> {
+        let (section, key) = (self.section, self.key);
+        let (high, low) = (key >> 32, key as u32);
+        fmt::from_fn(move |out| {
+            match (section, layout(section), crate::BrickCoord::from_bits(low)) {
+                (Section::BRICKS, _, Some(brick)) => {
+                    write!(out, "brick at {:?} of shape {high}", brick.origin())
+                }
+                (Section::CONTACTS, ..) if high == 0 => {
+                    write!(out, "contacts of body {low} and the ground")
+                }
+                (Section::CONTACTS, ..) => write!(out, "contacts of bodies {high} and {low}"),
+                (_, Some((name, _)), _) if key == 0 => out.write_str(name),
+                (_, Some((name, _)), _) => write!(out, "{name} {key}"),
+                (_, None, _) => write!(out, "leaf {key} of section {}", section.0),
+            }
+        })
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: {}", self.object(), self.field)
+    }
+}
+
+fn each_leaf(state: &mut impl Leaves, section: Section, visit: &mut dyn FnMut(Leaf<'_>)) {
+    let visited: Result<(), FileError> = state.visit(section, &mut |leaf| {
+        visit(leaf);
+        Ok(())
+    });
+    debug_assert!(visited.is_ok(), "only the visitor may fail");
+}
+
+fn hash_up_to(state: &mut impl Leaves, section: Section, highest: u64) -> u64 {
+    let mut sum = 0u64;
+    each_leaf(state, section, &mut |leaf| {
+        if leaf.key <= highest {
+            sum = sum.wrapping_add(leaf.hash());
+        }
+    });
+    sum
+}
+
+fn with_leaf(
+    state: &mut impl Leaves,
+    section: Section,
+    key: u64,
+    read: &mut dyn FnMut(&[u8]) -> Field,
+) -> Option<Field> {
+    let mut found = None;
+    each_leaf(state, section, &mut |leaf| {
+        if leaf.key == key {
+            found = Some(read(leaf.bytes));
+        }
+    });
+    found
+}

@@ -1,0 +1,4 @@
+//! Snapshots and recordings.
+
+mod rubble;
+mod snapshots;
