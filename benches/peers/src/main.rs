@@ -8,15 +8,23 @@ mod holes;
 mod maths;
 mod measure;
 mod memory;
+mod pile;
 mod python;
 mod rays;
+mod ticks;
 mod world;
 
 use anyhow::{Context, bail, ensure};
 
 use measure::{Figure, Row, Target};
 
-const GROUPS: &[&[Row]] = &[holes::ROWS, rays::ROWS, memory::ROWS, maths::ROWS];
+const GROUPS: &[&[Row]] = &[
+    holes::ROWS,
+    ticks::ROWS,
+    rays::ROWS,
+    memory::ROWS,
+    maths::ROWS,
+];
 
 fn main() -> anyhow::Result<()> {
     let (mut json, mut word) = (false, None);

@@ -67,7 +67,7 @@ pub fn race(
     })
 }
 
-fn with_unit(seconds: f64) -> String {
+pub fn with_unit(seconds: f64) -> String {
     match seconds {
         ..1e-6 => format!("{:.1} ns", seconds * 1e9),
         ..1e-3 => format!("{:.1} µs", seconds * 1e6),

@@ -1,0 +1,200 @@
+//! Ticks and rewinds, beside Rapier and in a larger world.
+
+use std::hint::black_box;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use rubblestep::{Block, BodyDef, BodyKind, Limits, MaterialId, Vec3, World};
+
+use crate::measure::{Figure, Row, Target, race, timed, with_unit};
+use crate::pile::{self, Colliders};
+
+const MOVING: RangeInclusive<u32> = 61..=180;
+const RESTING: RangeInclusive<u32> = 481..=600;
+
+pub const ROWS: &[Row] = &[
+    Row {
+        name: "pile_voxels",
+        target: Target::AtLeast(15.0),
+        measure: || ticks([5, 8], Colliders::Voxels, MOVING),
+    },
+    Row {
+        name: "pile_boxes",
+        target: Target::AtLeast(1.0),
+        measure: || ticks([5, 8], Colliders::Boxes, MOVING),
+    },
+    Row {
+        name: "pile_resting",
+        target: Target::AtLeast(0.5),
+        measure: || ticks([5, 8], Colliders::Voxels, RESTING),
+    },
+    Row {
+        name: "pile_1000",
+        target: Target::AtLeast(2.0),
+        measure: || ticks([10, 10], Colliders::Boxes, MOVING),
+    },
+    Row {
+        name: "rewind",
+        target: Target::AtLeast(30.0),
+        measure: rewind,
+    },
+    Row {
+        name: "sleepers",
+        target: Target::AtMost(1.3),
+        measure: sleepers,
+    },
+];
+
+/// With a journal that holds a few ticks, as a room needs.
+fn limits(bodies: u32) -> Limits {
+    Limits::new(bodies, bodies)
+}
+
+fn step(world: &mut World<'_>) -> Result<()> {
+    ensure!(!world.step().contacts_full, "our contact pools ran full");
+    Ok(())
+}
+
+/// The two sides take turns tick by tick, and the time of the whole window counts.
+fn ticks(
+    size @ [across, layers]: [u16; 2],
+    colliders: Colliders,
+    window: RangeInclusive<u32>,
+) -> Result<Figure> {
+    let mut ours = pile::ours(&limits((across * across * layers).into()), size, false)?;
+    let mut theirs = pile::theirs(&ours, colliders);
+    let mut totals = [Duration::ZERO; 2];
+    for tick in 1..=*window.end() {
+        let mut result = Ok(());
+        let times = [timed(|| result = step(&mut ours)), timed(|| theirs.step())];
+        result?;
+        if window.contains(&tick) {
+            totals = [totals[0] + times[0], totals[1] + times[1]];
+        }
+    }
+    let [own, other] = pile::heights(&ours, &theirs);
+    ensure!(
+        (own / other - 1.0).abs() < 0.25,
+        "the piles differ: {own} and {other} voxels high"
+    );
+    let [ours, theirs] = totals.map(|total| total.as_secs_f64() / window.clone().count() as f64);
+    Ok(Figure {
+        value: theirs / ours,
+        detail: format!("ours {}, rapier3d {}", with_unit(ours), with_unit(theirs)),
+    })
+}
+
+/// Journalling is what a tick costs more than the same tick in a twin that has no journal.
+fn rewind() -> Result<Figure> {
+    let (with, mut without) = (limits(1000), limits(1000));
+    without.journal_bytes = 0;
+    let [mut ours, mut twin] = [
+        pile::ours(&with, [10, 10], false)?,
+        pile::ours(&without, [10, 10], false)?,
+    ];
+    let mut theirs = pile::theirs(&ours, Colliders::Voxels);
+    let mut samples: [Vec<f64>; 3] = Default::default();
+    for tick in 1..=*MOVING.end() {
+        let (mut mark, mut restored) = (Default::default(), Ok(()));
+        let journalled = timed(|| {
+            mark = ours.mark();
+            ours.step();
+        });
+        let restoring = timed(|| restored = ours.edit().restore(&mark));
+        restored?;
+        let plain = timed(|| _ = twin.step());
+        step(&mut ours)?;
+        if MOVING.contains(&tick) {
+            samples[0].push(journalled.as_secs_f64() - plain.as_secs_f64());
+            samples[1].push(restoring.as_secs_f64());
+        }
+        // Rapier takes so long over these ticks that it is cloned at the start of the window alone.
+        if tick < MOVING.start() + 15 {
+            theirs.step();
+        }
+        if MOVING.contains(&tick) && tick < MOVING.start() + 15 {
+            let sets = (
+                &theirs.bodies,
+                &theirs.colliders,
+                &theirs.islands,
+                &theirs.broad_phase,
+                &theirs.narrow_phase,
+            );
+            let mut copy = None;
+            let cloning = timed(|| {
+                copy = Some((
+                    sets.0.clone(),
+                    sets.1.clone(),
+                    sets.2.clone(),
+                    sets.3.clone(),
+                    sets.4.clone(),
+                ))
+            });
+            black_box(copy);
+            samples[2].push(cloning.as_secs_f64());
+        }
+    }
+    ensure!(
+        ours.state_hash() == twin.state_hash(),
+        "rewinding changed the result"
+    );
+    let [journalling, restoring, cloning] = samples.map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2].max(0.0)
+    });
+    let [own, back, other] = [journalling, restoring, cloning].map(with_unit);
+    Ok(Figure {
+        value: cloning / (journalling + restoring),
+        detail: format!("journalling {own}, restoring {back}, rapier3d {other}"),
+    })
+}
+
+/// A pile of 50 that falls among sleeping cubes, each on its own static slab.
+fn among_sleepers(sleepers: i32) -> Result<World<'static>> {
+    let mut world = pile::ours(
+        &Limits::new(1 << 17, 2 * sleepers as u32 + 50),
+        [5, 2],
+        true,
+    )?;
+    let (pile, stone) = (
+        world
+            .bodies()
+            .map(|body| (body.id(), body.pose()))
+            .collect::<Vec<_>>(),
+        MaterialId::new(0, 1),
+    );
+    for n in 0..sleepers {
+        let corner = Vec3::from_ints(150 + n % 50 * 30, n / 50 * 30, 0);
+        world.edit().spawn(
+            &BodyDef::new(BodyKind::Static).at(corner),
+            &Block::new([24, 24, 8], stone),
+        )?;
+        world.edit().spawn(
+            &BodyDef::new(BodyKind::Dynamic).at(corner + Vec3::from_ints(4, 4, 8)),
+            &Block::new([8; 3], stone),
+        )?;
+    }
+    (0..40).try_for_each(|_| step(&mut world))?;
+    for (body, pose) in pile {
+        world.edit().set_pose(body, &pose)?;
+    }
+    ensure!(world.step().awake == 50, "the wrong bodies are awake");
+    world.state_hash();
+    Ok(world)
+}
+
+fn sleepers() -> Result<Figure> {
+    const TICKS: usize = 6;
+    let run = |world: &mut World<'_>| {
+        Ok(timed(|| {
+            (0..TICKS).for_each(|_| _ = black_box((world.mark(), world.step(), world.state_hash())))
+        }))
+    };
+    let (mut few, mut many) = (among_sleepers(500)?, among_sleepers(5000)?);
+    race(
+        TICKS,
+        ("500 sleepers", &mut || run(&mut few)),
+        ("5000", &mut || run(&mut many)),
+    )
+}
