@@ -225,7 +225,13 @@ impl Physics<'_> {
             first_yields: bodies
                 .map(|body| pools.inertias[body].grams.wrapping_sub(1))
                 .is_sorted(),
-            ..Search::new(kernel, bodies, &placement, [&first.sweep, &second.sweep])
+            ..Search::new(
+                kernel,
+                pools,
+                bodies,
+                &placement,
+                [&first.sweep, &second.sweep],
+            )
         };
         let slow = search.travel < MARGIN - REUSE_DRIFT && search.margin < MARGIN + REUSE_DRIFT;
         // A hard blow may have driven one through the other, which leaves no contacts to tell of it.

@@ -11,6 +11,10 @@ use super::{Inertia, JointRecord, MotionRecord, Physics, Pools};
 
 impl Layer for Physics<'_> {
     fn notice(&mut self, kernel: &mut Kernel<'_>, change: Change) {
+        if let Change::BodyMade { body, .. } | Change::BodyChanged { body, .. } = change {
+            self.versions_issued += 1;
+            *self.pools.versions.write(kernel.journal(), body) = self.versions_issued;
+        }
         match change {
             Change::BodyMade { body, parent } => self.pools.adopt(kernel, body, parent),
             Change::BodyChanged { body, area } => {

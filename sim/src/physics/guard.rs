@@ -40,6 +40,7 @@ impl Physics<'_> {
             let sweeps = bodies.map(|slot| if slot == body { sweep } else { &still });
             self.collider.collide(&Search::new(
                 kernel,
+                &self.pools,
                 bodies,
                 &Placement::of(kernel, bodies),
                 sweeps,

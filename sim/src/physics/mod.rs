@@ -68,6 +68,8 @@ rubblestep_core::carved! {
         pub motions: LeafPool<'a, MotionRecord> = (limits.bodies),
         pub awake: Lists<'a> = (0, limits.bodies),
         pub inertias: Pool<'a, Inertia> = (limits.bodies),
+        /// For the cache of edges: see `Versioned`. Rewinding brings an old one back, never a used one anew.
+        pub versions: Pool<'a, u64> = (limits.bodies),
         pub joints: LeafPool<'a, JointRecord> = (limits.joints),
         pub joint_caches: LeafPool<'a, joint::JointCache> = (limits.joints),
         pub settings: LeafPool<'a, SettingsRecord> = (0),
@@ -88,6 +90,7 @@ rubblestep_core::carved! {
         pub events: events::Events<'a> = (limits.contact_events),
         ..
         moving_len: usize,
+        versions_issued: u64,
     }
 }
 

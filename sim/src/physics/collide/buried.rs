@@ -8,7 +8,7 @@ use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, Vec3, Voxel, VoxelBo
 
 use super::candidates::{Candidate, Candidates};
 use super::cells::voxel_of;
-use super::features::Surface;
+use super::outline::Outlines;
 use super::{Meeting, Search};
 
 use crate::physics::int::{UNIT, V, VOXEL};
@@ -55,23 +55,18 @@ impl Samples {
 pub(super) fn dig_out(
     meeting: &mut Meeting<'_>,
     bricks: &[BrickCoord],
+    outlines: &mut Outlines<'_>,
     candidates: &mut Candidates<'_>,
 ) -> bool {
     let mut samples = Samples::default();
     for &coord in bricks {
-        sample_brick(meeting, 0, coord, &BrickMask::FULL, &mut samples);
+        sample_brick(meeting, outlines, (0, coord), &VoxelBox::ALL, &mut samples);
         let reach = meeting
             .search
             .frame
             .cover_still(&VoxelBox::of_brick(coord), 0);
         for other in reach.intersection(&meeting.cells[1].body.bounds()).bricks() {
-            sample_brick(
-                meeting,
-                1,
-                other,
-                &BrickMask::of_box(&reach, other),
-                &mut samples,
-            );
+            sample_brick(meeting, outlines, (1, other), &reach, &mut samples);
         }
     }
     let samples = &samples.kept[..samples.len];
@@ -96,17 +91,24 @@ pub(super) fn dig_out(
 /// Offers the voxels on the edges of one brick of body `own` that lie in the other body.
 fn sample_brick(
     meeting: &mut Meeting<'_>,
-    own: usize,
-    coord: BrickCoord,
-    among: &BrickMask,
+    outlines: &mut Outlines<'_>,
+    (own, coord): (usize, BrickCoord),
+    among: &VoxelBox,
     samples: &mut Samples,
 ) {
-    let Some(surface) = Surface::new(meeting.cells[own].body, coord, among) else {
-        return;
-    };
     let frame = [meeting.search.frame, meeting.back][own];
-    surface.visit_edges(&mut |edge| {
-        for voxel in (0..edge.len.into()).map(|step| edge.voxel_at(step)) {
+    meeting.sieves[own].aim(&meeting.cells[1 - own].body.bounds(), V::ZERO, VOXEL);
+    meeting.sieves[own].start_brick(&frame, coord);
+    let among = BrickMask::of_box(among, coord);
+    for edge in outlines.of(meeting.versioned(own), coord) {
+        if !meeting.sieves[own].passes(*edge) {
+            continue;
+        }
+        let edge = edge.in_brick(coord);
+        for voxel in (0..edge.len.into())
+            .map(|step| edge.voxel_at(step))
+            .filter(|&voxel| among.contains(voxel))
+        {
             let there = frame.place(V::centre(voxel));
             if meeting.cells[1 - own].is_solid(there.cell()) {
                 let mut voxels = [voxel_of(there.cell()); 2];
@@ -118,7 +120,7 @@ fn sample_brick(
                 });
             }
         }
-    });
+    }
 }
 
 /// The axis of the second body along which the first comes free soonest.

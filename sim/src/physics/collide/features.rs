@@ -2,6 +2,7 @@
 
 use core::array::from_fn;
 
+use bytemuck::{Pod, Zeroable};
 use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, Voxel};
 
 use crate::physics::int::V;
@@ -39,21 +40,78 @@ impl Edge {
     }
 }
 
+/// The most edges that a brick can have: twelve for every other voxel.
+pub(super) const MOST_EDGES: u32 = 12 * 256;
+
+/// An [`Edge`] within its brick: four bits each for where it starts and its length, two for its
+/// axis, and one for each of its sides and ends.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct PackedEdge(u32);
+
+impl PackedEdge {
+    fn new(edge: &Edge) -> Self {
+        let [x, y, z] = edge.start().cell().map(|along| along as u32);
+        let [first, second, low, high] =
+            [edge.sides[0], edge.sides[1], edge.open[0], edge.open[1]].map(u32::from);
+        let flags = first | second << 1 | low << 2 | high << 3;
+        Self(
+            x | y << 4
+                | z << 8
+                | u32::from(edge.len) << 12
+                | flags << 16
+                | (edge.axis as u32) << 20,
+        )
+    }
+
+    #[inline(always)]
+    pub fn start(self) -> [u16; 3] {
+        [0, 4, 8].map(|shift| (self.0 >> shift & 15) as u16)
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> u16 {
+        (self.0 >> 12 & 15) as u16
+    }
+
+    #[inline(always)]
+    pub fn axis(self) -> usize {
+        (self.0 as usize >> 20).min(2)
+    }
+
+    #[inline]
+    pub fn in_brick(self, coord: BrickCoord) -> Edge {
+        let [first, second, low, high] = [16, 17, 18, 19].map(|shift| self.0 >> shift & 1 != 0);
+        let (axis, origin, start) = (self.axis(), coord.origin(), self.start());
+        let back = [
+            [false, first, second],
+            [second, false, first],
+            [first, second, false],
+        ][axis];
+        let voxel = from_fn(|own| origin[own] + start[own] - u16::from(back[own]));
+        Edge {
+            voxel,
+            axis,
+            len: self.len(),
+            sides: [first, second],
+            open: [low, high],
+        }
+    }
+}
+
 /// Which voxels of a brick expose each face.
 pub(super) struct Surface {
-    origin: Voxel,
     exposed: [BrickMask; 6],
 }
 
 impl Surface {
-    /// The surface of the voxels `among` at `coord`, if there are any.
-    pub fn new(body: BodyRef<'_>, coord: BrickCoord, among: &BrickMask) -> Option<Self> {
+    /// The surface of the voxels at `coord`, if there are any.
+    pub fn new(body: BodyRef<'_>, coord: BrickCoord) -> Option<Self> {
         let solid = body.colliding_at(coord);
-        let own = solid & *among;
-        if own.is_empty() {
+        if solid.is_empty() {
             return None;
         }
-        let (origin, bounds, reached) = (coord.origin(), body.bounds(), own.faces_reached());
+        let (origin, bounds, reached) = (coord.origin(), body.bounds(), solid.faces_reached());
         let exposed = |face: Face| {
             let axis = face.axis();
             let goes_on = if face.is_positive() {
@@ -68,7 +126,7 @@ impl Surface {
             {
                 covered |= body.colliding_at(next).spilled(face.opposite());
             }
-            own & !covered
+            solid & !covered
         };
         // Written out, so that each face's shifts are constants.
         let exposed = [
@@ -79,19 +137,19 @@ impl Surface {
             exposed(Face::NegZ),
             exposed(Face::PosZ),
         ];
-        Some(Self { origin, exposed })
+        Some(Self { exposed })
     }
 
     /// The corners are the open ends of the edges along any one axis.
     #[inline]
-    pub fn visit_edges(&self, visit: &mut impl FnMut(Edge)) {
+    pub fn visit_edges(&self, visit: &mut impl FnMut(PackedEdge)) {
         for axis in 0..3 {
             self.visit_edges_along(axis, visit);
         }
     }
 
-    #[inline]
-    pub fn visit_edges_along(&self, axis: usize, visit: &mut impl FnMut(Edge)) {
+    #[inline(always)]
+    fn visit_edges_along(&self, axis: usize, visit: &mut impl FnMut(PackedEdge)) {
         let facing =
             |axis: usize, positive: bool| &self.exposed[Face::new(axis, positive) as usize];
         for sides in [[false, false], [true, false], [false, true], [true, true]] {
@@ -106,8 +164,8 @@ impl Surface {
                 {
                     last[axis] += 1;
                 }
-                visit(Edge {
-                    voxel: from_fn(|own| self.origin[own] + first[own]),
+                visit(PackedEdge::new(&Edge {
+                    voxel: first,
                     axis,
                     len: last[axis] - first[axis] + 1,
                     sides,
@@ -115,7 +173,7 @@ impl Surface {
                         facing(axis, false).contains(first),
                         facing(axis, true).contains(last),
                     ],
-                });
+                }));
             }
         }
     }

@@ -10,20 +10,23 @@ mod corner;
 mod crossing;
 mod features;
 mod frame;
+mod outline;
 
 use rubblestep_core::store::{Slice, Slot, sort_by_key};
 use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Kernel, Limits, VoxelBox};
 
 pub(crate) use frame::{Placement, Sweep, bounded, voxels_between};
 
+use super::Pools;
 use super::int::{UNIT, V};
 use super::pairs::{GROUND, Point, Stance};
 use candidates::{Candidate, Candidates};
 use cells::Cells;
 use corner::Corner;
 use crossing::{Crossings, MovedEdge};
-use features::{Edge, Surface};
+use features::Edge;
 use frame::Frame;
+use outline::{Outlines, Sieve, Versioned};
 
 /// The first body's edges are tested against the second's this many at a time.
 const EDGE_BATCH: u32 = 64;
@@ -34,6 +37,7 @@ pub(super) struct Search<'k> {
     pub first: BodyRef<'k>,
     /// None for the ground.
     pub second: Option<BodyRef<'k>>,
+    pub versions: [u64; 2],
     /// The first body, and its motion during the tick, as seen from the second.
     pub frame: Frame,
     /// The most that any point of the first body moves against the second.
@@ -53,10 +57,12 @@ pub(super) struct Search<'k> {
 impl<'k> Search<'k> {
     pub fn new(
         kernel: &'k Kernel<'k>,
+        pools: &Pools<'_>,
         [first, second]: [Slot; 2],
         placement: &Placement,
         sweeps: [&Sweep; 2],
     ) -> Self {
+        let versions = [first, second].map(|body| pools.versions[body]);
         let first = kernel.body_at(first);
         let (frame, (middle, half)) = (
             placement.frame(sweeps),
@@ -66,6 +72,7 @@ impl<'k> Search<'k> {
         Self {
             kernel,
             first,
+            versions,
             second: (second != GROUND).then(|| kernel.body_at(second)),
             travel: frame.motion_at(frame.place(middle)).reach() + frame.rim(radius),
             frame,
@@ -101,6 +108,7 @@ rubblestep_core::carved! {
         bricks: Slice<'a, BrickCoord> = (limits.bricks),
         edges: Slice<'a, MovedEdge> = (EDGE_BATCH),
         candidates: Candidates<'a> = (),
+        outlines: Outlines<'a> = (limits),
         ..
         bricks_len: usize,
     }
@@ -175,15 +183,21 @@ impl Collider<'_> {
         self.list_bricks(*first, &first.bounds(), |coord| {
             reaches(&VoxelBox::of_brick(coord))
         });
+        let own = Versioned {
+            body: *first,
+            version: search.versions[0],
+        };
         for &coord in &self.bricks[..self.bricks_len] {
-            let Some(surface) = Surface::new(*first, coord, &BrickMask::FULL) else {
-                continue;
-            };
-            surface.visit_edges_along(2, &mut |edge| {
-                for corner in Corner::ends_of(&edge, frame) {
+            for edge in self
+                .outlines
+                .of(own, coord)
+                .iter()
+                .filter(|edge| edge.axis() == 2)
+            {
+                for corner in Corner::ends_of(&edge.in_brick(coord), frame) {
                     self.candidates.extend(corner.against_ground(search));
                 }
-            });
+            }
         }
         true
     }
@@ -213,6 +227,7 @@ impl Collider<'_> {
             search,
             back,
             cells: [Cells::new(*first), Cells::new(second)],
+            sieves: [Sieve::new(frame), Sieve::new(&back)],
             crossings: Crossings::default(),
             stuck: false,
         };
@@ -229,6 +244,7 @@ impl Collider<'_> {
                 && buried::dig_out(
                     &mut meeting,
                     &self.bricks[..self.bricks_len],
+                    &mut self.outlines,
                     &mut self.candidates,
                 ),
         )
@@ -246,37 +262,54 @@ impl Collider<'_> {
         if clipped.is_empty() {
             return;
         }
-        let reach = frame
-            .cover(&clipped.bounds(coord), *margin)
-            .intersection(&second.bounds());
-        let touched = |&other: &BrickCoord| {
-            !(second.solid_at(other) & BrickMask::of_box(&reach, other)).is_empty()
-        };
-        if !reach.bricks().any(|other| touched(&other)) {
+        let own = clipped.bounds(coord);
+        let reach = solid_within(second, &frame.cover(&own, *margin));
+        if reach.is_empty() {
             return;
         }
-        let (edges, candidates) = (&mut *self.edges, &mut self.candidates);
-        let (mut len, mut corners_wanted) = (0, true);
-        if let Some(surface) = Surface::new(*first, coord, &clipped) {
-            surface.visit_edges(&mut |edge| {
-                if edge.axis == 2 {
-                    meeting.test_first_corners(&edge, candidates);
+        meeting.aim_sieves(coord, &own, &reach);
+        let mut done = 0;
+        loop {
+            let (outline, mut len) = (self.outlines.of(meeting.versioned(0), coord), 0);
+            let (corners_wanted, total) = (done == 0, outline.len());
+            for &edge in &outline[done..] {
+                done += 1;
+                if meeting.sieves[0].passes(edge) {
+                    let edge = edge.in_brick(coord);
+                    if edge.axis == 2 {
+                        meeting.test_first_corners(&edge, &mut self.candidates);
+                    }
+                    self.edges[len] = MovedEdge::new(&edge, frame);
+                    len += 1;
+                    if len == self.edges.len() {
+                        break;
+                    }
                 }
-                edges[len] = MovedEdge::new(&edge, frame);
-                len += 1;
-                if len == edges.len() {
-                    meeting.test_second(
-                        &reach,
-                        edges,
-                        core::mem::take(&mut corners_wanted),
-                        candidates,
-                    );
-                    len = 0;
-                }
-            });
+            }
+            meeting.test_second(
+                &reach,
+                (&self.edges[..len], corners_wanted),
+                &mut self.outlines,
+                &mut self.candidates,
+            );
+            if done == total {
+                return;
+            }
         }
-        meeting.test_second(&reach, &edges[..len], corners_wanted, candidates);
     }
+}
+
+/// The box round the voxels of `body` in `area`.
+fn solid_within(body: BodyRef<'_>, area: &VoxelBox) -> VoxelBox {
+    let area = area.intersection(&body.bounds());
+    area.bricks().fold(VoxelBox::default(), |around, coord| {
+        let solid = body.solid_at(coord) & BrickMask::of_box(&area, coord);
+        if solid.is_empty() {
+            around
+        } else {
+            around.union(&solid.bounds(coord))
+        }
+    })
 }
 
 /// Two bodies while they are searched.
@@ -285,12 +318,30 @@ struct Meeting<'k> {
     /// The second body as seen from the first.
     back: Frame,
     cells: [Cells<'k>; 2],
+    /// For each body's edges.
+    sieves: [Sieve; 2],
     crossings: Crossings,
     /// A corner was found inside the other body with no face near.
     stuck: bool,
 }
 
-impl Meeting<'_> {
+impl<'k> Meeting<'k> {
+    fn versioned(&self, side: usize) -> Versioned<'k> {
+        Versioned {
+            body: self.cells[side].body,
+            version: self.search.versions[side],
+        }
+    }
+
+    /// Prepares for the voxels `own` of the first body, at `coord`, and `reach` of the second.
+    fn aim_sieves(&mut self, coord: BrickCoord, own: &VoxelBox, reach: &VoxelBox) {
+        let (frame, (middle, half)) = (&self.search.frame, frame::middle_and_half(own));
+        let margin = self.search.margin + frame.rim(half.reach());
+        self.sieves[0].aim(reach, frame.motion_at(frame.place(middle)), margin);
+        self.sieves[0].start_brick(frame, coord);
+        self.sieves[1].aim(own, self.back.motion_at(middle), margin);
+    }
+
     fn test_first_corners(&mut self, edge: &Edge, candidates: &mut Candidates<'_>) {
         let frame = &self.search.frame;
         for corner in Corner::ends_of(edge, frame) {
@@ -319,22 +370,21 @@ impl Meeting<'_> {
     fn test_second(
         &mut self,
         reach: &VoxelBox,
-        edges: &[MovedEdge],
-        corners: bool,
+        (edges, corners): (&[MovedEdge], bool),
+        outlines: &mut Outlines<'_>,
         candidates: &mut Candidates<'_>,
     ) {
-        let (search, second) = (self.search, self.cells[1].body);
         for coord in reach.bricks() {
-            let Some(surface) = Surface::new(second, coord, &BrickMask::of_box(reach, coord))
-            else {
-                continue;
-            };
-            surface.visit_edges(&mut |edge| {
-                if corners && edge.axis == 2 {
-                    self.test_second_corners(&edge, candidates);
+            self.sieves[1].start_brick(&self.back, coord);
+            for &edge in outlines.of(self.versioned(1), coord) {
+                if self.sieves[1].passes(edge) {
+                    let edge = edge.in_brick(coord);
+                    if corners && edge.axis == 2 {
+                        self.test_second_corners(&edge, candidates);
+                    }
+                    self.crossings.test(self.search, edges, &edge, candidates);
                 }
-                self.crossings.test(search, edges, &edge, candidates);
-            });
+            }
         }
     }
 
