@@ -1,7 +1,7 @@
 //! An edge of one body against an edge of another.
 
 use bytemuck::{Pod, Zeroable};
-use rubblestep_core::Voxel;
+use rubblestep_core::{Fx, Voxel};
 
 use super::Search;
 use super::candidates::{Candidate, Candidates};
@@ -34,7 +34,7 @@ impl MovedEdge {
     pub fn new(edge: &Edge, frame: &Frame) -> Self {
         Self {
             start: frame.place(edge.start()),
-            voxel: edge.voxel,
+            voxel: edge.voxel_at(0),
             len: edge.len,
             open: edge.open.map(u8::from),
             axis: edge.axis as u8,
@@ -48,9 +48,10 @@ impl MovedEdge {
 #[derive(Clone, Copy, Default)]
 struct Perpendicular {
     normal: V,
-    /// The same in the first body's grid.
-    in_first: V,
-    /// 1 / sin² of the angle between the axes, with 16 places; 0 if they are too near parallel.
+    /// Which of each body's four edges along its axis face along the normal, and against it.
+    first_classes: [u8; 2],
+    second_classes: [u8; 2],
+    /// 1 / sin² of the angle between the axes, with 16 places.
     spread: i64,
 }
 
@@ -66,32 +67,40 @@ pub(super) struct Crossings {
 }
 
 fn perpendicular(frame: &Frame, first_axis: usize, second_axis: usize) -> Perpendicular {
-    let across = frame
-        .rotation
-        .column(first_axis)
-        .cross(V::along(second_axis, 1 << 1), 1);
-    let sine = across.wide_dot(across).isqrt();
-    if sine < MIN_CROSSING {
+    let V([x, y, z]) = frame.rotation.column(first_axis);
+    let across = V(match second_axis {
+        0 => [0, z, -y],
+        1 => [-z, 0, x],
+        _ => [y, -x, 0],
+    });
+    let squared_sine = across.wide_dot(across);
+    if squared_sine < MIN_CROSSING * MIN_CROSSING {
         return Perpendicular::default();
     }
     // With 28 places, so that the products below fit.
-    let inverse = (UNIT << 28) / sine;
+    let inverse = Fx::from_bits(squared_sine >> 28).inv_sqrt().to_bits() >> 4;
     let normal = V(across.0.map(|part| shr(part * inverse, 28)));
     Perpendicular {
         normal,
-        in_first: frame.rotation.transposed().apply(normal),
+        first_classes: facing(
+            [1, 2].map(|next| frame.rotation.column((first_axis + next) % 3).dot(normal)),
+        ),
+        second_classes: facing([1, 2].map(|next| normal[(second_axis + next) % 3])),
         spread: shr(inverse * inverse, 40),
     }
 }
 
-/// Whether `normal` lies between the two faces of an edge of that class.
+/// Of the four edges of a cube along one axis, those between whose faces a direction lies, and
+/// those for its opposite. The direction is given along the next two axes.
 #[inline]
-fn faces(class: usize, normal: V) -> bool {
-    let outward = |n: usize| {
-        let along = normal[(class / 4 + 1 + n) % 3];
-        if class >> n & 1 != 0 { along } else { -along }
-    };
-    outward(0) >= -EDGE_SLACK && outward(1) >= -EDGE_SLACK
+fn facing(direction: [i64; 2]) -> [u8; 2] {
+    [1, -1].map(|sign| {
+        let sides = |part: i64, low: u8| {
+            low * u8::from(sign * part <= EDGE_SLACK)
+                | (15 - low) * u8::from(sign * part >= -EDGE_SLACK)
+        };
+        sides(direction[0], 0b0101) & sides(direction[1], 0b0011)
+    })
 }
 
 impl Crossings {
@@ -141,20 +150,14 @@ impl Crossings {
 
 fn partners_of(class: usize, lines: &[Perpendicular; 3]) -> (u16, u8) {
     let (mut partners, mut flipped) = (0, 0);
-    for (axis, line) in lines
-        .iter()
-        .enumerate()
-        .filter(|(_, line)| line.spread != 0)
-    {
-        let flip = !faces(class, line.normal);
-        if flip && !faces(class, -line.normal) {
-            continue;
-        }
-        let toward_second = if flip { line.in_first } else { -line.in_first };
-        flipped |= u8::from(flip) << axis;
-        for other in 4 * axis..4 * axis + 4 {
-            partners |= u16::from(faces(other, toward_second)) << other;
-        }
+    for (axis, line) in lines.iter().enumerate() {
+        let [along, against] = line
+            .second_classes
+            .map(|classes| classes >> (class % 4) & 1 != 0);
+        // The first body's edge must face the other way.
+        let others = line.first_classes[usize::from(along)] * u8::from(along | against);
+        partners |= u16::from(others) << (4 * axis);
+        flipped |= u8::from(!along) << axis;
     }
     (partners, flipped)
 }

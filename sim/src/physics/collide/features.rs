@@ -10,8 +10,8 @@ use crate::physics::int::V;
 /// A straight run of voxels that all expose the same two neighbouring faces.
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
-    /// The run's lowest voxel.
-    pub voxel: Voxel,
+    /// The corner of the grid at which it starts.
+    pub corner: Voxel,
     pub axis: usize,
     pub len: u16,
     /// Whether those faces look up the axis after `axis`, and the one after that.
@@ -22,21 +22,30 @@ pub(super) struct Edge {
 }
 
 impl Edge {
-    /// Where the edge itself starts.
     #[inline]
     pub fn start(&self) -> V {
-        let mut corner = self.voxel;
-        corner[(self.axis + 1) % 3] += u16::from(self.sides[0]);
-        corner[(self.axis + 2) % 3] += u16::from(self.sides[1]);
-        V::corner(corner)
+        V::corner(self.corner)
     }
 
     /// Its voxel at `step`, or the nearest.
     #[inline]
     pub fn voxel_at(&self, step: i64) -> Voxel {
-        let mut voxel = self.voxel;
-        voxel[self.axis] += step.clamp(0, i64::from(self.len) - 1) as u16;
-        voxel
+        let (back, step) = (
+            outward(self.axis, self.sides),
+            step.clamp(0, i64::from(self.len) - 1) as u16,
+        );
+        from_fn(|own| self.corner[own] - back[own] + step * u16::from(own == self.axis))
+    }
+}
+
+/// From the lowest corner of an edge's first voxel to the edge's start.
+#[inline]
+fn outward(axis: usize, sides: [bool; 2]) -> [u16; 3] {
+    let [first, second] = sides.map(u16::from);
+    match axis {
+        0 => [0, first, second],
+        1 => [second, 0, first],
+        _ => [first, second, 0],
     }
 }
 
@@ -51,7 +60,7 @@ pub(super) struct PackedEdge(u32);
 
 impl PackedEdge {
     fn new(edge: &Edge) -> Self {
-        let [x, y, z] = edge.start().cell().map(|along| along as u32);
+        let [x, y, z] = edge.corner.map(u32::from);
         let [first, second, low, high] =
             [edge.sides[0], edge.sides[1], edge.open[0], edge.open[1]].map(u32::from);
         let flags = first | second << 1 | low << 2 | high << 3;
@@ -83,14 +92,8 @@ impl PackedEdge {
     pub fn in_brick(self, coord: BrickCoord) -> Edge {
         let [first, second, low, high] = [16, 17, 18, 19].map(|shift| self.0 >> shift & 1 != 0);
         let (axis, origin, start) = (self.axis(), coord.origin(), self.start());
-        let back = [
-            [false, first, second],
-            [second, false, first],
-            [first, second, false],
-        ][axis];
-        let voxel = from_fn(|own| origin[own] + start[own] - u16::from(back[own]));
         Edge {
-            voxel,
+            corner: from_fn(|own| origin[own] + start[own]),
             axis,
             len: self.len(),
             sides: [first, second],
@@ -165,7 +168,7 @@ impl Surface {
                     last[axis] += 1;
                 }
                 visit(PackedEdge::new(&Edge {
-                    voxel: first,
+                    corner: from_fn(|own| first[own] + outward(axis, sides)[own]),
                     axis,
                     len: last[axis] - first[axis] + 1,
                     sides,

@@ -9,8 +9,8 @@ use rubblestep_core::store::{Slice, bucket_of};
 use rubblestep_core::{BodyRef, BrickCoord, Limits, VoxelBox};
 
 use super::features::{MOST_EDGES, PackedEdge, Surface};
-use super::frame::{Frame, middle_and_half};
-use crate::physics::int::{LENGTH_PLACES, UNIT_PLACES, V, VOXEL, shr};
+use super::frame::Frame;
+use crate::physics::int::{LENGTH_PLACES, UNIT_PLACES, V, VOXEL};
 
 /// A body, with a number that no other body has and that changes whenever its voxels do.
 #[derive(Clone, Copy)]
@@ -85,79 +85,72 @@ impl Outlines<'_> {
 const PLACES: u32 = 12;
 /// Covers its rounding.
 const SLACK: i64 = VOXEL / 128;
+/// No point of a brick is farther from its origin along any axis.
+const BRICK_REACH: i64 = 15 * VOXEL;
 
-/// A point in 32-bit lanes; the fourth is always 0.
-type Lanes = [i32; 4];
-
-fn lanes(vector: V, places: u32) -> Lanes {
-    from_fn(|axis| {
-        vector
-            .0
-            .get(axis)
-            .map_or(0, |&part| shr(part, places - PLACES) as i32)
-    })
+/// Three small numbers side by side in one word, so that one sum or product does for all.
+#[inline(always)]
+const fn lanes([x, y, z]: [i64; 3]) -> i64 {
+    x + (y << 21) + (z << 42)
 }
+
+/// Added to each lane, this bit stays set unless the lane is negative.
+const NOT_NEGATIVE: i64 = lanes([1 << 19; 3]);
 
 /// Tells which edges of one body come near a box in the other's grid during the tick.
 pub(super) struct Sieve {
-    /// Each of the first grid's axes, times 0 to 8, in the other's.
-    steps: [[Lanes; 9]; 3],
-    origin: Lanes,
-    low: Lanes,
-    high: Lanes,
+    /// Each of the first grid's axes in the other's; and only its parts below 0, and above.
+    steps: [[i64; 3]; 3],
+    corners: [V; 2],
+    /// How far the box reaches above the brick's origin, and below it.
+    room: [i64; 2],
 }
 
 impl Sieve {
     pub fn new(frame: &Frame) -> Self {
         let steps = from_fn(|axis| {
-            let (step, mut sum) = (lanes(frame.rotation.column(axis), UNIT_PLACES), [0; 4]);
-            from_fn(|_| {
-                let next = from_fn(|lane| sum[lane] + step[lane]);
-                core::mem::replace(&mut sum, next)
-            })
+            let V(step) = frame.rotation.column(axis).shr(UNIT_PLACES - PLACES);
+            [
+                step,
+                step.map(|part| part.min(0)),
+                step.map(|part| part.max(0)),
+            ]
+            .map(lanes)
         });
         Self {
             steps,
-            origin: [0; 4],
-            low: [0; 4],
-            high: [0; 4],
+            corners: [V::ZERO; 2],
+            room: [0; 2],
         }
     }
 
     /// Sets the box, which the edges near it pass by `motion`, give or take `margin`.
     pub fn aim(&mut self, area: &VoxelBox, motion: V, margin: i64) {
-        let ((middle, half), margin) = (middle_and_half(area), margin + SLACK);
-        self.low = lanes(
-            V(from_fn(|axis| {
-                middle[axis] - half[axis] - margin - motion[axis].max(0)
-            })),
-            LENGTH_PLACES,
-        );
-        self.high = lanes(
-            V(from_fn(|axis| {
-                middle[axis] + half[axis] + margin - motion[axis].min(0)
-            })),
-            LENGTH_PLACES,
-        );
+        let (low, high, margin) = (V::corner(area.min), V::corner(area.max), margin + SLACK);
+        self.corners = [
+            V(from_fn(|axis| low[axis] - margin - motion[axis].max(0))),
+            V(from_fn(|axis| high[axis] + margin - motion[axis].min(0))),
+        ];
     }
 
     /// Sets the brick that the edges are of.
     pub fn start_brick(&mut self, frame: &Frame, coord: BrickCoord) {
-        self.origin = lanes(frame.place(V::corner(coord.origin())), LENGTH_PLACES);
+        let origin = frame.place(V::corner(coord.origin()));
+        self.room =
+            [self.corners[1] - origin, origin - self.corners[0]].map(|V(room)| {
+                NOT_NEGATIVE
+                    + lanes(room.map(|part| {
+                        part.clamp(-BRICK_REACH, BRICK_REACH) >> (LENGTH_PLACES - PLACES)
+                    }))
+            });
     }
 
     #[inline(always)]
     pub fn passes(&self, edge: PackedEdge) -> bool {
-        let [x, y, z] = edge.start().map(|along| usize::from(along).min(8));
-        let run = &self.steps[edge.axis()][usize::from(edge.len()).min(8)];
-        (0..4).fold(true, |all, lane| {
-            let start = self.origin[lane]
-                + self.steps[0][x][lane]
-                + self.steps[1][y][lane]
-                + self.steps[2][z][lane];
-            let end = start + run[lane];
-            all & ((start <= self.high[lane]) | (end <= self.high[lane]))
-                & ((start >= self.low[lane]) | (end >= self.low[lane]))
-        })
+        let ([x, y, z], len) = (edge.start().map(i64::from), i64::from(edge.len()));
+        let start = x * self.steps[0][0] + y * self.steps[1][0] + z * self.steps[2][0];
+        let [_, down, up] = self.steps[edge.axis()];
+        (self.room[0] - start - len * down) & (self.room[1] + start + len * up) & NOT_NEGATIVE
+            == NOT_NEGATIVE
     }
 }

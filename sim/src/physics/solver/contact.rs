@@ -4,7 +4,7 @@ use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::Slot;
-use rubblestep_core::{Kernel, Vec3};
+use rubblestep_core::{Fx, Kernel, Vec3};
 
 use super::heft::weight_impulse;
 use super::member::{Member, Moving, RESPONSE_PLACES, TRAVEL_PLACES};
@@ -358,7 +358,8 @@ impl ContactPoint {
             new[0] * new[0] + new[1] * new[1],
         );
         if squared > most * most {
-            let share = (most << UNIT_PLACES) / squared.isqrt();
+            // Read as a number with 32 places, its inverse root is 2⁴⁸ over the length.
+            let share = (most * Fx::from_bits(squared).inv_sqrt().to_bits()) >> (48 - UNIT_PLACES);
             new = new.map(|impulse| shr(impulse * share, UNIT_PLACES));
         }
         (self.impulses[1], self.impulses[2]) = (new[0] as i32, new[1] as i32);
