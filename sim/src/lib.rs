@@ -5,6 +5,7 @@
 
 mod physics;
 mod query;
+pub mod script;
 mod world;
 
 pub use physics::{

@@ -26,7 +26,10 @@ pub(crate) fn to_vox<'a>(
         };
         (name, on_world_grid(&body, &numbers))
     };
-    vox::write(&world.bodies().map(object).collect::<Vec<_>>(), &palette)
+    let placed = world
+        .bodies()
+        .filter(|body| body.kind() != BodyKind::Prefab);
+    vox::write(&placed.map(object).collect::<Vec<_>>(), &palette)
 }
 
 /// The first palette keeps its numbers. The others take what is left, and then the nearest colour.

@@ -11,5 +11,5 @@ pub mod vox;
 mod voxel_map;
 
 pub use level::{Level, Scenery};
-pub use run::{BodyReport, Report, Run};
+pub use run::{BodyReport, Report, Run, Session};
 pub use voxel_map::{Bounds, BrickCells, Cell, VoxelMap};

@@ -44,16 +44,20 @@ pub fn main(
     let scenario = Scenario::parse(include_bytes!("demo.toml"))?;
     let level = Level::new(&scenario, Scenery::town())?;
     let mut run = Run::new(&scenario, &level)?;
-    let camera = pictures.camera(run.world());
-    let before = pictures.png(run.world(), &camera)?;
+    let camera = pictures.camera(run.session.world());
+    let before = pictures.png(run.session.world(), &camera)?;
     play(&mut run, scenario.ticks)?;
 
-    let contents = [before, pictures.png(run.world(), &camera)?, run.export()];
+    let contents = [
+        before,
+        pictures.png(run.session.world(), &camera)?,
+        run.session.export(level.palette()),
+    ];
     outputs
         .iter()
         .zip(contents)
         .try_for_each(|(output, bytes)| output.write(&bytes))?;
-    let status = conclude(&run.report(), *json)?;
+    let status = conclude(&run.session.report(), *json)?;
     for path in paths.map(|path| path.display().to_string()) {
         if *json {
             terminal::tell("wrote", &path);

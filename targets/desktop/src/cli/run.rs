@@ -54,21 +54,21 @@ pub fn main(options: &Options) -> Result<ExitCode> {
 
     let mut run = Run::new(&scenario, &level).with_context(named(&options.file))?;
     give_notes(&scenario, &run);
-    let png = png.map(|output| (output, options.pictures.camera(run.world())));
+    let png = png.map(|output| (output, options.pictures.camera(run.session.world())));
     play(&mut run, options.ticks.unwrap_or(scenario.ticks)).with_context(named(&options.file))?;
 
     if let Some((output, camera)) = png {
-        output.write(&options.pictures.png(run.world(), &camera)?)?;
+        output.write(&options.pictures.png(run.session.world(), &camera)?)?;
     }
     if let Some(output) = export {
-        output.write(&run.export())?;
+        output.write(&run.session.export(level.palette()))?;
     }
-    conclude(&run.report(), options.json)
+    conclude(&run.session.report(), options.json)
 }
 
 /// Points out what is allowed, but is unlikely to do what was meant.
 fn give_notes(scenario: &Scenario, run: &Run<'_>) {
-    if run.world().totals().bodies == 0 {
+    if run.session.world().totals().bodies == 0 {
         terminal::tell("note", "the world is empty: the file gives it no voxels");
     }
     if let Some(late) = scenario
@@ -82,18 +82,12 @@ fn give_notes(scenario: &Scenario, run: &Run<'_>) {
             &format!("line {line}: tick {tick} is not among the {ticks} ticks, which count from 0"),
         );
     }
-    if scenario.physics {
-        terminal::tell(
-            "note",
-            "this build has no physics, so pieces stay where they broke off",
-        );
-    }
 }
 
 pub fn play(run: &mut Run<'_>, ticks: u32) -> Result<()> {
     terminal::progress(ticks)
         .wrap_iter(0..ticks)
-        .try_for_each(|_| run.step())
+        .try_for_each(|_| run.step().map(drop))
 }
 
 /// Prints the report, and fails if the replica has gone its own way.

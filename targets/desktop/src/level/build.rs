@@ -1,14 +1,14 @@
-//! Sizes a kernel for a level, and loads the level into it.
+//! Sizes a world for a level, and loads the level into it.
 
 use std::array;
 use std::collections::BTreeSet;
 
 use rubblestep::{
-    BodyDef, BodyId, BodyKind, BreakRules, Brick, BrickCoord, BrickMask, Editor, Error, JointEnd,
-    Limits, MAX_SIDE, VoxelBox, VoxelSource,
+    BodyDef, BodyId, BodyKind, BreakRules, Brick, BrickCoord, BrickMask, Editor, Error,
+    ImpactDamage, Limits, MAX_SIDE, Random, Settings, VoxelBox, VoxelSource, World,
 };
 
-use super::joints::End;
+use super::joints::definition;
 use super::materials::Materials;
 use super::{Level, Part};
 use crate::scenario::Scenario;
@@ -18,6 +18,8 @@ use crate::{BrickCells, limits};
 const SPARE_BODIES: u32 = 16_384;
 /// Holds the commands of one hit, at about ten bytes for each piece or speck of dust.
 const STREAM_BYTES: u32 = 32 << 20;
+/// A run never rewinds. This only takes back a transaction that fails, and is all touched in time.
+const JOURNAL_BYTES: u32 = 4 << 20;
 
 impl Level {
     /// Room for the level and for all that is likely to break off it, unless the scenario says.
@@ -37,6 +39,11 @@ impl Level {
         limits.hit_bricks = limits.bricks;
         limits.materials = u32::from(self.materials.last_palette()) * 256 + 255;
         limits.joints = limits.joints.max(self.joints.len() as u32);
+        // A heap has about four pairs to a body, but thin plates and long beams have many more.
+        limits.pairs = (16 * bodies + 64).min(Limits::MAX_ITEMS);
+        limits.contacts = limits.pairs;
+        limits.contact_events = 0;
+        limits.journal_bytes = JOURNAL_BYTES;
         limits.events = 0;
         limits.stream_bytes = STREAM_BYTES;
         limits
@@ -44,11 +51,34 @@ impl Level {
 
     /// Loads the level into an empty world. Gives the ids of the bodies of [`Level::moving`]. A
     /// joint's tag is its place among the scenario's joints.
-    pub fn load(
+    pub fn load(&self, scenario: &Scenario, world: &mut World<'_>) -> Result<Vec<BodyId>, Error> {
+        let mut settings = Settings::DEFAULT;
+        (settings.tick_rate, settings.gravity) = (scenario.tick_rate, scenario.gravity);
+        (settings.ground, settings.sleep) = (scenario.ground, scenario.sleep);
+        settings.impact_damage = scenario.impact_damage.then_some(ImpactDamage::DEFAULT);
+        world.set_settings(&settings)?;
+        *world.random() = Random::new(scenario.seed);
+        let (scene, moving) = self.spawn_all(scenario, &mut world.edit())?;
+        for (part, &body) in self.moving.iter().zip(&moving) {
+            if part.kind == BodyKind::Dynamic && scenario.physics {
+                world.set_velocity(body, part.motion.velocity, part.motion.spin)?;
+            }
+        }
+        let id = |body: Option<usize>| body.map(|body| moving[body]).or(scene).unwrap_or_default();
+        for ((joint, held), tag) in scenario.joints.iter().zip(&self.joints).zip(0..) {
+            let mut def = definition(joint, id(held.first), held.second.map(id));
+            def.tag = tag;
+            world.add_joint(&def)?;
+        }
+        Ok(moving)
+    }
+
+    /// Gives the scene, unless it is empty, and the other bodies.
+    fn spawn_all(
         &self,
         scenario: &Scenario,
         world: &mut Editor<'_, '_>,
-    ) -> Result<Vec<BodyId>, Error> {
+    ) -> Result<(Option<BodyId>, Vec<BodyId>), Error> {
         let mut rules = BreakRules::DEFAULT;
         rules.min_piece = scenario.min_piece;
         rules.debris_bodies = scenario.limits.debris.unwrap_or(rules.debris_bodies);
@@ -69,18 +99,11 @@ impl Level {
         let mut moving = Vec::new();
         for part in &self.moving {
             moving.push(
-                self.spawn(world, part, BodyKind::Dynamic)?
+                self.spawn(world, part, part.kind)?
                     .ok_or(Error::Invalid("empty body"))?,
             );
         }
-        let end = |End { body, voxel }| JointEnd {
-            body: body.map(|body| moving[body]).or(scene).unwrap_or_default(),
-            voxel,
-        };
-        for (joint, tag) in self.joints.iter().zip(0..) {
-            world.add_joint(end(joint.first), joint.second.map(end), tag)?;
-        }
-        Ok(moving)
+        Ok((scene, moving))
     }
 
     /// A body with a shape for each palette that the part uses; none if it is empty.

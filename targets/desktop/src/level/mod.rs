@@ -1,4 +1,4 @@
-//! The world at tick 0, from which any number of equal kernels can be made.
+//! The world at tick 0, from which any number of equal worlds can be made.
 
 mod build;
 mod joints;
@@ -7,7 +7,7 @@ mod scenery;
 
 use std::collections::HashMap;
 
-use rubblestep::{Fx, Pose, Vec3};
+use rubblestep::{BodyKind, Fx, Pose, Vec3};
 
 pub use scenery::Scenery;
 
@@ -25,6 +25,8 @@ struct Part {
     origin: Cell,
     pose: Pose,
     motion: Motion,
+    /// What it is unless it is the scene.
+    kind: BodyKind,
 }
 
 impl Part {
@@ -40,7 +42,17 @@ impl Part {
             origin,
             pose: Pose::at(Vec3::from_ints(x, y, z)),
             motion,
+            kind: BodyKind::Dynamic,
         }
+    }
+
+    fn prefab_if(self, is_prefab: bool) -> Self {
+        let kind = if is_prefab {
+            BodyKind::Prefab
+        } else {
+            self.kind
+        };
+        Self { kind, ..self }
     }
 
     fn of_box(solid: &SolidBox, material: u16) -> Self {
@@ -59,6 +71,7 @@ impl Part {
             origin: [0; 3],
             pose,
             motion: solid.motion,
+            kind: BodyKind::Dynamic,
         }
     }
 }
@@ -92,6 +105,7 @@ impl Level {
         let mut moving: Vec<Part> = (scenario.objects.iter().zip(objects))
             .map(|(object, voxels)| {
                 Part::in_place(Some(object.name.clone()), voxels, object.motion)
+                    .prefab_if(object.is_prefab)
             })
             .collect();
         for solid in &scenario.boxes {
@@ -99,7 +113,7 @@ impl Level {
             if solid.is_static {
                 scene.fill(bounds_of(solid), material);
             } else {
-                moving.push(Part::of_box(solid, material));
+                moving.push(Part::of_box(solid, material).prefab_if(solid.is_prefab));
             }
         }
         let scene = Part::in_place(None, scene, Motion::default());

@@ -8,19 +8,19 @@
 //! let level = Level::new(&scenario, Scenery::town())?;
 //! let mut run = Run::new(&scenario, &level)?;
 //! run.step()?;
-//! let report = run.report();
+//! let report = run.session.report();
 //! assert!(report.removed > 0 && report.hash == report.replica_hash);
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
 mod report;
-
-use std::collections::HashMap;
+mod session;
 
 use anyhow::{Context, Result, anyhow};
-use rubblestep::{BodyId, BodyRef, Error, Fx, Kernel, Material, Random, ShapeId, Vec3, Volume};
+use rubblestep::{Error, Fx, Random, Snapshot, World, script};
 
 pub use report::{BodyReport, Report};
+pub use session::Session;
 
 use crate::Level;
 use crate::scenario::{Action, Event, Hole, Scenario};
@@ -30,140 +30,106 @@ use crate::scenario::{Action, Event, Hole, Scenario};
 pub struct Run<'a> {
     scenario: &'a Scenario,
     level: &'a Level,
-    world: Kernel<'static>,
-    replica: Kernel<'static>,
-    names: HashMap<BodyId, &'a str>,
-    tick: u32,
-    /// How many of the scenario's events have happened.
-    played: usize,
-    start_voxels: u64,
-    commands: u64,
-    stream_bytes: u64,
-    unfitted: u64,
+    /// The world, and what is counted beside it.
+    pub session: Session,
 }
 
 impl<'a> Run<'a> {
     /// The world at tick 0. `level` is the one made from `scenario`.
     pub fn new(scenario: &'a Scenario, level: &'a Level) -> Result<Self> {
-        let limits = level.limits(scenario);
-        let load = || {
-            let mut kernel = Kernel::owned(&limits)?;
-            kernel.keep_commands(false);
-            let ids = level.load(scenario, &mut kernel.edit())?;
-            Ok((kernel, ids))
-        };
-        let (ours, theirs) = rayon::join(load, load);
-        let ((mut world, ids), (replica, _)) = (ours.map_err(explain)?, theirs.map_err(explain)?);
+        let mut world = World::owned(&level.limits(scenario))?;
+        world.keep_commands(false);
+        let ids = level.load(scenario, &mut world).map_err(explain)?;
         world.keep_commands(true);
-        let names = ids
-            .into_iter()
-            .zip(level.moving())
-            .filter_map(|(id, (name, _))| Some((id, name?)));
+        let names = ids.into_iter().zip(level.moving());
+        let names = names.filter_map(|(id, (name, _))| Some((id, name?.into())));
+        let session = Session::new(world, names.collect(), level.size())?;
         Ok(Self {
             scenario,
             level,
-            names: names.collect(),
-            tick: 0,
-            played: 0,
-            start_voxels: world.bodies().map(|body| body.voxels()).sum(),
-            commands: 0,
-            stream_bytes: 0,
-            unfitted: 0,
-            world,
-            replica,
+            session,
         })
     }
 
-    /// The world as it is now.
-    pub fn world(&self) -> &Kernel<'static> {
-        &self.world
+    /// The world of `snapshot`, with the scenario's events from its tick on still to come.
+    pub fn resume(
+        scenario: &'a Scenario,
+        level: &'a Level,
+        snapshot: &Snapshot<'_>,
+    ) -> Result<Self> {
+        let session = Session::load(snapshot, &level.limits(scenario))?;
+        Ok(Self {
+            scenario,
+            level,
+            session,
+        })
     }
 
-    /// What the scenario calls a body. When one splits, its largest part keeps the name.
-    pub fn name(&self, body: BodyId) -> Option<&'a str> {
-        self.names.get(&body).copied()
-    }
-
-    /// The bytes of a .vox file of the world as it is now.
-    pub fn export(&self) -> Vec<u8> {
-        crate::export::to_vox(&self.world, self.level.palette(), |body| self.name(body))
-    }
-
-    /// Plays one tick.
-    pub fn step(&mut self) -> Result<()> {
-        let (events, tick) = (&self.scenario.events, self.tick);
-        while let Some(event) = events.get(self.played).filter(|event| event.tick <= tick) {
-            self.play(event)
-                .map_err(explain)
-                .with_context(|| match event.line {
+    /// Plays one tick, and gives its input for a recording.
+    pub fn step(&mut self) -> Result<Vec<u8>> {
+        let (events, tick) = (&self.scenario.events, self.session.world().tick());
+        let first = events.partition_point(|event| u64::from(event.tick) < tick);
+        let due = (first..)
+            .zip(&events[first..])
+            .take_while(|(_, event)| u64::from(event.tick) == tick);
+        let actions = due.map(|(number, event)| self.action(event, number as u64));
+        let mut input = Vec::new();
+        for action in actions.chain((!self.scenario.physics).then_some(Ok(script::Action::Still))) {
+            input.extend(action?.encode(&mut [0; _])?);
+        }
+        self.session.play(&input).map_err(|(place, error)| {
+            explain(error).context(
+                match events.get(first + place).map_or(0, |event| event.line) {
                     0 => format!("tick {tick}"),
                     line => format!("line {line}"),
-                })?;
-            self.played += 1;
-            self.feed_replica()
-                .with_context(|| format!("the replica refused tick {tick}"))?;
-        }
-        self.tick += 1;
-        Ok(())
+                },
+            )
+        })?;
+        self.session
+            .feed_replica()
+            .with_context(|| format!("the replica refused tick {tick}"))?;
+        Ok(input)
     }
 
-    fn play(&mut self, event: &Event) -> Result<(), Error> {
-        match event.action {
-            Action::Hole(hole) | Action::Blast { hole, .. } => self.cut(hole),
+    fn action(&self, event: &Event, number: u64) -> Result<script::Action, Error> {
+        Ok(match event.action {
+            Action::Blast {
+                hole,
+                centre,
+                radii,
+                speed,
+            } if self.scenario.physics => script::Action::Blast {
+                centre,
+                radii,
+                ragged: hole.ragged,
+                speed,
+            },
+            Action::Hole(hole) | Action::Blast { hole, .. } => self.cut(hole, number),
             Action::Paint {
                 centre,
                 radius,
                 material,
-            } => self.paint(centre, radius, &material),
+            } => {
+                let index = self
+                    .level
+                    .paint_index(&material)
+                    .ok_or(Error::Invalid("paint"))?;
+                script::Action::Paint {
+                    centre,
+                    radius,
+                    index,
+                }
+            }
+        })
+    }
+
+    fn cut(&self, Hole { mut hit, ragged }: Hole, number: u64) -> script::Action {
+        if ragged > Fx::ZERO {
+            let pattern = Random::new(self.scenario.seed).substream(number).next_u32();
+            hit = hit.ragged(pattern as u16, ragged);
         }
+        script::Action::Hit(hit)
     }
-
-    fn cut(&mut self, hole: Hole) -> Result<(), Error> {
-        let mut hit = hole.hit;
-        if hole.ragged > Fx::ZERO {
-            let pattern = Random::new(self.scenario.seed)
-                .substream(self.played as u64)
-                .next_u32();
-            hit = hit.ragged(pattern as u16, hole.ragged);
-        }
-        self.unfitted += u64::from(self.world.edit().hit(&hit)?.unfitted);
-        Ok(())
-    }
-
-    fn paint(&mut self, centre: Vec3, radius: Fx, material: &Material) -> Result<(), Error> {
-        let index = self
-            .level
-            .paint_index(material)
-            .ok_or(Error::Invalid("paint"))?;
-        let reached = self
-            .world
-            .bodies()
-            .filter(|body| distance(body, centre) < radius);
-        let shapes: Vec<ShapeId> = reached
-            .flat_map(|body| body.shapes())
-            .map(|shape| shape.id())
-            .collect();
-        let sphere = Volume::Sphere { centre, radius };
-        shapes
-            .into_iter()
-            .try_for_each(|shape| self.world.edit().paint(shape, &sphere, index))
-    }
-
-    fn feed_replica(&mut self) -> Result<(), Error> {
-        self.replica.edit().apply(self.world.commands())?;
-        self.commands += u64::from(self.world.command_count());
-        self.stream_bytes += self.world.commands().len() as u64;
-        self.world.clear_commands();
-        Ok(())
-    }
-}
-
-/// From a point to the box round a body.
-fn distance(body: &BodyRef<'_>, point: Vec3) -> Fx {
-    let (local, bounds) = (body.pose().to_local(point), body.bounds());
-    let [low, high] =
-        [bounds.min, bounds.max].map(|at| Vec3::from_array(at.map(|n| Fx::from_int(n.into()))));
-    (local - local.max(low).min(high)).length()
 }
 
 fn explain(error: Error) -> anyhow::Error {

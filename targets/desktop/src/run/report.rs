@@ -5,7 +5,7 @@ use std::fmt;
 use rubblestep::{BodyKind, BodyRef};
 use serde::Serialize;
 
-use super::Run;
+use super::Session;
 use crate::Cell;
 
 /// The state of a run. As JSON, it is what `run --json` prints.
@@ -13,7 +13,7 @@ use crate::Cell;
 #[non_exhaustive]
 pub struct Report {
     /// Ticks played.
-    pub tick: u32,
+    pub tick: u64,
     /// The box round the static voxels at the start.
     pub size: Cell,
     /// All voxels at the start.
@@ -28,6 +28,8 @@ pub struct Report {
     pub dust: u64,
     /// Pieces that turned to dust only because a limit left no room for them.
     pub unfitted: u64,
+    /// Ticks in which a limit made physics drop contacts, or spare what should have broken.
+    pub crowded_ticks: u64,
     /// Joints that still hold.
     pub joints: u32,
     /// How many commands the replica was sent.
@@ -68,7 +70,7 @@ pub struct BodyReport {
     pub asleep: bool,
 }
 
-impl Run<'_> {
+impl Session {
     /// The state of the run now.
     pub fn report(&mut self) -> Report {
         let hashes = [
@@ -80,21 +82,23 @@ impl Run<'_> {
         let (fixed, moving): (Vec<_>, Vec<_>) = self
             .world
             .bodies()
+            .filter(|body| body.kind() != BodyKind::Prefab)
             .partition(|body| body.kind() == BodyKind::Static);
         let voxels = |bodies: &[BodyRef<'_>]| bodies.iter().map(BodyRef::voxels).sum::<u64>();
         let totals = self.world.totals();
         Report {
-            tick: self.tick,
-            size: self.level.size(),
-            start_voxels: self.start_voxels,
+            tick: self.world.tick(),
+            size: self.tally.size,
+            start_voxels: self.tally.start_voxels,
             voxels: voxels(&fixed) + voxels(&moving),
             static_voxels: voxels(&fixed),
             removed: totals.removed,
             dust: totals.dust,
-            unfitted: self.unfitted,
+            unfitted: self.tally.unfitted,
+            crowded_ticks: self.tally.crowded_ticks,
             joints: totals.joints,
-            commands: self.commands,
-            stream_bytes: self.stream_bytes,
+            commands: self.tally.commands,
+            stream_bytes: self.tally.stream_bytes,
             hash,
             replica_hash,
             state_hash,
@@ -104,6 +108,7 @@ impl Run<'_> {
 
     fn body_report(&self, body: &BodyRef<'_>) -> BodyReport {
         let (mass, pose) = (body.mass(), body.pose());
+        let motion = self.world.motion(body.id());
         BodyReport {
             id: body.id().number,
             name: self.name(body.id()).map(String::from),
@@ -111,10 +116,9 @@ impl Run<'_> {
             mass: mass.mass.to_f64(),
             position: pose.to_world(mass.centre).to_f64(),
             rotation: pose.rotation.to_f64(),
-            // The kernel alone moves nothing.
-            velocity: [0.0; 3],
-            spin: [0.0; 3],
-            asleep: false,
+            velocity: motion.map_or([0.0; 3], |motion| motion.velocity.to_f64()),
+            spin: motion.map_or([0.0; 3], |motion| motion.spin.to_f64()),
+            asleep: motion.is_some_and(|motion| motion.asleep),
         }
     }
 }
@@ -149,7 +153,8 @@ impl fmt::Display for Report {
         )?;
         write!(out, "bodies    {} loose", self.bodies.len())?;
         if let Some(largest) = self.bodies.iter().map(|body| body.voxels).max() {
-            write!(out, ", the largest of {largest} voxels")?;
+            let asleep = self.bodies.iter().filter(|body| body.asleep).count();
+            write!(out, ", {asleep} asleep, the largest of {largest} voxels")?;
         }
         writeln!(out, "\ncommands  {commands}, in {stream_bytes} bytes")?;
         if hash == replica_hash {

@@ -23,6 +23,7 @@ const PAINT_KEYS: &[&str] = &[
 ];
 /// Voxels a second, for a blast that gives none.
 const BLAST_SPEED: Fx = Fx::from_int(100);
+const MOST_BLAST_SPEED: f64 = 8192.0;
 
 /// Something that happens at the start of a tick.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,8 +59,8 @@ pub enum Action {
         hole: Hole,
         /// What it pushes away from.
         centre: Vec3,
-        /// The largest radius of the hole.
-        radius: Fx,
+        /// The hole's radius in soft, medium and hard voxels.
+        radii: [Fx; 3],
         /// Voxels a second, at the centre.
         speed: Fx,
     },
@@ -158,11 +159,9 @@ fn blast(table: Table<'_>) -> Result<Action> {
     Ok(Action::Blast {
         hole: hole(table)?,
         centre: table.need("at")?.point()?,
-        radius: radii(table.need("radius")?)?
-            .into_iter()
-            .fold(Fx::ZERO, Fx::max),
+        radii: radii(table.need("radius")?)?,
         speed: table
-            .get("speed", |it| it.number(0.0..=limits::REACH))?
+            .get("speed", |it| it.number(0.0..=MOST_BLAST_SPEED))?
             .unwrap_or(BLAST_SPEED),
     })
 }

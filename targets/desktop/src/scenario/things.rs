@@ -14,6 +14,7 @@ const BOX_KEYS: &[&str] = &[
     "size",
     "turn",
     "static",
+    "prefab",
     "hardness",
     "density",
     "friction",
@@ -23,7 +24,7 @@ const BOX_KEYS: &[&str] = &[
     "velocity",
     "spin",
 ];
-const OBJECT_KEYS: &[&str] = &["name", "velocity", "spin"];
+const OBJECT_KEYS: &[&str] = &["name", "prefab", "velocity", "spin"];
 const JOINT_KEYS: &[&str] = &[
     "kind",
     "a",
@@ -84,6 +85,8 @@ pub struct SolidBox {
     pub turn: Quat,
     /// Whether it is merged into the scene.
     pub is_static: bool,
+    /// Whether it is only a pattern, for a game to spawn copies of.
+    pub is_prefab: bool,
     /// What it is made of.
     pub material: Material,
     /// How it starts out moving.
@@ -98,6 +101,8 @@ pub struct Object {
     pub line: usize,
     /// The name of the nodes, and of the body.
     pub name: String,
+    /// Whether it is only a pattern, for a game to spawn copies of.
+    pub is_prefab: bool,
     /// How it starts out moving.
     pub motion: Motion,
 }
@@ -178,6 +183,7 @@ pub(super) fn read(top: Table<'_>, lines: &Lines, scenario: &mut Scenario) -> Re
         Ok(Object {
             line: lines.at(table.offset),
             name,
+            is_prefab: is_prefab(table)?,
             motion: motion(table)?,
         })
     })?;
@@ -198,6 +204,18 @@ fn claim<'a>(value: Value<'a>, names: &mut Names<'a>) -> Result<String> {
         return Err(value.refuse(&format!("is {name:?}, which another body already has")));
     }
     Ok(name.into())
+}
+
+fn is_prefab(table: Table<'_>) -> Result<bool> {
+    let is_prefab = table.get("prefab", Value::flag)?.unwrap_or(false);
+    if is_prefab {
+        table.need("name")?;
+        table.forbid(
+            &["static", "velocity", "spin"],
+            "does not apply to a prefab",
+        )?;
+    }
+    Ok(is_prefab)
 }
 
 fn motion(table: Table<'_>) -> Result<Motion> {
@@ -229,6 +247,7 @@ fn solid_box<'a>(table: Table<'a>, lines: &Lines, names: &mut Names<'a>) -> Resu
             .list(|side| side.whole(1..=limits::EXTENT as u16))?,
         turn: table.get("turn", Value::turn)?.unwrap_or_default(),
         is_static,
+        is_prefab: is_prefab(table)?,
         material: material(table)?,
         motion: motion(table)?,
     };

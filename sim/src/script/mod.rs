@@ -1,0 +1,146 @@
+//! A built-in kind of input: holes, blasts and paint. The `rubblestep` command records these, so
+//! any board can simulate its recordings again.
+//!
+//! A tick's input is its [`Action`]s, one after another in postcard's encoding.
+
+use rubblestep_core::layer::WorldBox;
+use rubblestep_core::{Error, Fx, Hit, HitReport, Vec3, Volume};
+use serde::{Deserialize, Serialize};
+
+use crate::{Blast, StepReport, World};
+
+/// Something that happens at the start of a tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Action {
+    /// Physics does nothing in this tick.
+    Still,
+    /// A cut.
+    Hit(Hit),
+    /// A [`Blast::new`] of the largest radius, with these of its fields changed.
+    Blast {
+        /// Where.
+        centre: Vec3,
+        /// In soft, medium and hard voxels.
+        radii: [Fx; 3],
+        /// How far short the edge may fall.
+        ragged: Fx,
+        /// What it gives a light body at its centre. The impulse grows with it.
+        speed: Fx,
+    },
+    /// Gives every voxel in a sphere another entry of its shape's palette.
+    Paint {
+        /// The sphere's centre.
+        centre: Vec3,
+        /// Its radius.
+        radius: Fx,
+        /// The entry.
+        index: u8,
+    },
+}
+
+impl Action {
+    /// The longest encoding.
+    pub const MAX_BYTES: usize = 128;
+
+    /// Its encoding, to append to a tick's input.
+    pub fn encode<'b>(&self, buffer: &'b mut [u8; Self::MAX_BYTES]) -> Result<&'b [u8], Error> {
+        postcard::to_slice(self, buffer)
+            .map(|bytes| &*bytes)
+            .map_err(|_| Error::BufferTooSmall)
+    }
+
+    fn play(&self, world: &mut World<'_>) -> Result<HitReport, Error> {
+        match *self {
+            Self::Still => Ok(HitReport::default()),
+            Self::Hit(hit) => world.edit().hit(&hit),
+            Self::Blast {
+                centre,
+                radii,
+                ragged,
+                speed,
+            } => {
+                let radius = radii.into_iter().fold(Fx::ZERO, Fx::max);
+                let (usual, impulse) =
+                    (Blast::new(centre, radius), radius * radius * radius * speed);
+                let reach = usual.reach.min(Fx::from_int(8192));
+                world.blast(
+                    &Blast {
+                        radii,
+                        ragged,
+                        speed,
+                        impulse,
+                        reach,
+                        ..usual
+                    },
+                    &mut |_| {},
+                )
+            }
+            Self::Paint {
+                centre,
+                radius,
+                index,
+            } => paint(world, &Volume::Sphere { centre, radius }, index)
+                .map(|()| HitReport::default()),
+        }
+    }
+}
+
+/// What a tick did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Pieces that the actions turned to dust for want of room.
+    pub unfitted: u32,
+    /// What physics did.
+    pub step: StepReport,
+}
+
+/// Plays the actions of `input`, and then one tick of physics. An error comes with the place among
+/// the actions of the one that was refused; those before it have happened.
+pub fn play(world: &mut World<'_>, mut input: &[u8]) -> Result<Outcome, (usize, Error)> {
+    let (mut outcome, mut still, mut place) = (Outcome::default(), false, 0);
+    while !input.is_empty() {
+        let action: Action;
+        (action, input) =
+            postcard::take_from_bytes(input).map_err(|_| (place, Error::Malformed))?;
+        let unfitted = action.play(world).map_err(|error| (place, error))?.unfitted;
+        outcome.unfitted = outcome.unfitted.saturating_add(unfitted);
+        (still, place) = (still || action == Action::Still, place + 1);
+    }
+    if still {
+        world.skip_tick();
+    } else {
+        outcome.step = world.step();
+    }
+    Ok(outcome)
+}
+
+fn paint(world: &mut World<'_>, volume: &Volume, index: u8) -> Result<(), Error> {
+    let area: WorldBox = volume.checked_bounds()?;
+    let mut after = 0;
+    // There is nowhere to keep a sorted list, so the next body by number is looked for afresh.
+    loop {
+        let mut next: Option<u32> = None;
+        world.visit_bodies(&area, |slot| {
+            let number = world.body_at(slot).id().number;
+            if number > after && next.is_none_or(|least| number < least) {
+                next = Some(number);
+            }
+        });
+        let Some(number) = next else { return Ok(()) };
+        for place in 0.. {
+            let body = world.body_numbered(number);
+            let Some(shape) = body
+                .and_then(|body| body.shapes().nth(place))
+                .map(|it| it.id())
+            else {
+                break;
+            };
+            world.edit().paint(shape, volume, index)?;
+        }
+        after = number;
+    }
+}

@@ -1,0 +1,151 @@
+//! A world, its replica, and what a report counts beside them.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use rubblestep::file::FileError;
+use rubblestep::{
+    Annex, BodyId, BodyKind, Error, Kernel, Limits, Section, Snapshot, World, script,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Cell;
+use crate::vox::Palette;
+
+/// What a report says that the world does not know. It is a snapshot's note, as JSON.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Tally {
+    pub size: Cell,
+    pub start_voxels: u64,
+    pub commands: u64,
+    pub stream_bytes: u64,
+    pub unfitted: u64,
+    pub crowded_ticks: u64,
+}
+
+/// A world, with a replica that has been fed only the encoded commands since they were equal.
+#[derive(Debug)]
+pub struct Session {
+    pub(super) world: World<'static>,
+    pub(super) replica: Kernel<'static>,
+    names: BTreeMap<BodyId, String>,
+    pub(super) tally: Tally,
+}
+
+impl Session {
+    pub(super) fn new(
+        mut world: World<'static>,
+        names: BTreeMap<BodyId, String>,
+        size: Cell,
+    ) -> Result<Self> {
+        let mut limits = *world.limits();
+        limits.stream_bytes = 0;
+        let mut replica = Kernel::owned(&limits)?;
+        for section in Section::KERNEL {
+            world.visit_leaves(section, &mut |leaf| replica.edit().load_leaf(leaf))?;
+        }
+        let placed = world
+            .bodies()
+            .filter(|body| body.kind() != BodyKind::Prefab);
+        let start_voxels = placed.map(|body| body.voxels()).sum();
+        let tally = Tally {
+            size,
+            start_voxels,
+            ..Tally::default()
+        };
+        Ok(Self {
+            world,
+            replica,
+            names,
+            tally,
+        })
+    }
+
+    /// The moment in `snapshot`, under `limits`.
+    pub fn load(snapshot: &Snapshot<'_>, limits: &Limits) -> Result<Self> {
+        let (mut world, mut names) = (World::owned(limits)?, BTreeMap::new());
+        let mut buffer = vec![0; snapshot.buffer_bytes()];
+        snapshot.load_with(&mut world, &mut buffer)?;
+        snapshot.visit_names(&mut buffer, &mut |body, name| {
+            drop(names.insert(body, name.into()))
+        })?;
+        let scene = world
+            .bodies()
+            .find(|body| body.kind() == BodyKind::Static)
+            .map(|body| body.bounds());
+        let size = scene.map_or([0; 3], |it| {
+            std::array::from_fn(|axis| (it.max[axis] - it.min[axis]).into())
+        });
+        let mut session = Self::new(world, names, size)?;
+        // Another program's snapshot has another note, or none, and then the counts start here.
+        session.tally =
+            serde_json::from_slice(snapshot.note(&mut buffer)?).unwrap_or(session.tally);
+        Ok(session)
+    }
+
+    /// The world as it is now. Its commands are those of the last tick.
+    pub fn world(&self) -> &World<'static> {
+        &self.world
+    }
+
+    /// What the scenario calls a body. When one splits, its largest part keeps the name.
+    pub fn name(&self, body: BodyId) -> Option<&str> {
+        self.names.get(&body).map(String::as_str)
+    }
+
+    /// The bytes of a .vox file of the world as it is now.
+    pub fn export(&self, palette: &Palette) -> Vec<u8> {
+        crate::export::to_vox(&self.world, palette, |body| self.name(body))
+    }
+
+    /// The bytes of a snapshot of the world as it is now.
+    pub fn save(&mut self) -> Result<Vec<u8>, FileError> {
+        let mut file = Vec::new();
+        self.with_annex(|world, annex| Snapshot::save_with(world, annex, &mut file))?;
+        Ok(file)
+    }
+
+    pub(super) fn with_annex<T>(
+        &mut self,
+        write: impl FnOnce(&mut World<'static>, &Annex<'_>) -> Result<T, FileError>,
+    ) -> Result<T, FileError> {
+        let living = self
+            .names
+            .iter()
+            .filter(|(body, _)| self.world.body(**body).is_some());
+        let names: Vec<_> = living.map(|(body, name)| (*body, name.as_str())).collect();
+        let note = serde_json::to_vec(&self.tally).map_err(|_| FileError::Io)?;
+        write(
+            &mut self.world,
+            &Annex {
+                names: &names,
+                note: &note,
+            },
+        )
+    }
+
+    pub(super) fn play(&mut self, input: &[u8]) -> Result<(), (usize, Error)> {
+        self.world.clear_commands();
+        let script::Outcome { unfitted, step, .. } = script::play(&mut self.world, input)?;
+        self.tally.unfitted = self.tally.unfitted.saturating_add(unfitted.into());
+        let crowded = step.contacts_full || step.refused.is_some();
+        self.tally.crowded_ticks = self.tally.crowded_ticks.saturating_add(crowded.into());
+        Ok(())
+    }
+
+    pub(super) fn feed_replica(&mut self) -> Result<(), Error> {
+        self.replica.edit().apply(self.world.commands())?;
+        self.tally.count(
+            self.world.command_count(),
+            self.world.commands().len() as u64,
+        );
+        Ok(())
+    }
+}
+
+impl Tally {
+    pub fn count(&mut self, commands: u32, bytes: u64) {
+        self.commands = self.commands.saturating_add(commands.into());
+        self.stream_bytes = self.stream_bytes.saturating_add(bytes);
+    }
+}
