@@ -3,9 +3,14 @@
 #![no_std]
 #![deny(clippy::float_arithmetic, clippy::host_endian_bytes)]
 
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
 mod physics;
 mod query;
+pub mod recording;
 pub mod script;
+mod self_check;
 mod world;
 
 pub use physics::{
@@ -15,4 +20,5 @@ pub use physics::{
 pub use query::{Character, Ground, SweepHit};
 pub use rubblestep_core::*;
 pub use rubblestep_hal as hal;
+pub use self_check::{CheckError, Stage, check_tick};
 pub use world::{Blast, BlastHit, World};

@@ -139,7 +139,7 @@ impl Limits {
 
     /// What `pick` makes of each limit and its like in `other`: with [`u32::max`], limits that
     /// hold whatever either does.
-    pub fn combine(&self, other: &Self, pick: fn(u32, u32) -> u32) -> Self {
+    pub fn combine(&self, other: &Self, pick: impl Fn(u32, u32) -> u32) -> Self {
         let (ours, theirs) = (self.named(), other.named());
         Self::from_array(core::array::from_fn(|n| pick(ours[n].1, theirs[n].1)))
     }

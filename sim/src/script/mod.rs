@@ -3,9 +3,15 @@
 //!
 //! A tick's input is its [`Action`]s, one after another in postcard's encoding.
 
+mod replay;
+
 use rubblestep_core::layer::WorldBox;
 use rubblestep_core::{Error, Fx, Hit, HitReport, Vec3, Volume};
 use serde::{Deserialize, Serialize};
+
+#[cfg(feature = "alloc")]
+pub use replay::assert_replays;
+pub use replay::{GAME, memory_to_verify, tick, verify};
 
 use crate::{Blast, StepReport, World};
 

@@ -6,10 +6,12 @@ pub mod limits;
 pub mod picture;
 mod run;
 pub mod scenario;
+mod stored;
 mod town;
 pub mod vox;
 mod voxel_map;
 
 pub use level::{Level, Scenery};
-pub use run::{BodyReport, Report, Run, Session};
+pub use run::{BodyReport, Replay, Report, Run, Session, Tape};
+pub use stored::{Finding, Stored};
 pub use voxel_map::{Bounds, BrickCells, Cell, VoxelMap};

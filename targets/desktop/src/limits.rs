@@ -2,6 +2,12 @@
 
 /// Bytes in a .vox file.
 pub const VOX_BYTES: u64 = 128 << 20;
+/// Bytes in a snapshot or recording.
+pub const STORED_BYTES: u64 = 4 << 30;
+/// Bytes in one of its leaves, names, inputs, or ticks' commands.
+pub const RECORD_BYTES: usize = 256 << 20;
+/// Bytes of memory that the limits in a recording may call for.
+pub const WORLD_BYTES: u64 = 32 << 30;
 /// Bytes in a scenario file.
 pub const SCENARIO_BYTES: u64 = 2 << 20;
 /// Models, scene nodes and layers in a .vox file together, and nodes on the walk through them.

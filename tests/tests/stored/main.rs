@@ -1,4 +1,7 @@
 //! Snapshots and recordings.
 
+mod fuzz;
+mod recordings;
 mod rubble;
+mod self_check;
 mod snapshots;

@@ -9,11 +9,12 @@ use rubblestep_desktop::scenario::Scenario;
 use rubblestep_desktop::{Level, Run, Scenery};
 
 use crate::files::Output;
-use crate::pictures::Pictures;
+use crate::outputs::{Outputs, Wanted};
+use crate::pictures::{PNG_PIXELS, Pictures};
 use crate::run::{conclude, play};
 use crate::terminal;
 
-const FILES: [&str; 3] = ["before.png", "after.png", "after.vox"];
+const FILES: [&str; 4] = ["before.png", "demo.gif", "after.png", "after.vox"];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -36,27 +37,30 @@ pub fn main(
 ) -> Result<ExitCode> {
     fs::create_dir_all(out).with_context(|| format!("cannot make the folder {}", out.display()))?;
     let paths = FILES.map(|name| out.join(name));
-    let outputs = paths
-        .iter()
-        .map(|path| Output::new(path, &[]))
-        .collect::<Result<Vec<_>>>()?;
+    let [before, gif, png, export] = paths.clone();
+    let wanted = Wanted {
+        save: None,
+        png: Some(png),
+        gif: Some(gif),
+        export: Some(export),
+        pictures: *pictures,
+    };
+    let (before, mut outputs) = (
+        Output::new(&before, &[])?,
+        Outputs::new(&wanted, &[], None)?,
+    );
 
     let scenario = Scenario::parse(include_bytes!("demo.toml"))?;
     let level = Level::new(&scenario, Scenery::town())?;
     let mut run = Run::new(&scenario, &level)?;
-    let camera = pictures.camera(run.session.world());
-    let before = pictures.png(run.session.world(), &camera)?;
-    play(&mut run, scenario.ticks)?;
-
-    let contents = [
-        before,
-        pictures.png(run.session.world(), &camera)?,
-        run.session.export(level.palette()),
-    ];
-    outputs
-        .iter()
-        .zip(contents)
-        .try_for_each(|(output, bytes)| output.write(&bytes))?;
+    let world = run.session.world();
+    before.write(
+        &pictures
+            .draw(world, &pictures.camera(world, PNG_PIXELS))
+            .to_png()?,
+    )?;
+    play(&mut run, scenario.ticks.into(), &mut outputs, None)?;
+    outputs.finish(&mut run.session, level.palette())?;
     let status = conclude(&run.session.report(), *json)?;
     for path in paths.map(|path| path.display().to_string()) {
         if *json {

@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use rubblestep::file::{FileError, Header};
 use tempfile::NamedTempFile;
 
 /// The start of an error message about a file.
@@ -26,6 +27,15 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
         Ok(bytes)
     };
     read().with_context(named(path))
+}
+
+/// Whether a file begins as snapshots and recordings do. A pipe is not read, and so does not.
+pub fn is_stored(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = |file: File| file.take(Header::BYTES).read_to_end(&mut start);
+    path.is_file()
+        && File::open(path).and_then(read).is_ok()
+        && Header::read(&start) != Err(FileError::Foreign)
 }
 
 /// A file that is about to be written. Making one before long work shows early that it can be.
@@ -63,6 +73,13 @@ impl Output {
             draft.as_file().set_permissions(existing.permissions())?;
         }
         Ok(draft)
+    }
+
+    /// Replaces the file with `start`, and opens it for more.
+    pub fn begin(&self, start: &[u8]) -> Result<File> {
+        self.write(start)?;
+        let file = File::options().append(true).open(&self.path);
+        file.with_context(|| format!("cannot write {}", self.path.display()))
     }
 
     /// Writes beside the file, then renames over it.

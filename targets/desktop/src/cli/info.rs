@@ -10,11 +10,11 @@ use rubblestep_desktop::vox::{self, Vox};
 use rubblestep_desktop::{Cell, limits};
 use serde::Serialize;
 
-use crate::{files, terminal};
+use crate::{files, stored, terminal};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A MagicaVoxel file
+    /// A MagicaVoxel file, a snapshot or a recording
     file: PathBuf,
     /// Print one JSON object
     #[arg(long)]
@@ -35,6 +35,16 @@ struct VoxInfo<'a> {
 }
 
 pub fn main(options: &Options) -> Result<ExitCode> {
+    if files::is_stored(&options.file) {
+        let bytes = files::read(&options.file, limits::STORED_BYTES)?;
+        let info = stored::describe(&bytes).with_context(files::named(&options.file))?;
+        terminal::print(&if options.json {
+            terminal::json(&info)?
+        } else {
+            info.to_string()
+        })?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let bytes = files::read(&options.file, limits::VOX_BYTES)?;
     let info = VoxInfo::read(&bytes).with_context(files::named(&options.file))?;
     terminal::print(&if options.json {

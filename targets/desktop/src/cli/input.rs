@@ -19,6 +19,11 @@ pub struct Input {
 impl Input {
     /// Reads a scenario, or makes a barrage for a .vox file. `seed` replaces the scenario's own.
     pub fn read(path: &Path, seed: Option<u64>) -> Result<Self> {
+        ensure!(
+            !files::is_stored(path),
+            "{}: give a recording to `replay`, and a snapshot to `run SCENARIO --resume`",
+            path.display()
+        );
         let bytes = files::read(path, limits::VOX_BYTES)?;
         let named_vox = path
             .extension()

@@ -1,11 +1,15 @@
 //! The `rubblestep` command.
 
 mod demo;
+mod diff;
 mod files;
 mod info;
 mod input;
+mod outputs;
 mod pictures;
+mod replay;
 mod run;
+mod stored;
 mod terminal;
 
 use std::process::ExitCode;
@@ -19,12 +23,16 @@ const BAD_INPUT: u8 = 2;
 #[derive(Parser)]
 #[command(name = "rubblestep", version)]
 enum Command {
-    /// Blow holes in a built-in town and draw it before and after
+    /// Topple a tower in a built-in town, and film it
     Demo(demo::Options),
-    /// Describe a .vox file
+    /// Describe a .vox file, a snapshot or a recording
     Info(info::Options),
     /// Run a scenario, or a seeded barrage on a .vox file
     Run(run::Options),
+    /// Play a recording
+    Replay(replay::Options),
+    /// Find the first tick, object and field in which two snapshots or recordings differ
+    Diff(diff::Options),
 }
 
 fn main() -> ExitCode {
@@ -32,6 +40,8 @@ fn main() -> ExitCode {
         Command::Demo(options) => demo::main(&options),
         Command::Info(options) => info::main(&options),
         Command::Run(options) => run::main(&options),
+        Command::Replay(options) => replay::main(&options),
+        Command::Diff(options) => diff::main(&options),
     };
     outcome.unwrap_or_else(|error| {
         terminal::tell("error", &format!("{error:#}"));

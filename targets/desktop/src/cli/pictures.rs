@@ -1,15 +1,17 @@
 //! The options that all pictures share.
 
-use anyhow::Result;
 use rubblestep::Kernel;
-use rubblestep_desktop::picture::{Camera, Stage, draw};
+use rubblestep_desktop::picture::{Camera, Picture, Stage, draw};
 
-#[derive(clap::Args)]
+pub const PNG_PIXELS: u32 = 1280;
+pub const GIF_PIXELS: u32 = 640;
+
+#[derive(Clone, Copy, clap::Args)]
 #[command(next_help_heading = "Pictures")]
 pub struct Pictures {
-    /// Pixels along the longer side
-    #[arg(long, value_name = "N", default_value_t = 1280, value_parser = clap::value_parser!(u32).range(16..=4096))]
-    pixels: u32,
+    /// Pixels along the longer side [default: 1280, and 640 for a GIF]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(16..=4096))]
+    pixels: Option<u32>,
     /// Where the camera stands: 0 looks along +y, 90 along -x
     #[arg(
         long,
@@ -25,15 +27,19 @@ pub struct Pictures {
 
 impl Pictures {
     /// A camera that holds all of the world as it is now.
-    pub fn camera(&self, world: &Kernel<'_>) -> Camera {
+    pub fn camera(&self, world: &Kernel<'_>, usual_pixels: u32) -> Camera {
         Camera::framing(
             &Stage::new(world, false).figures(),
             self.turn.into(),
-            self.pixels,
+            self.pixels.unwrap_or(usual_pixels),
         )
     }
 
-    pub fn png(&self, world: &Kernel<'_>, camera: &Camera) -> Result<Vec<u8>> {
-        Ok(draw(&Stage::new(world, !self.no_tint).figures(), camera).to_png()?)
+    pub fn draw(&self, world: &Kernel<'_>, camera: &Camera) -> Picture {
+        draw(&self.stage(world).figures(), camera)
+    }
+
+    pub fn stage(&self, world: &Kernel<'_>) -> Stage {
+        Stage::new(world, !self.no_tint)
     }
 }

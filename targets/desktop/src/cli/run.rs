@@ -1,22 +1,26 @@
 //! `rubblestep run`.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use rubblestep::Snapshot;
 use rubblestep_desktop::scenario::Scenario;
-use rubblestep_desktop::{Report, Run, limits};
+use rubblestep_desktop::{Level, Report, Run, Tape, limits};
 
-use crate::files::{Output, named};
+use crate::files::{self, Output, named};
 use crate::input::Input;
-use crate::pictures::Pictures;
+use crate::outputs::{Outputs, Wanted};
 use crate::{FOUND_A_DIFFERENCE, terminal};
+
+const CANNOT_RECORD: &str = "cannot write the recording";
 
 #[derive(clap::Args)]
 pub struct Options {
     /// A scenario (TOML) or a MagicaVoxel file
     file: PathBuf,
-    /// Stop after this many ticks, whatever the scenario says
+    /// Stop when this many ticks have been played in all, whatever the scenario says
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(limits::TICKS)))]
     ticks: Option<u32>,
     /// Seed the barrage, or replace the scenario's seed
@@ -25,14 +29,14 @@ pub struct Options {
     /// Print the report as one JSON object
     #[arg(long)]
     json: bool,
-    /// Draw the last tick
+    /// Go on from a snapshot, with the scenario's later events
     #[arg(long, value_name = "FILE")]
-    png: Option<PathBuf>,
-    /// Write the last tick as a MagicaVoxel file
-    #[arg(long, value_name = "FILE.vox")]
-    export: Option<PathBuf>,
+    resume: Option<PathBuf>,
+    /// Write a recording as it runs
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     #[command(flatten)]
-    pictures: Pictures,
+    wanted: Wanted,
 }
 
 pub fn main(options: &Options) -> Result<ExitCode> {
@@ -41,29 +45,40 @@ pub fn main(options: &Options) -> Result<ExitCode> {
         level,
         paths,
     } = Input::read(&options.file, options.seed)?;
-    let output = |path: &Option<PathBuf>| {
-        path.as_ref()
-            .map(|path| Output::new(path, &paths))
-            .transpose()
+    let record = options
+        .record
+        .as_deref()
+        .map(|path| Output::new(path, &[&paths[..], options.resume.as_slice()].concat()))
+        .transpose()?;
+    let mut outputs = Outputs::new(&options.wanted, &paths, record.as_ref())?;
+    let ticks = options.ticks.unwrap_or(scenario.ticks).into();
+    let mut run = match &options.resume {
+        Some(path) => resume(&scenario, &level, path, ticks)?,
+        None => Run::new(&scenario, &level).with_context(named(&options.file))?,
     };
-    let (png, export) = (output(&options.png)?, output(&options.export)?);
-    ensure!(
-        png.is_none() || png != export,
-        "--png and --export name the same file"
-    );
-
-    let mut run = Run::new(&scenario, &level).with_context(named(&options.file))?;
     give_notes(&scenario, &run);
-    let png = png.map(|output| (output, options.pictures.camera(run.session.world())));
-    play(&mut run, options.ticks.unwrap_or(scenario.ticks)).with_context(named(&options.file))?;
-
-    if let Some((output, camera)) = png {
-        output.write(&options.pictures.png(run.session.world(), &camera)?)?;
-    }
-    if let Some(output) = export {
-        output.write(&run.session.export(level.palette()))?;
-    }
+    play(&mut run, ticks, &mut outputs, record.as_ref()).with_context(named(&options.file))?;
+    outputs.finish(&mut run.session, level.palette())?;
     conclude(&run.session.report(), options.json)
+}
+
+fn resume<'a>(
+    scenario: &'a Scenario,
+    level: &'a Level,
+    path: &Path,
+    ticks: u64,
+) -> Result<Run<'a>> {
+    let bytes = files::read(path, limits::STORED_BYTES)?;
+    let resume = || {
+        let run = Run::resume(scenario, level, &Snapshot::open(&bytes)?)?;
+        let tick = run.session.world().tick();
+        ensure!(
+            tick <= ticks,
+            "it is at tick {tick}, and the run is to stop at {ticks}: raise --ticks"
+        );
+        Ok(run)
+    };
+    resume().with_context(named(path))
 }
 
 /// Points out what is allowed, but is unlikely to do what was meant.
@@ -84,10 +99,39 @@ fn give_notes(scenario: &Scenario, run: &Run<'_>) {
     }
 }
 
-pub fn play(run: &mut Run<'_>, ticks: u32) -> Result<()> {
-    terminal::progress(ticks)
-        .wrap_iter(0..ticks)
-        .try_for_each(|_| run.step().map(drop))
+pub fn play(
+    run: &mut Run<'_>,
+    ticks: u64,
+    outputs: &mut Outputs<'_>,
+    record: Option<&Output>,
+) -> Result<()> {
+    let world = run.session.world();
+    let (left, mut bytes) = (ticks - world.tick(), Vec::new());
+    outputs.start(world, left);
+    let mut tape = match record {
+        Some(output) => Some((
+            Tape::start(&mut run.session, &mut bytes)?,
+            output.begin(&bytes)?,
+        )),
+        None => None,
+    };
+    for _ in terminal::progress(left).wrap_iter(0..left) {
+        let input = run.step()?;
+        outputs.watch(run.session.world());
+        if let Some((tape, file)) = &mut tape {
+            bytes.clear();
+            tape.tick(&mut run.session, &input, &mut bytes)?;
+            file.write_all(&bytes).context(CANNOT_RECORD)?;
+        }
+    }
+    if let Some((tape, mut file)) = tape {
+        bytes.clear();
+        tape.finish(&mut run.session, &mut bytes)?;
+        file.write_all(&bytes)
+            .and_then(|()| file.sync_all())
+            .context(CANNOT_RECORD)?;
+    }
+    Ok(())
 }
 
 /// Prints the report, and fails if the replica has gone its own way.
@@ -97,6 +141,15 @@ pub fn conclude(report: &Report, json: bool) -> Result<ExitCode> {
         terminal::tell(
             "note",
             &format!("{count} piece(s) turned to dust for want of room under [limits]"),
+        );
+    }
+    if report.crowded_ticks > 0 {
+        let count = report.crowded_ticks;
+        terminal::tell(
+            "note",
+            &format!(
+                "in {count} tick(s) a limit was full, so bodies passed into each other or did not break; raise `bodies` under [limits]"
+            ),
         );
     }
     terminal::print(&if json {

@@ -61,8 +61,7 @@ pub fn tell(label: &str, text: &str) {
 }
 
 /// A bar on standard error that shows only on a terminal, and clears itself.
-pub fn progress(ticks: u32) -> ProgressBar {
+pub fn progress(ticks: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} tick {pos} of {len}");
-    ProgressBar::new(ticks.into())
-        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+    ProgressBar::new(ticks).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }

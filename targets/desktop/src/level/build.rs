@@ -17,9 +17,9 @@ use crate::{BrickCells, limits};
 /// Room for pieces in even the smallest scene.
 const SPARE_BODIES: u32 = 16_384;
 /// Holds the commands of one hit, at about ten bytes for each piece or speck of dust.
-const STREAM_BYTES: u32 = 32 << 20;
+pub(crate) const STREAM_BYTES: u32 = 32 << 20;
 /// A run never rewinds. This only takes back a transaction that fails, and is all touched in time.
-const JOURNAL_BYTES: u32 = 4 << 20;
+pub(crate) const JOURNAL_BYTES: u32 = 4 << 20;
 
 impl Level {
     /// Room for the level and for all that is likely to break off it, unless the scenario says.

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 
 use rubblestep::{BodyKind, Fx, Pose, Vec3};
 
+pub(crate) use build::{JOURNAL_BYTES, STREAM_BYTES};
 pub use scenery::Scenery;
 
 use crate::scenario::{Error, Motion, Scenario, SolidBox};

@@ -3,6 +3,7 @@
 //! Every view is orthographic, so one small rasteriser serves the camera, the sun's shadow map,
 //! and the 32 maps of the sky whose sum is the ambient occlusion.
 
+mod film;
 mod light;
 mod raster;
 mod shade;
@@ -10,11 +11,12 @@ mod stage;
 
 use glam::{Affine3A, Vec3};
 
+pub use film::Film;
 pub use shade::draw;
 pub use stage::Stage;
 
 /// A rectangle of voxel faces of one colour, in its body's coordinates.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Face {
     /// One corner.
     pub corner: Vec3,

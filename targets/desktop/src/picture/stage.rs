@@ -6,7 +6,7 @@ use rubblestep::{BodyKind, BodyRef, Kernel};
 use super::{Face, Figure};
 
 /// What a world looks like at one moment.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Stage {
     bodies: Vec<(Vec<Face>, Affine3A, Option<u32>)>,
 }

@@ -13,14 +13,18 @@
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
+mod replay;
 mod report;
 mod session;
+mod tape;
 
 use anyhow::{Context, Result, anyhow};
 use rubblestep::{Error, Fx, Random, Snapshot, World, script};
 
+pub use replay::Replay;
 pub use report::{BodyReport, Report};
 pub use session::Session;
+pub use tape::Tape;
 
 use crate::Level;
 use crate::scenario::{Action, Event, Hole, Scenario};

@@ -42,6 +42,9 @@ pub struct Report {
     pub replica_hash: String,
     /// The hash of everything.
     pub state_hash: String,
+    /// The first tick of a replay that did not end as it was recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub differs_at: Option<u64>,
     /// Each moving body, in the order of their ids.
     pub bodies: Vec<BodyReport>,
 }
@@ -102,6 +105,7 @@ impl Session {
             hash,
             replica_hash,
             state_hash,
+            differs_at: None,
             bodies: moving.iter().map(|body| self.body_report(body)).collect(),
         }
     }

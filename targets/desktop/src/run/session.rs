@@ -64,7 +64,7 @@ impl Session {
     /// The moment in `snapshot`, under `limits`.
     pub fn load(snapshot: &Snapshot<'_>, limits: &Limits) -> Result<Self> {
         let (mut world, mut names) = (World::owned(limits)?, BTreeMap::new());
-        let mut buffer = vec![0; snapshot.buffer_bytes()];
+        let mut buffer = crate::stored::buffer_for(snapshot)?;
         snapshot.load_with(&mut world, &mut buffer)?;
         snapshot.visit_names(&mut buffer, &mut |body, name| {
             drop(names.insert(body, name.into()))

@@ -1,0 +1,156 @@
+//! The files that `run`, `replay` and `demo` write.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use rubblestep::{Kernel, World};
+use rubblestep_desktop::Session;
+use rubblestep_desktop::picture::{Camera, Film, Stage, draw};
+use rubblestep_desktop::vox::Palette;
+
+use crate::files::Output;
+use crate::pictures::{GIF_PIXELS, PNG_PIXELS, Pictures};
+
+const FRAME_RATE: u32 = 20;
+/// A longer run is filmed at a lower rate.
+const MOST_FRAMES: u64 = 600;
+
+#[derive(clap::Args)]
+pub struct Wanted {
+    /// Write the last tick as a snapshot
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Draw the last tick
+    #[arg(long, value_name = "FILE")]
+    pub png: Option<PathBuf>,
+    /// Film all ticks
+    #[arg(long, value_name = "FILE")]
+    pub gif: Option<PathBuf>,
+    /// Write the last tick as a MagicaVoxel file
+    #[arg(long, value_name = "FILE.vox")]
+    pub export: Option<PathBuf>,
+    #[command(flatten)]
+    pub pictures: Pictures,
+}
+
+/// Files that have been found to be writable.
+pub struct Outputs<'o> {
+    pictures: &'o Pictures,
+    save: Option<Output>,
+    png: Option<Output>,
+    gif: Option<Output>,
+    export: Option<Output>,
+    camera: Option<Camera>,
+    shoot: Option<Shoot>,
+}
+
+/// A film that is being made.
+struct Shoot {
+    film: Film,
+    camera: Camera,
+    tick_rate: u64,
+    ticks_apart: u64,
+    ticks: u64,
+    /// What was drawn last, so that a world at rest is not drawn again.
+    drawn: Option<Stage>,
+}
+
+impl<'o> Outputs<'o> {
+    pub fn new(wanted: &'o Wanted, inputs: &[PathBuf], record: Option<&Output>) -> Result<Self> {
+        let open = |path: &Option<PathBuf>| {
+            path.as_ref()
+                .map(|path| Output::new(path, inputs))
+                .transpose()
+        };
+        let [save, png, gif, export] =
+            [&wanted.save, &wanted.png, &wanted.gif, &wanted.export].map(open);
+        let (save, png, gif, export) = (save?, png?, gif?, export?);
+        let all = [
+            ("save", save.as_ref()),
+            ("png", png.as_ref()),
+            ("gif", gif.as_ref()),
+            ("export", export.as_ref()),
+            ("record", record),
+        ];
+        for (place, (first, output)) in all.iter().enumerate() {
+            for (second, other) in &all[place + 1..] {
+                ensure!(
+                    output.is_none() || output != other,
+                    "--{first} and --{second} name the same file"
+                );
+            }
+        }
+        Ok(Self {
+            pictures: &wanted.pictures,
+            save,
+            png,
+            gif,
+            export,
+            camera: None,
+            shoot: None,
+        })
+    }
+
+    /// Frames the pictures on `world`, which is about to play that many ticks.
+    pub fn start(&mut self, world: &World<'_>, ticks: u64) {
+        let (pictures, tick_rate) = (self.pictures, world.settings().tick_rate);
+        self.camera = self
+            .png
+            .as_ref()
+            .map(|_| pictures.camera(world, PNG_PIXELS));
+        self.shoot = self.gif.as_ref().map(|_| {
+            let (camera, usual) = (
+                pictures.camera(world, GIF_PIXELS),
+                u64::from(tick_rate / FRAME_RATE),
+            );
+            Shoot {
+                film: Film::new(pictures.draw(world, &camera)),
+                camera,
+                tick_rate: tick_rate.into(),
+                ticks_apart: usual * ticks.div_ceil(MOST_FRAMES * usual).max(1),
+                ticks: 0,
+                drawn: None,
+            }
+        });
+    }
+
+    /// Hears that a tick has been played.
+    pub fn watch(&mut self, world: &Kernel<'_>) {
+        if let Some(shoot) = &mut self.shoot {
+            shoot.ticks += 1;
+            if shoot.ticks.is_multiple_of(shoot.ticks_apart) {
+                shoot.take(self.pictures, world);
+            }
+        }
+    }
+
+    pub fn finish(self, session: &mut Session, palette: &Palette) -> Result<()> {
+        if let Some(output) = self.save {
+            output.write(&session.save()?)?;
+        }
+        if let Some((output, camera)) = self.png.zip(self.camera) {
+            output.write(&self.pictures.draw(session.world(), &camera).to_png()?)?;
+        }
+        if let Some((output, mut shoot)) = self.gif.zip(self.shoot) {
+            if !shoot.ticks.is_multiple_of(shoot.ticks_apart) {
+                shoot.take(self.pictures, session.world());
+            }
+            output.write(&shoot.film.to_gif()?)?;
+        }
+        self.export
+            .map_or(Ok(()), |output| output.write(&session.export(palette)))
+    }
+}
+
+impl Shoot {
+    fn take(&mut self, pictures: &Pictures, world: &Kernel<'_>) {
+        let stage = pictures.stage(world);
+        if self.drawn.as_ref() != Some(&stage) {
+            self.film.push(
+                &draw(&stage.figures(), &self.camera),
+                self.ticks * 100 / self.tick_rate,
+            );
+            self.drawn = Some(stage);
+        }
+    }
+}
