@@ -4,7 +4,10 @@ use super::region::Region;
 use super::{Planned, Point, Ragged, Zone};
 use crate::kernel::{Parts, Reshape, State};
 use crate::store::Slot;
-use crate::{BrickCoord, BrickMask, Editor, Error, Hardness, Removal, Resource, VoxelBox};
+use crate::voxel::Indices;
+use crate::{
+    BrickCoord, BrickMask, Editor, Error, Hardness, MaterialId, Removal, Resource, VoxelBox,
+};
 
 pub(super) struct Cutter {
     region: Region,
@@ -61,6 +64,16 @@ impl Cutter {
     /// The voxels that it takes from the brick in `slot`.
     fn victims(&self, state: &State<'_>, slot: Slot) -> BrickMask {
         let brick = state.brick(slot);
+        if let Indices::Uniform(index) = brick.indices {
+            let hardness = state
+                .material(MaterialId::new(brick.palette, index))
+                .hardness
+                % 4;
+            let less = self.shrinkage[usize::from(hardness)];
+            return less.map_or(BrickMask::EMPTY, |less| {
+                self.select(brick.coord, brick.solid, less)
+            });
+        }
         let reached = self.select(brick.coord, brick.solid, 0);
         let mut by_hardness = [BrickMask::EMPTY; 4];
         let mut present = 0u8;

@@ -214,7 +214,7 @@ impl Region {
 
     fn select_sphere(&self, brick: BrickCoord, among: &BrickMask, radius: i32) -> BrickMask {
         // Squared distances along an axis differ by multiples of 512. Counting those above the
-        // first voxel's keeps the test exact in 32 bits, where it runs in vector lanes.
+        // first voxel's keeps the test exact in 32 bits.
         let origin = brick.origin();
         let first: [i32; 3] =
             from_fn(|axis| i32::from(origin[axis]) * VOXEL + VOXEL / 2 - self.origin[axis]);
@@ -227,33 +227,62 @@ impl Region {
         } else {
             room.clamp(-1 << 30, 1 << 30) as i32
         };
-        let extreme = |pick: fn(i32, i32) -> i32| {
-            across.into_iter().fold(0, pick) + along.into_iter().fold(0, pick)
-        };
-        let (least, most) = (extreme(i32::min), extreme(i32::max));
+        let ranking = Ranking::new(&across);
+        let least = ranking.distances[0] + along.into_iter().fold(0, i32::min);
+        let most = ranking.distances[7] + along[7].max(0);
         let mut selected = *among;
         for (layer, height) in selected.0.iter_mut().zip(up) {
             let room = room - height;
             if room < least {
                 *layer = 0;
             } else if room < most && *layer != 0 {
-                *layer &= disc(&across, &along, room);
+                *layer &= along
+                    .iter()
+                    .rev()
+                    .fold(0, |rows, along| rows << 8 | ranking.row(room - along));
             }
         }
         selected
     }
 }
 
-#[inline]
-fn disc(across: &[i32; 8], along: &[i32; 8], room: i32) -> u64 {
-    let left = along.map(|distance| room - distance);
-    let mut rows = [0i32; 8];
-    for (x, &distance) in across.iter().enumerate() {
-        for (row, &left) in rows.iter_mut().zip(&left) {
-            *row |= -i32::from(distance <= left) & 1 << x;
+/// The voxels of a row in the order in which a growing sphere reaches them.
+struct Ranking {
+    distances: [i32; 8],
+    /// The first `n` of them.
+    reached: [u8; 9],
+}
+
+impl Ranking {
+    /// `across` falls and then rises, so the farthest that is left is always at one of its ends.
+    #[inline]
+    fn new(across: &[i32; 8]) -> Self {
+        let mut ranking = Self {
+            distances: [0; 8],
+            reached: [u8::MAX; 9],
+        };
+        let (mut low, mut high) = (0, 7);
+        for rank in (0..8).rev() {
+            let from_low = across[low % 8] > across[high % 8];
+            let x = if from_low { low } else { high } % 8;
+            (low, high) = (
+                low + usize::from(from_low),
+                high.wrapping_sub(usize::from(!from_low)),
+            );
+            ranking.distances[rank] = across[x];
+            ranking.reached[rank] = ranking.reached[rank + 1] & !(1 << x);
         }
+        ranking
     }
-    u64::from_le_bytes(rows.map(|row| row as u8))
+
+    /// A binary search with no branches.
+    #[inline(always)]
+    fn row(&self, room: i32) -> u64 {
+        let mut count = 4 * usize::from(self.distances[3] <= room);
+        count += 2 * usize::from(self.distances[count + 1] <= room);
+        count += usize::from(self.distances[count] <= room);
+        self.reached[count + usize::from(self.distances[7] <= room)].into()
+    }
 }
 
 fn box_form(rotation: [i32; 4]) -> Result<Form, Error> {

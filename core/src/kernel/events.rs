@@ -158,6 +158,7 @@ impl Stored {
     }
 
     /// `None` for one that was struck out.
+    #[inline]
     fn event(&self) -> Option<Event> {
         let Self {
             voxels,
@@ -257,6 +258,7 @@ impl Events<'_> {
         };
     }
 
+    #[inline]
     pub fn poll(&mut self) -> Option<Event> {
         while self.fill.len > 0 {
             let event = self.at(0).event();

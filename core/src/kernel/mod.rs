@@ -131,6 +131,7 @@ impl<'a> Kernel<'a> {
     }
 
     /// The oldest event that has not been polled.
+    #[inline]
     pub fn poll_event(&mut self) -> Option<Event> {
         self.parts.events.poll()
     }

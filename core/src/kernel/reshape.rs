@@ -105,17 +105,27 @@ impl Weigher {
 impl Parts<'_> {
     /// Weighs `voxels` of the brick in `slot`, and counts them in or out of their materials.
     fn account(&mut self, slot: Slot, voxels: &BrickMask, adding: bool) -> Moments {
-        let (mut weigher, mut left) = (Weigher::default(), *voxels);
+        let (mut weigher, mut left, mut counted) = (Weigher::default(), *voxels, 0);
         loop {
             let brick = self.state.brick(slot);
             let Some((index, group)) = &brick.indices.first_group(&left) else {
-                weigher.flush();
                 return weigher.moments;
             };
             let material = MaterialId::new(brick.palette, *index);
             left.remove(group);
             weigher.add(group, self.state.material(material).density);
-            let count = i64::from(group.count());
+            // The last group, which is mostly the only one, is counted by weighing.
+            let last = left.is_empty();
+            if last {
+                weigher.flush();
+            }
+            let count = if last {
+                weigher.moments.voxels - counted
+            } else {
+                group.count()
+            };
+            counted += count;
+            let count = i64::from(count);
             let total = self
                 .state
                 .voxels_of_material

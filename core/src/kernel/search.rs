@@ -141,22 +141,30 @@ impl Search<'_> {
         coord: BrickCoord,
         voxels: &BrickMask,
     ) {
-        let mut add = |coord: BrickCoord, voxels: &BrickMask| {
-            for brick in state.bricks_at(body, coord) {
-                let touching = *voxels & state.bricks[brick].solid;
-                if !touching.is_empty() && state.bricks[brick].shape != except {
-                    self.touch(brick).add(&touching);
-                }
-            }
-        };
-        add(coord, &voxels.dilated());
+        self.touch_at(state, (body, except), coord, &voxels.dilated());
         let reached = voxels.faces_reached();
-        for face in FACES
-            .into_iter()
-            .filter(|&face| reached >> face as u8 & 1 != 0)
-        {
-            if let Some(next) = coord.neighbour(face) {
-                add(next, &voxels.spilled(face));
+        for face in FACES {
+            if let Some(next) = coord
+                .neighbour(face)
+                .filter(|_| reached >> face as u8 & 1 != 0)
+            {
+                self.touch_at(state, (body, except), next, &voxels.spilled(face));
+            }
+        }
+    }
+
+    #[cfg_attr(not(small_cpu), inline(always))]
+    fn touch_at(
+        &mut self,
+        state: &State<'_>,
+        (body, except): (u32, u32),
+        coord: BrickCoord,
+        voxels: &BrickMask,
+    ) {
+        for brick in state.bricks_at(body, coord) {
+            let touching = *voxels & state.bricks[brick].solid;
+            if !touching.is_empty() && state.bricks[brick].shape != except {
+                self.touch(brick).add(&touching);
             }
         }
     }

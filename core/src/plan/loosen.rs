@@ -28,7 +28,7 @@ impl Seeds {
         walk: Walk,
     ) -> Option<(Voxel, Outcome)> {
         let Parts { state, search, .. } = parts;
-        let body = state.body_slot(number).ok()?;
+
         loop {
             let (brick, seeds) = search.seed(state, number, self.index)?;
             let mut left = seeds & !self.done;
@@ -42,6 +42,7 @@ impl Seeds {
                 };
                 continue;
             };
+            let body = state.body_slot(number).ok()?;
             let voxel = state.bricks[brick].coord.voxel(bit);
             let outcome = search.walk(state, body, (brick, &BrickMask::of_voxel(voxel)), walk);
             self.done = !left | search.part_voxels(state, brick);

@@ -59,6 +59,18 @@ impl LeafWriter {
         self
     }
 
+    /// Appends those of `words` whose bit is set in `wanted`. All are written and the others
+    /// written over, since a branch for each would be guessed wrong half the time.
+    #[inline]
+    pub fn words_where(&mut self, words: &[u64; 8], wanted: u8) {
+        let (room, mut len) = (&mut self.bytes[self.len..][..64], 0);
+        for (n, word) in words.iter().enumerate() {
+            room[len & 56..][..8].copy_from_slice(&word.to_le_bytes());
+            len += 8 * usize::from(wanted >> n & 1);
+        }
+        self.len += len;
+    }
+
     /// Starts the next leaf.
     #[inline]
     pub fn clear(&mut self) -> &mut Self {

@@ -22,6 +22,15 @@ pub fn bucket_of(key: u64, last: u32) -> Slot {
     ((u64::from(mixed) * u64::from(last + 1)) >> 32) as Slot
 }
 
+/// A link in a chain is a slot and, above that, a few bits of its key, which spare a look at most
+/// of the records that merely share the bucket.
+const SLOT_BITS: u32 = 0x00FF_FFFF;
+
+#[inline(always)]
+fn tag_of(key: u64) -> u32 {
+    (key as u32 ^ (key >> 32) as u32).wrapping_mul(0x2545_F491) & !SLOT_BITS
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Usage {
@@ -91,26 +100,28 @@ crate::carved! {
 impl Chains<'_> {
     #[inline(always)]
     fn bucket(&self, key: u64) -> Slot {
-        bucket_of(key, self.buckets.capacity())
+        // Runs of eight keys stay side by side: bricks are looked up with their neighbours.
+        let last = self.buckets.capacity();
+        (bucket_of(key & !7, last.saturating_sub(7)) + key as u32 % 8).min(last)
     }
 
     fn insert(&mut self, journal: &mut Journal<'_>, key: u64) -> Slot {
         let slot = self.slots.take(journal);
         let first = self.buckets.write(journal, self.bucket(key));
-        *self.slots.next.write(journal, slot) = core::mem::replace(first, slot);
+        *self.slots.next.write(journal, slot) = core::mem::replace(first, tag_of(key) | slot);
         slot
     }
 
     fn remove(&mut self, journal: &mut Journal<'_>, key: u64, slot: Slot) {
         let (bucket, next) = (self.bucket(key), self.slots.next[slot]);
         let mut before = self.buckets[bucket];
-        if before == slot {
+        if before & SLOT_BITS == slot {
             *self.buckets.write(journal, bucket) = next;
         } else {
-            while self.slots.next[before] != slot {
-                before = self.slots.next[before];
+            while self.slots.next[before & SLOT_BITS] & SLOT_BITS != slot {
+                before = self.slots.next[before & SLOT_BITS];
             }
-            *self.slots.next.write(journal, before) = next;
+            *self.slots.next.write(journal, before & SLOT_BITS) = next;
         }
         self.slots.release(journal, slot);
     }
@@ -135,12 +146,12 @@ impl<T: Keyed> Table<'_, T> {
     /// The slots of all records with `key`, in no defined order.
     #[inline(always)]
     pub fn find_all(&self, key: u64) -> impl Iterator<Item = Slot> {
-        let mut next = self.chains.buckets[self.chains.bucket(key)];
+        let (mut next, tag) = (self.chains.buckets[self.chains.bucket(key)], tag_of(key));
         core::iter::from_fn(move || {
             while next != NO_SLOT {
-                let slot = next;
+                let (slot, likely) = (next & SLOT_BITS, next & !SLOT_BITS == tag);
                 next = self.chains.slots.next[slot];
-                if self.records[slot].key() == key {
+                if likely && self.records[slot].key() == key {
                     return Some(slot);
                 }
             }

@@ -45,6 +45,9 @@ impl Indices<'_> {
     /// The index of the first of `voxels`, and all of them that have it.
     #[inline]
     pub fn first_group(self, voxels: &BrickMask) -> Option<(u8, BrickMask)> {
+        if let Self::Uniform(index) = self {
+            return (!voxels.is_empty()).then_some((index, *voxels));
+        }
         let index = self.at_bit(voxels.first_bit()?);
         let mut group = *voxels;
         if let Self::Mixed(planes) = self {
@@ -87,21 +90,24 @@ impl Indices<'_> {
 
     /// The canonical encoding of `solid`, which is not empty, with these indices.
     pub fn encode(self, solid: &BrickMask, out: &mut LeafWriter) {
-        let layers_where =
-            |word: u64| (0..8).fold(0, |set, z| set | u8::from(solid.0[z] == word) << z);
-        out.u8(layers_where(0)).u8(layers_where(u64::MAX));
-        for &layer in solid
-            .0
-            .iter()
-            .filter(|&&layer| layer != 0 && layer != u64::MAX)
-        {
-            out.u64(layer);
+        let (mut empty, mut full) = (0, 0);
+        for &layer in solid.0.iter().rev() {
+            (empty, full) = (
+                empty << 1 | u8::from(layer == 0),
+                full << 1 | u8::from(layer == u64::MAX),
+            );
         }
-        let first = self.at_bit(solid.first_bit().unwrap_or(0));
-        let Self::Mixed(planes) = self else {
-            out.u8(first).u8(0);
-            return;
+        out.u8(empty)
+            .u8(full)
+            .words_where(&solid.0, !(empty | full));
+        let planes = match self {
+            Self::Mixed(planes) => planes,
+            Self::Uniform(index) => {
+                out.u8(index).u8(0);
+                return;
+            }
         };
+        let first = self.at_bit(solid.first_bit().unwrap_or(0));
         // Against the first voxel, so that planes that never change cost nothing.
         let changes = |n: usize| {
             *solid
@@ -114,9 +120,7 @@ impl Indices<'_> {
         let varying = (0..8).fold(0, |set, n| set | u8::from(!changes(n).is_empty()) << n);
         out.u8(first).u8(varying);
         for plane in (0..8).filter(|n| varying >> n & 1 != 0).map(changes) {
-            for z in (0..8).filter(|&z| solid.0[z] != 0) {
-                out.u64(plane.0[z]);
-            }
+            out.words_where(&plane.0, !empty);
         }
     }
 }

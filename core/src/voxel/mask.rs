@@ -179,6 +179,20 @@ impl BrickMask {
         if *solid == Self::FULL && !self.is_empty() {
             return *solid;
         }
+        // Most bricks are whole after one climb from their lowest layer, which is far cheaper.
+        let mut below = 0;
+        for (layer, &solid) in self.0.iter_mut().zip(&solid.0) {
+            let reached = *layer | below & solid;
+            below = if below == 0 {
+                flood_layer(reached, solid)
+            } else {
+                spread(spread(reached) & solid) & solid
+            };
+            *layer = below;
+        }
+        if self == *solid {
+            return self;
+        }
         let mut pending = (0..8).fold(0u32, |set, z| set | u32::from(self.0[z] != 0) << z);
         while pending != 0 {
             let z = pending.trailing_zeros() as usize % 8;
