@@ -2,6 +2,7 @@
 //!
 //! There, wide arithmetic stays out of line, since it takes far more code than the optimiser
 //! reckons; and so do side branches, so that their frames do not add to the deepest call's.
+//! Short cuts that only save time are left out.
 //! No result depends on it.
 
 fn main() {

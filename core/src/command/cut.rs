@@ -64,7 +64,9 @@ impl Cutter {
     /// The voxels that it takes from the brick in `slot`.
     fn victims(&self, state: &State<'_>, slot: Slot) -> BrickMask {
         let brick = state.brick(slot);
-        if let Indices::Uniform(index) = brick.indices {
+        if cfg!(not(small_cpu))
+            && let Indices::Uniform(index) = brick.indices
+        {
             let hardness = state
                 .material(MaterialId::new(brick.palette, index))
                 .hardness

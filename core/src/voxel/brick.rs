@@ -45,7 +45,9 @@ impl Indices<'_> {
     /// The index of the first of `voxels`, and all of them that have it.
     #[inline]
     pub fn first_group(self, voxels: &BrickMask) -> Option<(u8, BrickMask)> {
-        if let Self::Uniform(index) = self {
+        if cfg!(not(small_cpu))
+            && let Self::Uniform(index) = self
+        {
             return (!voxels.is_empty()).then_some((index, *voxels));
         }
         let index = self.at_bit(voxels.first_bit()?);

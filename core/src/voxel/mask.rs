@@ -174,12 +174,10 @@ impl BrickMask {
         Self(self.0.map(spread)) | self.shifted(Face::NegZ) | self.shifted(Face::PosZ)
     }
 
-    /// All of `solid` that is joined to it through faces. It must lie within `solid`.
-    pub(crate) fn flooded(mut self, solid: &Self) -> Self {
-        if *solid == Self::FULL && !self.is_empty() {
-            return *solid;
-        }
-        // Most bricks are whole after one climb from their lowest layer, which is far cheaper.
+    /// Floods upward once, and says whether that reached all of `solid`. It mostly does, and costs
+    /// far less than flooding every way.
+    #[inline(always)]
+    fn climb(&mut self, solid: &Self) -> bool {
         let mut below = 0;
         for (layer, &solid) in self.0.iter_mut().zip(&solid.0) {
             let reached = *layer | below & solid;
@@ -190,7 +188,15 @@ impl BrickMask {
             };
             *layer = below;
         }
-        if self == *solid {
+        self == solid
+    }
+
+    /// All of `solid` that is joined to it through faces. It must lie within `solid`.
+    pub(crate) fn flooded(mut self, solid: &Self) -> Self {
+        if *solid == Self::FULL && !self.is_empty() {
+            return *solid;
+        }
+        if cfg!(not(small_cpu)) && self.climb(solid) {
             return self;
         }
         let mut pending = (0..8).fold(0u32, |set, z| set | u32::from(self.0[z] != 0) << z);

@@ -133,10 +133,7 @@ impl Physics<'_> {
             let (motion, inertia) = (&self.pools.motions[body], &self.pools.inertias[body]);
             // A body that is held up does not fall, and a way that dips would run into the side of
             // the next tile of its floor.
-            let pairs = &self.pools.pairs;
-            let held = pairs
-                .sides_of(body)
-                .any(|side| pairs.table[side / 2].is(Pair::TOUCHING));
+            let held = self.pools.pairs.touches_anything(body);
             let gain = if held {
                 motion.push
             } else {

@@ -135,6 +135,12 @@ impl Pairs<'_> {
         self.sides_of_body.iter(body)
     }
 
+    #[inline]
+    pub fn touches_anything(&self, body: Slot) -> bool {
+        self.sides_of(body)
+            .any(|side| self.table[side / 2].is(Pair::TOUCHING))
+    }
+
     /// The body across from `side`.
     #[inline]
     pub fn opposite(&self, side: Slot) -> Slot {

@@ -33,6 +33,12 @@ pub const MAX_SPEED: i32 = 4096;
 /// The fastest that a body turns, in radians a second.
 pub const MAX_SPIN: i32 = 100;
 
+/// Rigid corners lose almost nothing as a tall body rocks on them, where real ones crush. So a body
+/// that touches something, and turns more slowly than this at its radius of gyration, loses
+/// [`ROCKING_DRAG`] times its spin a second.
+pub const ROCKING_SPEED: Fx = Fx::from_int(6);
+pub const ROCKING_DRAG: Fx = Fx::from_int(4);
+
 /// An island sleeps once no point of it has been faster than this for half a second.
 pub const SLEEP_SPEED: Fx = Fx::HALF;
 

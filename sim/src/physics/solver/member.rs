@@ -10,7 +10,7 @@ use super::Solver;
 use super::contact::Stiffness;
 use crate::physics::int::{LENGTH_PLACES, M, Q, UNIT_PLACES, V, VOXEL, shr};
 use crate::physics::motion::limited;
-use crate::physics::tuning::{MAX_SPEED, Pace};
+use crate::physics::tuning::{MAX_SPEED, Pace, ROCKING_DRAG, ROCKING_SPEED};
 use crate::physics::{Inertia, MotionRecord, Pools};
 
 /// Binary places of what a body has travelled, and of gaps.
@@ -116,6 +116,10 @@ impl Member {
         if inertia.is_dynamic() && precesses(motion.spin, pace) {
             let half = pace.tick * Fx::HALF;
             u = inertia.precessed(u, inertia.precessed(u, u, half), half);
+        }
+        let rocking = inertia.is_dynamic() && u.dot(u) < ROCKING_SPEED * ROCKING_SPEED;
+        if rocking && pools.pairs.touches_anything(body) {
+            twist -= u * (ROCKING_DRAG * pace.substep);
         }
         let gain = six(pools.acceleration(body, pace) * pace.substep, twist);
         (
