@@ -69,7 +69,8 @@ pub(super) fn layout(section: Section) -> Option<(&'static str, &'static [Column
         Section::MOTIONS => ("motion of body", &[
             ("flags", U16, 1), ("quiet_ticks", U16, 1), ("layers", U32, 1), ("mask", U32, 1),
             ("gravity_scale", Fixed, 1), ("velocity", Fixed, 3), ("spin", Fixed, 3),
-            ("pushed", U8, 1), ("push", Fixed, 3), ("twist", Fixed, 3),
+            ("creep", I32, 6), ("pushed", U8, 1), ("push", Fixed, 3), ("twist", Fixed, 3),
+            ("heft", U64, 1),
         ]),
         Section::JOINT_RULES => ("rules of joint", &[
             ("kind", U8, 1), ("collide", U8, 1), ("first_offset", Fixed, 3),
@@ -77,8 +78,8 @@ pub(super) fn layout(section: Section) -> Option<(&'static str, &'static [Column
             ("limits", Fixed, 2), ("motor", Fixed, 2), ("spring", Fixed, 3), ("strength", Fixed, 2),
         ]),
         Section::CONTACTS => ("contacts", &[
-            ("order", U8, 1), ("flags", U8, 1), ("point_count", U8, 1), ("stance", I32, 7),
-            ("points", I32, 132),
+            ("order", U8, 1), ("flags", U8, 1), ("point_count", U8, 1), ("grams", U64, 1),
+            ("stance", I32, 7), ("points", I32, 132),
         ]),
         Section::JOINT_IMPULSES => ("impulses of joint", &[("impulses", Fixed, 10), ("load", Fixed, 2)]),
         _ => return None,

@@ -4,7 +4,7 @@ use rubblestep_core::store::{Slice, Slot};
 use rubblestep_core::{Fx, Kernel, Limits, MAX_COORDINATE, Pose, Quat, Vec3};
 
 use super::collide::Sweep;
-use super::tuning::{Pace, SLEEP_SPEED};
+use super::tuning::Pace;
 use super::{MotionRecord, Physics, Pools, StepReport};
 
 /// In `indices`: the body's island has been solved in this tick.
@@ -244,18 +244,7 @@ impl Physics<'_> {
         motion.heft = solved.heft;
         motion.limit();
         motion.set(MotionRecord::PLACED, false);
-        // Being pushed out of an overlap moves a body but leaves it no velocity, so both count.
-        let slower = |linear: Vec3, angular: Vec3, most: Fx| {
-            let rim = angular * inertia.radius;
-            linear.dot(linear) + rim.dot(rim) < most * most
-        };
-        let quiet = slower(motion.velocity, motion.spin, SLEEP_SPEED)
-            && slower(shift, turn, SLEEP_SPEED * pace.tick);
-        motion.quiet_ticks = if quiet {
-            motion.quiet_ticks.saturating_add(1)
-        } else {
-            0
-        };
+        motion.note_travel([shift, turn], inertia.radius, pace);
         motion.quiet_ticks
     }
 

@@ -4,7 +4,8 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::{Journal, LeafReader, LeafWriter, Slot};
 use rubblestep_core::{Error, Fx, Vec3};
 
-use super::tuning::{MAX_SPEED, MAX_SPIN};
+use super::int::{LENGTH_PLACES, V};
+use super::tuning::{MAX_SPEED, MAX_SPIN, Pace, SLEEP_SPEED, TREMBLE_SPEED};
 use super::{AWAKE, Pools};
 
 /// Which bodies meet. Two do if each has a layer in the other's mask.
@@ -89,6 +90,8 @@ pub(crate) struct MotionRecord {
     pub twist: Vec3,
     /// The mass in grams that it was last solved with, if it was being crushed.
     pub heft: u64,
+    /// The velocity of its centre and of its rim, smoothed over a quarter of a second.
+    creep: [[i32; 3]; 2],
 }
 
 impl MotionRecord {
@@ -135,6 +138,32 @@ impl MotionRecord {
         self.twist = limited(self.twist, Self::MAX_PUSH);
     }
 
+    /// Counts quiet ticks. Being pushed out of an overlap moves a body but leaves it no velocity, so
+    /// this goes by how far it shifted and turned. That is smoothed, so that trembling on the spot
+    /// does not keep an island awake.
+    pub fn note_travel(&mut self, [shift, turn]: [Vec3; 2], radius: Fx, pace: &Pace) {
+        let slower =
+            |[centre, rim]: [Vec3; 2], most: Fx| centre.dot(centre) + rim.dot(rim) < most * most;
+        let rate = Fx::from_int(pace.tick_rate as i32);
+        let now = [shift * rate, turn * (radius * rate)];
+        if !slower(now, TREMBLE_SPEED)
+            || !slower([self.velocity, self.spin * radius], TREMBLE_SPEED)
+        {
+            (self.creep, self.quiet_ticks) = Default::default();
+            return;
+        }
+        let creep = [0, 1].map(|half| {
+            let old = V::from_stored(self.creep[half]).widen(LENGTH_PLACES);
+            old + (now[half] - old) * (pace.tick * Fx::from_int(4))
+        });
+        self.creep = creep.map(|half| V::length_of(half).stored());
+        self.quiet_ticks = if slower(creep, SLEEP_SPEED) {
+            self.quiet_ticks.saturating_add(1)
+        } else {
+            0
+        };
+    }
+
     pub fn encode(&self, out: &mut LeafWriter) {
         let Self {
             body: _,
@@ -147,6 +176,7 @@ impl MotionRecord {
             push,
             twist,
             heft,
+            creep,
         } = *self;
         let pushed = (push, twist, heft) != (Vec3::ZERO, Vec3::ZERO, 0);
         out.u16(flags)
@@ -154,7 +184,11 @@ impl MotionRecord {
             .u32(filter.layers)
             .u32(filter.mask)
             .fx(gravity_scale);
-        out.vec3(velocity).vec3(spin).u8(pushed.into());
+        out.vec3(velocity).vec3(spin);
+        for part in creep.into_iter().flatten() {
+            out.i32(part);
+        }
+        out.u8(pushed.into());
         if pushed {
             out.vec3(push).vec3(twist).u64(heft);
         }
@@ -173,6 +207,9 @@ impl MotionRecord {
             spin: leaf.vec3()?,
             ..Self::new(body)
         };
+        for part in record.creep.as_flattened_mut() {
+            *part = leaf.i32()?;
+        }
         if leaf.u8()? != 0 {
             (record.push, record.twist, record.heft) = (leaf.vec3()?, leaf.vec3()?, leaf.u64()?);
         }

@@ -39,8 +39,10 @@ pub const MAX_SPIN: i32 = 100;
 pub const ROCKING_SPEED: Fx = Fx::from_int(6);
 pub const ROCKING_DRAG: Fx = Fx::from_int(4);
 
-/// An island sleeps once no point of it has been faster than this for half a second.
-pub const SLEEP_SPEED: Fx = Fx::HALF;
+/// An island sleeps once, for half a second, no point of it has been faster than the first of
+/// these on average, or than the second at any moment; in voxels a second.
+pub const SLEEP_SPEED: Fx = Fx::from_ratio(1, 4);
+pub const TREMBLE_SPEED: Fx = Fx::from_ratio(3, 2);
 
 /// Contacts are made this far before bodies touch, and farther along their way.
 pub const MARGIN: i64 = VOXEL / 4;
