@@ -17,8 +17,9 @@ const JOINT_DAMPING: i32 = 2;
 pub const PUSH_OUT: i64 = 30 * VOXEL;
 /// Slower impacts do not bounce, or a resting body would never stop.
 pub const BOUNCE_THRESHOLD: i64 = 10 * VOXEL;
-/// An impact faster than this leaves no impulses for the next tick to start from.
+/// An impact faster than this is a blow. Its island is solved in more rounds in that tick.
 pub const BLOW: i64 = 40 * VOXEL;
+pub const BLOW_ROUNDS: u32 = 3;
 /// Rounds of the pass for restitution. One is too few when a face lands on four points.
 pub const BOUNCE_ROUNDS: u32 = 4;
 

@@ -25,7 +25,7 @@ fn settle(world: &mut World<'_>) {
             "still awake"
         );
         assert!(
-            energy(world) < least + weight * 0.3,
+            energy(world) < least + weight * 0.25,
             "{} voxels gained",
             (energy(world) - least) / weight
         );

@@ -11,7 +11,7 @@ use super::member::{Member, Moving, RESPONSE_PLACES, TRAVEL_PLACES};
 use crate::physics::Pools;
 use crate::physics::collide::{Placement, bounded};
 use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, V, VOXEL, narrow, shr};
-use crate::physics::tuning::{BEARABLE_LOAD, BOUNCE_THRESHOLD, PUSH_OUT, Pace};
+use crate::physics::tuning::{BEARABLE_LOAD, BLOW, BOUNCE_THRESHOLD, PUSH_OUT, Pace};
 
 /// Binary places of a [`Row`].
 pub(super) const ROW_PLACES: u32 = 20;
@@ -308,6 +308,13 @@ impl ContactPair {
 }
 
 impl ContactPoint {
+    /// Whether its bodies will strike hard within the tick.
+    pub fn takes_blow(&self, pace: &Pace) -> bool {
+        let closing =
+            (i64::from(self.gap) * i64::from(pace.tick_rate)) >> (TRAVEL_PLACES - LENGTH_PLACES);
+        i64::from(self.approach) > BLOW.max(closing)
+    }
+
     /// What to start the next tick with. The impulses that stop a blow are not needed again, and
     /// would throw the bodies apart if the points that balanced them have changed by then.
     #[inline]

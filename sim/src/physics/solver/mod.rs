@@ -21,7 +21,7 @@ pub(crate) use joint::JointGeometry;
 
 use super::Pools;
 use super::island::Island;
-use super::tuning::{BOUNCE_ROUNDS, Pace};
+use super::tuning::{BLOW_ROUNDS, BOUNCE_ROUNDS, Pace};
 use contact::{ContactPair, ContactPoint, Stiffness};
 use joint::SolverJoint;
 use member::{Member, Moving};
@@ -38,6 +38,7 @@ rubblestep_core::carved! {
         pairs_len: usize,
         points_len: usize,
         joints_len: usize,
+        blow: bool,
     }
 }
 
@@ -51,6 +52,10 @@ impl Solver<'_> {
     ) {
         self.prepare(kernel, pools, island, pace);
         let stiffness = Stiffness::new(pace);
+        let points = &self.points[..self.points_len];
+        self.blow = points.iter().any(|point| point.takes_blow(pace));
+        // A blow must pass down a whole heap within the tick, or the bodies are driven into each other.
+        let rounds = if self.blow { BLOW_ROUNDS } else { 1 };
         for _ in 0..pace.substeps {
             self.moving[1..self.members_len]
                 .iter_mut()
@@ -58,7 +63,9 @@ impl Solver<'_> {
             self.each_joint(|joint, moving| joint.warm_start(moving));
             self.each_pair(contact::warm_start);
             self.each_joint(|joint, moving| joint.solve(moving, pace, true));
-            self.each_pair(|pair, points, ends| contact::push(pair, points, ends, &stiffness));
+            for _ in 0..rounds {
+                self.each_pair(|pair, points, ends| contact::push(pair, points, ends, &stiffness));
+            }
             self.moving[1..self.members_len]
                 .iter_mut()
                 .for_each(|moving| moving.advance(&stiffness));

@@ -10,7 +10,7 @@ use crate::physics::inertia::times_mass;
 use crate::physics::int::{LENGTH_PLACES, V, widen};
 use crate::physics::island::Island;
 use crate::physics::pairs::Pair;
-use crate::physics::tuning::{BLOW, BOUNCE_THRESHOLD, Pace, TOUCHING};
+use crate::physics::tuning::{BOUNCE_THRESHOLD, Pace, TOUCHING};
 use crate::physics::{ContactKind, Impact, Pools};
 
 impl ContactPoint {
@@ -43,8 +43,7 @@ impl Solver<'_> {
         events: &mut Events<'_>,
     ) -> u32 {
         let damage = pools.settings[0].settings().impact_damage;
-        let blow = |point: &ContactPoint| point.total > 0 && i64::from(point.approach) > BLOW;
-        let (mut start, after_blow) = (0, self.points[..self.points_len].iter().any(blow));
+        let mut start = 0;
         for pair in &self.pairs[..self.pairs_len] {
             let points = &self.points[start..][..pair.len as usize];
             start += points.len();
@@ -58,9 +57,7 @@ impl Solver<'_> {
             let stored = pools.pairs.set_impulses(
                 kernel.journal(),
                 pair.slot,
-                points
-                    .iter()
-                    .map(|point| point.lasting_impulses(after_blow)),
+                points.iter().map(|point| point.lasting_impulses(self.blow)),
             );
             let (was_touching, bodies) = (stored.is(Pair::TOUCHING), stored.bodies);
             stored.set(Pair::TOUCHING, touching);
