@@ -36,6 +36,7 @@ pub fn main(
     }: &Options,
 ) -> Result<ExitCode> {
     fs::create_dir_all(out).with_context(|| format!("cannot make the folder {}", out.display()))?;
+    let pictures = pictures.for_demo();
     let paths = FILES.map(|name| out.join(name));
     let [before, gif, png, export] = paths.clone();
     let wanted = Wanted {
@@ -43,7 +44,7 @@ pub fn main(
         png: Some(png),
         gif: Some(gif),
         export: Some(export),
-        pictures: *pictures,
+        pictures,
     };
     let (before, mut outputs) = (
         Output::new(&before, &[])?,

@@ -12,25 +12,29 @@ pub struct Pictures {
     /// Pixels along the longer side [default: 1280, and 640 for a GIF]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(16..=4096))]
     pixels: Option<u32>,
-    /// Where the camera stands: 0 looks along +y, 90 along -x
-    #[arg(
-        long,
-        value_name = "DEGREES",
-        default_value_t = 30,
-        allow_negative_numbers = true
-    )]
-    turn: i16,
+    /// Where the camera stands: 0 looks along +y, 90 along -x [default: 30, and -55 for the demo]
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
+    turn: Option<i16>,
     /// Draw loose pieces in their own colours, not in bright ones
     #[arg(long)]
     no_tint: bool,
 }
 
 impl Pictures {
+    /// From the side of the falling tower, with everything in its own colours.
+    pub fn for_demo(self) -> Self {
+        Self {
+            turn: self.turn.or(Some(-55)),
+            no_tint: true,
+            ..self
+        }
+    }
+
     /// A camera that holds all of the world as it is now.
     pub fn camera(&self, world: &Kernel<'_>, usual_pixels: u32) -> Camera {
         Camera::framing(
             &Stage::new(world, false).figures(),
-            self.turn.into(),
+            self.turn.unwrap_or(30).into(),
             self.pixels.unwrap_or(usual_pixels),
         )
     }

@@ -55,7 +55,9 @@ impl Level {
         let mut settings = Settings::DEFAULT;
         (settings.tick_rate, settings.gravity) = (scenario.tick_rate, scenario.gravity);
         (settings.ground, settings.sleep) = (scenario.ground, scenario.sleep);
-        settings.impact_damage = scenario.impact_damage.then_some(ImpactDamage::DEFAULT);
+        let mut damage = ImpactDamage::DEFAULT;
+        (damage.toughness, damage.max_radius) = (scenario.toughness, scenario.impact_radius);
+        settings.impact_damage = scenario.impact_damage.then_some(damage);
         world.set_settings(&settings)?;
         *world.random() = Random::new(scenario.seed);
         let (scene, moving) = self.spawn_all(scenario, &mut world.edit())?;

@@ -15,7 +15,7 @@ mod table;
 mod text;
 mod things;
 
-use rubblestep::Vec3;
+use rubblestep::{Fx, ImpactDamage, Vec3};
 
 pub use events::{Action, Event, Hole};
 pub(crate) use table::suggest;
@@ -89,6 +89,10 @@ pub struct Scenario {
     pub sleep: bool,
     /// Whether hard impacts cut.
     pub impact_damage: bool,
+    /// Joules of an impact for each voxel of its hole.
+    pub toughness: Fx,
+    /// The radius of the largest such hole.
+    pub impact_radius: Fx,
     /// The `[limits]` table.
     pub limits: Capacity,
     /// Boxes, static or moving.
@@ -115,6 +119,8 @@ impl Default for Scenario {
             ground: true,
             sleep: true,
             impact_damage: false,
+            toughness: ImpactDamage::DEFAULT.toughness,
+            impact_radius: ImpactDamage::DEFAULT.max_radius,
             limits: Capacity::default(),
             boxes: Vec::new(),
             objects: Vec::new(),

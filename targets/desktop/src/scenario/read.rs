@@ -18,6 +18,8 @@ pub(super) const SETTINGS: &[&str] = &[
     "ground",
     "sleep",
     "impact_damage",
+    "toughness",
+    "impact_radius",
 ];
 const TABLES: &[&str] = &["box", "object", "joint", "hole", "blast", "paint", "limits"];
 const MATERIALS: &[(&str, Materials)] = &[
@@ -115,6 +117,12 @@ fn settings(top: Table<'_>) -> Result<Scenario> {
         impact_damage: top
             .get("impact_damage", Value::flag)?
             .unwrap_or(usual.impact_damage),
+        toughness: top
+            .get("toughness", |it| it.number(0.01..=1e6))?
+            .unwrap_or(usual.toughness),
+        impact_radius: top
+            .get("impact_radius", |it| it.number(1.0..=256.0))?
+            .unwrap_or(usual.impact_radius),
         limits: capacity(top)?,
         ..usual
     })

@@ -1,5 +1,7 @@
 //! The command, run as a user runs it.
 
+mod stored;
+
 use std::fs;
 use std::process::{Command, Output};
 
@@ -322,14 +324,26 @@ fn a_barrage_follows_its_seed_and_writes_files() {
 #[test]
 fn the_demo_needs_no_file() {
     let folder = Folder::new();
-    let said = folder.says("demo --out new/place --pixels 200");
+    let said = folder.says("demo --out new/place --pixels 64");
     assert!(
-        said.contains("after.png") && said.contains("replica agrees"),
+        said.contains("demo.gif") && said.contains("replica agrees"),
         "{said}"
     );
     assert_ne!(
         folder.get("new/place/before.png"),
         folder.get("new/place/after.png")
+    );
+    let line = said
+        .lines()
+        .find(|line| line.starts_with("bodies"))
+        .unwrap();
+    let counts: Vec<u32> = line
+        .split(' ')
+        .filter_map(|word| word.parse().ok())
+        .collect();
+    assert!(
+        counts[0] > 4 && counts[0] == counts[1],
+        "it must break and settle: {line}"
     );
 }
 
