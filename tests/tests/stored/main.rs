@@ -2,6 +2,7 @@
 
 mod fuzz;
 mod recordings;
+mod released;
 mod rubble;
 mod self_check;
 mod snapshots;

@@ -4,12 +4,12 @@ use rubblestep::Kernel;
 use rubblestep_desktop::picture::{Camera, Picture, Stage, draw};
 
 pub const PNG_PIXELS: u32 = 1280;
-pub const GIF_PIXELS: u32 = 640;
+pub const GIF_PIXELS: u32 = 480;
 
 #[derive(Clone, Copy, clap::Args)]
 #[command(next_help_heading = "Pictures")]
 pub struct Pictures {
-    /// Pixels along the longer side [default: 1280, and 640 for a GIF]
+    /// Pixels along the longer side [default: 1280, and 480 for a GIF]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(16..=4096))]
     pixels: Option<u32>,
     /// Where the camera stands: 0 looks along +y, 90 along -x [default: 30, and -55 for the demo]
