@@ -35,20 +35,25 @@ struct VoxInfo<'a> {
 }
 
 pub fn main(options: &Options) -> Result<ExitCode> {
-    if files::is_stored(&options.file) {
-        let bytes = files::read(&options.file, limits::STORED_BYTES)?;
-        let info = stored::describe(&bytes).with_context(files::named(&options.file))?;
-        terminal::print(&if options.json {
-            terminal::json(&info)?
-        } else {
-            info.to_string()
-        })?;
-        return Ok(ExitCode::SUCCESS);
+    let Options { file, json } = options;
+    if files::is_stored(file) {
+        let bytes = files::read(file, limits::STORED_BYTES)?;
+        show(
+            &stored::describe(&bytes).with_context(files::named(file))?,
+            *json,
+        )
+    } else {
+        let bytes = files::read(file, limits::VOX_BYTES)?;
+        show(
+            &VoxInfo::read(&bytes).with_context(files::named(file))?,
+            *json,
+        )
     }
-    let bytes = files::read(&options.file, limits::VOX_BYTES)?;
-    let info = VoxInfo::read(&bytes).with_context(files::named(&options.file))?;
-    terminal::print(&if options.json {
-        terminal::json(&info)?
+}
+
+fn show(info: &(impl Serialize + fmt::Display), json: bool) -> Result<ExitCode> {
+    terminal::print(&if json {
+        terminal::json(info)?
     } else {
         info.to_string()
     })?;
