@@ -288,20 +288,28 @@ fn a_difference_names_its_object_and_field() {
     );
 }
 
+/// If an encoding changes and the table of fields does not, its last byte gets another name.
 #[test]
-fn every_byte_of_every_leaf_has_a_named_field() {
-    let mut world = played(1, 50);
+fn the_names_of_fields_keep_up_with_the_encodings() {
+    let mut world = played(1, 10);
     let mut original = Forgery::of(&mut world);
-    let sections = World::sections().filter(|&it| it != Section::BRICKS && original.holds(it));
-    for section in sections.collect::<Vec<_>>() {
+    for (section, last_field) in [
+        (Section::COUNTERS, "dust"),
+        (Section::MATERIALS, "ghost"),
+        (Section::BODIES, "debris_since"),
+        (Section::SHAPES, "palette"),
+        (Section::ANCHORS, "max[2]"),
+        (Section::JOINTS, "second_voxel[2]"),
+        (Section::POSES, "rotation[3]"),
+        (Section::SETTINGS, "max_radius"),
+        (Section::CLOCK, "random[1]"),
+        (Section::MOTIONS, "pushed"),
+        (Section::JOINT_RULES, "strength[1]"),
+        (Section::JOINT_IMPULSES, "load[1]"),
+    ] {
         let mut changed = Forgery::of(&mut world);
         *changed.first(section).last_mut().unwrap() ^= 1;
-        let field = Difference::between(&mut original, &mut changed)
-            .unwrap()
-            .field;
-        assert!(
-            matches!(field, Field::Integer(..) | Field::Number(..)),
-            "{section:?}: {field}"
-        );
+        let difference = Difference::between(&mut original, &mut changed).unwrap();
+        assert_eq!(difference.field.name().to_string(), last_field);
     }
 }
