@@ -6,6 +6,8 @@
 #[cfg(feature = "alloc")]
 extern crate alloc;
 
+pub mod game;
+pub mod net;
 mod physics;
 mod query;
 pub mod recording;

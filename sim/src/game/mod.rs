@@ -1,0 +1,100 @@
+//! A game is written as if for one player with bots. [`Play`] joins it to a world, and a
+//! [`Room`](crate::net::Room) makes that multiplayer.
+//!
+//! ```
+//! use rubblestep::game::{Context, Game, Play};
+//! use rubblestep::net::{PeerId, Replica, Step};
+//! use rubblestep::{Limits, World};
+//!
+//! #[derive(Default, serde::Serialize, serde::Deserialize)]
+//! struct Total(u32);
+//!
+//! impl Game for Total {
+//!     const NAME: &str = "total";
+//!     type Input = ();
+//!     type Action = u8;
+//!     type Event = ();
+//!
+//!     fn tick(&mut self, _: &mut Context<Self>) {}
+//!
+//!     fn act(&mut self, _: &mut Context<Self>, _: PeerId, amount: u8) -> bool {
+//!         self.0 += u32::from(amount);
+//!         true
+//!     }
+//! }
+//!
+//! const LIMITS: Limits = Limits::new(0, 0);
+//! let (mut world, mut marks) = ([0; World::bytes(&LIMITS)], [0; Play::<Total>::bytes(0)]);
+//! let mut play = Play::new(Total(0), World::new(&LIMITS, &mut world)?, 0, &mut marks)?;
+//! play.apply(Step::Action(PeerId(1), &[7]), &mut |_| ());
+//! assert_eq!(play.game().0, 7);
+//! # Ok::<(), rubblestep::Error>(())
+//! ```
+
+mod context;
+mod parts;
+mod play;
+
+use rubblestep_core::Error;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use context::Context;
+pub use parts::{Part, Parts};
+pub use play::{Play, PlayMark};
+
+use crate::net::{PeerId, PlayerId};
+
+/// A game's own state and rules. Every method must give the same result on every CPU: no floats,
+/// clocks, globals or `usize` arithmetic that could overflow 32 bits. What is not serialised is lost
+/// in a rewind.
+pub trait Game: Default + Serialize + DeserializeOwned {
+    /// Peers of a game with another name are not let in.
+    const NAME: &'static str;
+    /// Raise it when the state's encoding or the rules change.
+    const VERSION: u32 = 1;
+    /// The longest encoding of the state, with 12 bytes more for each part. A longer state cannot
+    /// be saved, hashed, joined or predicted from.
+    const STATE_BYTES: u32 = 4096;
+
+    /// What a player holds down, in at most [`INPUT_BYTES`](crate::net::INPUT_BYTES).
+    type Input: Default + Serialize + DeserializeOwned;
+    /// What a peer does once.
+    type Action: Serialize + DeserializeOwned;
+    /// What the game tells its presenter, such as a sound. Put in it whatever tells two apart.
+    type Event: Clone + PartialEq;
+
+    /// Plays one tick. A game with physics steps the world here.
+    fn tick(&mut self, context: &mut Context<Self>);
+
+    /// Carries out an action and gives `true`, or refuses it and gives `false`. It may come from a
+    /// hostile peer, and the state may have changed since it was sent.
+    fn act(&mut self, context: &mut Context<Self>, from: PeerId, action: Self::Action) -> bool;
+
+    /// A player has taken a seat.
+    fn joined(&mut self, _context: &mut Context<Self>, _player: PlayerId) {}
+
+    /// A player has gone.
+    fn left(&mut self, _context: &mut Context<Self>, _player: PlayerId) {}
+
+    /// Whether the sender should see `action` before it is confirmed. Say no to what is dear to
+    /// undo, such as a change of level.
+    fn predicts(&self, _action: &Self::Action) -> bool {
+        true
+    }
+
+    /// Writes the state as keyed parts, each a leaf of its own in hashes and comparisons.
+    fn save(&self, parts: &mut Parts<'_>) -> Result<(), Error> {
+        parts.put(0, self)
+    }
+
+    /// Takes back one part. Loading starts from the default state.
+    fn load(&mut self, part: Part<'_>) -> Result<(), Error> {
+        part.decode().map(|state| *self = state)
+    }
+
+    /// The same for a part that another `version` of the game saved.
+    fn migrate(&mut self, _version: u32, _part: Part<'_>) -> Result<(), Error> {
+        Err(Error::Invalid("version of the game"))
+    }
+}

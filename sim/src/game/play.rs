@@ -1,0 +1,369 @@
+//! A game and its world as one state, which can be replicated, rewound, saved and compared.
+
+use rubblestep_core::file::FileError;
+use rubblestep_core::store::{Arena, Slice};
+use rubblestep_core::{Error, Kernel, Leaf, Leaves, Limits, Mark, Section, Snapshot};
+
+use super::context::{Seat, Table};
+use super::{Context, Game, Part, Parts};
+use crate::World;
+use crate::net::{Effect, INPUT_BYTES, MAX_PLAYERS, PeerId, PlayerId, Replica, Step, decode};
+
+/// The tick, the owner and the seats; key 0.
+const TABLE: Section = Section(64);
+/// The game's parts.
+const GAME: Section = Section(65);
+/// Marks beyond the window: the open frame's, and one that a load takes.
+const SPARE_MARKS: u32 = 2;
+
+/// A moment of a [`Play`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlayMark {
+    world: Mark,
+    number: u64,
+    /// The size of its copy of the table and the game, if they fitted.
+    len: Option<u32>,
+}
+
+/// A [`Game`] with its [`World`]. The world rewinds by its journal, and the game from encoded copies.
+pub struct Play<'a, G> {
+    game: G,
+    world: World<'a>,
+    table: Table,
+    /// A ring of copies, each behind the number of its mark.
+    copies: Slice<'a, u8>,
+    marks: u64,
+    scratch: Slice<'a, u8>,
+    /// Holds a leaf of a snapshot that is being loaded.
+    leaf: Slice<'a, u8>,
+    loading: bool,
+    /// While another version is loaded: that version, and the hashes of its two sections as they
+    /// were saved, which the migrated state cannot match.
+    migrating: Option<(u32, [u64; 2])>,
+}
+
+impl<'a, G: Game> Play<'a, G> {
+    const COPY_BYTES: u32 = 8 + Table::BYTES + G::STATE_BYTES;
+
+    const fn copies_bytes(window: u8) -> u32 {
+        Self::COPY_BYTES.saturating_mul(window as u32 + SPARE_MARKS)
+    }
+
+    const fn carved_bytes(window: u8) -> u64 {
+        Slice::<u8>::bytes(Self::copies_bytes(window)) + 2 * Slice::<u8>::bytes(Self::COPY_BYTES)
+    }
+
+    /// The size of the buffer that [`new`](Self::new) needs to rewind `window` ticks.
+    pub const fn bytes(window: u8) -> usize {
+        Arena::buffer_size(Self::carved_bytes(window))
+    }
+
+    /// A game at tick 0, with no players. The world stops keeping its commands: each peer derives
+    /// its own.
+    pub fn new(game: G, world: World<'a>, window: u8, buffer: &'a mut [u8]) -> Result<Self, Error> {
+        Self::carve(
+            game,
+            world,
+            window,
+            &mut Arena::lent(buffer, Self::carved_bytes(window))?,
+        )
+    }
+
+    /// The same, owning its memory.
+    #[cfg(feature = "alloc")]
+    pub fn owned(game: G, world: World<'a>, window: u8) -> Result<Self, Error> {
+        Self::carve(game, world, window, &mut Arena::heap())
+    }
+
+    fn carve(
+        game: G,
+        mut world: World<'a>,
+        window: u8,
+        arena: &mut Arena<'a>,
+    ) -> Result<Self, Error> {
+        world.keep_commands(false);
+        world.clear_commands();
+        let (copies, mut scratch) = (
+            Slice::carve(arena, Self::copies_bytes(window)),
+            Slice::carve(arena, Self::COPY_BYTES),
+        );
+        let leaf = Slice::carve(arena, Self::COPY_BYTES);
+        let table = Table {
+            version: G::VERSION,
+            ..Table::default()
+        };
+        encode(&table, &game, &mut scratch).map_err(|_| Error::Invalid("STATE_BYTES"))?;
+        Ok(Self {
+            game,
+            world,
+            table,
+            copies,
+            marks: 0,
+            scratch,
+            leaf,
+            loading: false,
+            migrating: None,
+        })
+    }
+
+    /// The game's own state.
+    pub fn game(&self) -> &G {
+        &self.game
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World<'a> {
+        &self.world
+    }
+
+    /// The world, to poll its events or read its hashes. In a room, any change to it is a desync.
+    pub fn world_mut(&mut self) -> &mut World<'a> {
+        &mut self.world
+    }
+
+    /// The ticks played.
+    pub fn tick(&self) -> u64 {
+        self.table.tick
+    }
+
+    /// The hash of everything: the world, the players and the game.
+    pub fn state_hash(&mut self) -> u64 {
+        self.hash_of(|_| true)
+    }
+
+    fn play<T>(
+        &mut self,
+        effects: &mut dyn FnMut(Effect<G::Event>),
+        call: impl FnOnce(&mut G, &mut Context<G>) -> T,
+    ) -> T {
+        call(
+            &mut self.game,
+            &mut Context {
+                world: &mut self.world,
+                table: &self.table,
+                effects,
+            },
+        )
+    }
+
+    fn set_input(&mut self, player: PlayerId, bytes: &[u8]) -> Option<()> {
+        let mut padded = [0; INPUT_BYTES];
+        padded.get_mut(..bytes.len())?.copy_from_slice(bytes);
+        self.table
+            .seats
+            .get_mut(usize::from(player.0))?
+            .as_mut()?
+            .input = Some(padded);
+        Some(())
+    }
+
+    fn unseat(&mut self, peer: PeerId, effects: &mut dyn FnMut(Effect<G::Event>)) {
+        for at in 0..MAX_PLAYERS {
+            if self.table.seats[at]
+                .take_if(|seat| seat.peer == peer)
+                .is_some()
+            {
+                self.play(effects, |game, context| {
+                    game.left(context, PlayerId(at as u8))
+                });
+            }
+        }
+    }
+
+    fn ring_len(&self) -> u64 {
+        self.copies.len() as u64 / u64::from(Self::COPY_BYTES)
+    }
+
+    fn copy_range(&self, number: u64) -> core::ops::Range<usize> {
+        let start = (number % self.ring_len()) as usize * Self::COPY_BYTES as usize;
+        start..start + Self::COPY_BYTES as usize
+    }
+}
+
+/// Writes the table and then the game's parts, and gives their size.
+fn encode<G: Game>(table: &Table, game: &G, buffer: &mut [u8]) -> Result<usize, Error> {
+    let mut parts = Parts::new(&mut buffer[..Table::BYTES as usize]);
+    parts.put(0, table)?;
+    let head = parts.written();
+    let mut parts = Parts::new(&mut buffer[head..head + G::STATE_BYTES as usize]);
+    game.save(&mut parts)?;
+    Ok(head + parts.written())
+}
+
+impl<G: Game> Replica for Play<'_, G> {
+    type Input = G::Input;
+    type Action = G::Action;
+    type Event = G::Event;
+
+    const GAME: (&'static str, u32) = (G::NAME, G::VERSION);
+
+    fn apply(&mut self, step: Step<'_>, effects: &mut dyn FnMut(Effect<G::Event>)) -> bool {
+        match step {
+            Step::Tick => {
+                self.play(effects, G::tick);
+                self.table.tick = self.table.tick.wrapping_add(1);
+            }
+            Step::Input(player, bytes) => return self.set_input(player, bytes).is_some(),
+            Step::Action(peer, bytes) => {
+                return decode(bytes).is_ok_and(|action| {
+                    self.play(effects, |game, context| game.act(context, peer, action))
+                });
+            }
+            Step::Joined(peer, players) => {
+                for player in players.iter() {
+                    self.table.seats[usize::from(player.0)] = Some(Seat { peer, input: None });
+                    self.play(effects, |game, context| game.joined(context, player));
+                }
+            }
+            Step::Left(peer, _) => self.unseat(peer, effects),
+            Step::Owner(peer) => self.table.owner = peer,
+        }
+        true
+    }
+
+    /// Half of the journal is kept back for the next tick, whose size nobody knows.
+    fn can_run_ahead(&self, mark: &PlayMark) -> bool {
+        let spare = u64::from(self.world.limits().journal_bytes / 2);
+        mark.len.is_some()
+            && self.marks.wrapping_sub(mark.number) < self.ring_len()
+            && self
+                .world
+                .journal_room(&mark.world)
+                .is_some_and(|room| room >= spare)
+    }
+
+    fn predicts(&self, action: &[u8]) -> bool {
+        decode(action).is_ok_and(|action| self.game.predicts(&action))
+    }
+
+    /// Unlike [`Snapshot::load`], this takes parts of any size, and migrates other versions.
+    fn load(&mut self, snapshot: &Snapshot<'_>) -> Result<(), FileError> {
+        let mut leaf = core::mem::replace(&mut self.leaf, Slice::Borrowed(&mut []));
+        self.loading = true;
+        let outcome = snapshot.load_with(self, &mut leaf);
+        (self.leaf, self.loading, self.migrating) = (leaf, false, None);
+        outcome
+    }
+}
+
+impl<G: Game> Leaves for Play<'_, G> {
+    type Mark = PlayMark;
+
+    fn holds(&self, section: Section) -> bool {
+        section == TABLE || section == GAME || self.world.holds(section)
+    }
+
+    fn visit(
+        &mut self,
+        section: Section,
+        visit: &mut dyn FnMut(Leaf<'_>) -> Result<(), FileError>,
+    ) -> Result<(), FileError> {
+        let mut parts = match section {
+            TABLE => Parts::new(&mut self.scratch),
+            GAME => Parts::new(&mut self.scratch[..G::STATE_BYTES as usize]),
+            _ => return self.world.visit(section, visit),
+        };
+        let saved = if section == TABLE {
+            parts.put(0, &self.table)
+        } else {
+            self.game.save(&mut parts)
+        };
+        let len = saved
+            .map(|()| parts.written())
+            .map_err(|_| FileError::NoRoom)?;
+        Part::all(&self.scratch[..len]).try_for_each(|Part { key, bytes }| {
+            visit(Leaf {
+                section,
+                key,
+                bytes,
+            })
+        })
+    }
+
+    fn clear(&mut self) {
+        self.world.clear();
+        (self.game, self.migrating) = (G::default(), None);
+        self.table = Table {
+            version: G::VERSION,
+            ..Table::default()
+        };
+    }
+
+    fn insert(&mut self, leaf: Leaf<'_>) -> Result<(), Error> {
+        let part = Part {
+            key: leaf.key,
+            bytes: leaf.bytes,
+        };
+        match (leaf.section, &mut self.migrating) {
+            (TABLE, _) => {
+                self.table = part.decode()?;
+                let version = core::mem::replace(&mut self.table.version, G::VERSION);
+                self.migrating =
+                    (version != G::VERSION && self.loading).then(|| (version, [leaf.hash(), 0]));
+                Error::unless(version == G::VERSION || self.loading, "version of the game")
+            }
+            (GAME, Some((version, [_, hash]))) => {
+                *hash = hash.wrapping_add(leaf.hash());
+                self.game.migrate(*version, part)
+            }
+            (GAME, None) => self.game.load(part),
+            _ => self.world.insert(leaf),
+        }
+    }
+
+    fn end_section(&mut self, section: Section) -> Result<(), Error> {
+        self.world.end_section(section)
+    }
+
+    fn mark(&mut self) -> PlayMark {
+        let (number, range) = (self.marks, self.copy_range(self.marks));
+        self.marks += 1;
+        let (head, body) = self.copies[range].split_at_mut(8);
+        head.copy_from_slice(&number.to_le_bytes());
+        let len = encode(&self.table, &self.game, body)
+            .ok()
+            .map(|len| len as u32);
+        PlayMark {
+            world: self.world.mark(),
+            number,
+            len,
+        }
+    }
+
+    fn restore(&mut self, mark: &PlayMark) -> Result<(), Error> {
+        let (head, body) = self.copies[self.copy_range(mark.number)].split_at(8);
+        let len = mark
+            .len
+            .filter(|_| head == mark.number.to_le_bytes())
+            .ok_or(Error::MarkLost)?;
+        let (mut parts, mut game) = (Part::all(&body[..len as usize]), G::default());
+        let table = parts.next().ok_or(Error::MarkLost)?.decode()?;
+        parts.try_for_each(|part| game.load(part))?;
+        Leaves::restore(&mut self.world, &mark.world)?;
+        (self.table, self.game, self.marks, self.migrating) = (table, game, mark.number + 1, None);
+        Ok(())
+    }
+
+    fn section_hash(&mut self, section: Section) -> u64 {
+        match (section, self.migrating) {
+            (TABLE, Some((_, [hash, _]))) | (GAME, Some((_, [_, hash]))) => hash,
+            (TABLE | GAME, None) => {
+                let mut sum = 0u64;
+                let visited = self.visit(section, &mut |leaf| {
+                    sum = sum.wrapping_add(leaf.hash());
+                    Ok(())
+                });
+                visited.map_or(0, |()| sum)
+            }
+            _ => self.world.section_hash(section),
+        }
+    }
+
+    fn kernel(&self) -> Option<&Kernel<'_>> {
+        self.world.kernel()
+    }
+
+    fn needs(&self) -> Option<Limits> {
+        self.world.needs()
+    }
+}

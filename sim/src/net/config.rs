@@ -1,0 +1,128 @@
+//! How large a room is, and how one peer behaves in it.
+
+use rubblestep_core::Error;
+use rubblestep_hal::Micros;
+use serde::{Deserialize, Serialize};
+
+use super::Key;
+use super::entry::{PIECE_BYTES, RECORD_BYTES};
+
+/// The most peers in a room.
+pub const MAX_PEERS: usize = 32;
+/// The most players in a room.
+pub const MAX_PLAYERS: usize = 32;
+/// The most ticks that a peer can run ahead of the stream.
+pub const MAX_WINDOW: usize = 64;
+/// The longest encoding of one player's input.
+pub const INPUT_BYTES: usize = 16;
+
+/// The limits that all peers of a room must share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Capacity {
+    /// Peers, the owner among them: at most [`MAX_PEERS`].
+    pub peers: u8,
+    /// The longest encoding of an action.
+    pub action_bytes: u32,
+    /// The recent stream. A peer that falls behind by half of this is dropped.
+    pub log_bytes: u32,
+    /// One peer's inputs and actions on their way to being ordered.
+    pub queue_bytes: u32,
+}
+
+impl Capacity {
+    /// For that many peers and actions of that size, with the rest in proportion.
+    pub const fn new(peers: u8, action_bytes: u32) -> Self {
+        let large = action_bytes as usize > PIECE_BYTES;
+        Self {
+            peers,
+            action_bytes,
+            log_bytes: action_bytes
+                .saturating_mul(8)
+                .saturating_add(8192 + 4096 * peers as u32),
+            queue_bytes: if large { 16384 } else { 2048 },
+        }
+    }
+}
+
+/// One peer's settings. Only `key`, `capacity` and `prefabs` must be the same on all.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// The room's shared secret.
+    pub key: Key,
+    /// Makes this peer's nonces. On a real network it must be secret, and new for each room.
+    pub entropy: u64,
+    /// The limits that all peers share.
+    pub capacity: Capacity,
+    /// Any digest of what the game needs that is not in its state, such as prefab files.
+    pub prefabs: u64,
+    /// Room for one snapshot of the state, to be sent or received.
+    pub snapshot_bytes: u32,
+    /// The players on this peer: none for a spectator or a dedicated owner.
+    pub players: u8,
+    /// Whether it may host, or succeed an owner. If not, it needs less memory.
+    pub can_own: bool,
+    /// Ticks a second, from 1 to 1,000. A joiner takes the room's.
+    pub tick_rate: u16,
+    /// Ticks from giving an input to its taking effect.
+    pub input_delay: u8,
+    /// The most ticks to run ahead of the stream, up to [`MAX_WINDOW`]. 0 is lockstep.
+    pub window: u8,
+    /// Report the hash of every so many confirmed ticks. With 0, none are worked out.
+    pub hash_interval: u32,
+    /// The silence after which a peer is taken to have gone.
+    pub timeout: Micros,
+    /// The most bytes a second sent on each connection.
+    pub send_rate: u32,
+    /// As owner: the most bytes a second ordered for each peer. Each request counts as 64 at least.
+    pub request_rate: u32,
+}
+
+impl Config {
+    /// One player at 60 Hz, in a room for 16 peers with small actions.
+    pub const fn new(key: Key, entropy: u64) -> Self {
+        Self {
+            key,
+            entropy,
+            capacity: Capacity::new(16, PIECE_BYTES as u32),
+            prefabs: 0,
+            snapshot_bytes: 1 << 20,
+            players: 1,
+            can_own: true,
+            tick_rate: 60,
+            input_delay: 2,
+            window: 16,
+            hash_interval: 0,
+            timeout: Micros::from_millis(3000),
+            send_rate: 125_000,
+            request_rate: 64_000,
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<(), Error> {
+        let Capacity {
+            peers,
+            action_bytes,
+            log_bytes,
+            queue_bytes,
+        } = self.capacity;
+        Error::unless((1..=MAX_PEERS).contains(&usize::from(peers)), "peers")?;
+        Error::unless(action_bytes <= 1 << 26, "action_bytes")?;
+        Error::unless(log_bytes >= 8192.max(action_bytes * 8), "log_bytes")?;
+        Error::unless(
+            (2 * RECORD_BYTES as u32..=1 << 20).contains(&queue_bytes),
+            "queue_bytes",
+        )?;
+        Error::unless(usize::from(self.players) <= MAX_PLAYERS, "players")?;
+        Error::unless((1..=1000).contains(&self.tick_rate), "tick_rate")?;
+        Error::unless(usize::from(self.window) <= MAX_WINDOW, "window")?;
+        Error::unless(usize::from(self.input_delay) <= MAX_WINDOW, "input_delay")?;
+        Error::unless(
+            (100_000..=3_600_000_000).contains(&self.timeout.0),
+            "timeout",
+        )?;
+        Error::unless(self.send_rate >= 1000, "send_rate")?;
+        Error::unless(self.request_rate >= 1000, "request_rate")
+    }
+}

@@ -1,0 +1,26 @@
+//! Multiplayer on one ordered stream. A [`Room`] keeps a [`Replica`] the same on every peer: time
+//! and datagrams go in, datagrams and [`Event`]s come out. It knows nothing of voxels or physics.
+//!
+//! Packets are authenticated, but nothing is encrypted.
+
+mod address;
+mod config;
+mod entry;
+mod event;
+mod replica;
+mod ring;
+mod room;
+mod roster;
+#[cfg(feature = "alloc")]
+mod simulator;
+mod transport;
+
+pub use address::{ADDRESS_BYTES, Address};
+pub use config::{Capacity, Config, INPUT_BYTES, MAX_PEERS, MAX_PLAYERS, MAX_WINDOW};
+pub(crate) use entry::decode;
+pub use event::{ActionId, Certainty, Departure, End, Event, Outcome, RoomError, Stats, Status};
+pub use replica::{Effect, Mismatch, PeerId, PlayerId, Players, Replica, Step, Terms};
+pub use room::Room;
+#[cfg(feature = "alloc")]
+pub use simulator::{Simulator, Wires};
+pub use transport::{Key, MAX_DATAGRAM, MIN_DATAGRAM};

@@ -1,0 +1,236 @@
+//! What a room asks of the state that it replicates.
+
+use core::fmt;
+
+use rubblestep_core::file::{FORMAT_VERSION, FileError, RULES_VERSION};
+use rubblestep_core::store::hash_bytes;
+use rubblestep_core::{Error, Leaves, Limits, Snapshot};
+use serde::{Deserialize, Serialize};
+
+use super::{Capacity, Config, Departure, MAX_PLAYERS};
+
+/// Names a peer for one stay in a room. Numbers rise in the order of joining, from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PeerId(pub u32);
+
+/// A player's seat, below [`MAX_PLAYERS`]. It is used again once its player has left.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PlayerId(pub u8);
+
+/// A set of players, one bit for each seat.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Players(pub u32);
+
+impl Players {
+    /// Its players, in order.
+    pub fn iter(self) -> impl Iterator<Item = PlayerId> {
+        (0..MAX_PLAYERS as u8)
+            .map(PlayerId)
+            .filter(move |&player| self.contains(player))
+    }
+
+    /// Whether `player` is among them.
+    pub fn contains(self, player: PlayerId) -> bool {
+        self.0
+            .checked_shr(player.0.into())
+            .is_some_and(|bits| bits & 1 == 1)
+    }
+}
+
+/// One item of the stream. The state is the fold of these, and of nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Step<'a> {
+    /// One tick passes.
+    Tick,
+    /// A player's input is this from now on.
+    Input(PlayerId, &'a [u8]),
+    /// A peer acts.
+    Action(PeerId, &'a [u8]),
+    /// A peer comes in with these players.
+    Joined(PeerId, Players),
+    /// A peer goes, and its players with it.
+    Left(PeerId, Departure),
+    /// A peer becomes the owner.
+    Owner(PeerId),
+}
+
+impl Step<'_> {
+    /// Its encoding, which takes at most 16 bytes more than those in it. A tick's steps, one after
+    /// another, serve as that tick's input in a recording.
+    pub fn encode<'b>(&self, buffer: &'b mut [u8]) -> Result<&'b [u8], Error> {
+        postcard::to_slice(self, buffer)
+            .map(|bytes| &*bytes)
+            .map_err(|_| Error::BufferTooSmall)
+    }
+}
+
+/// What applying a [`Step`] can ask of the room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Effect<E> {
+    /// Report this, as predicted or confirmed.
+    Event(E),
+    /// Put this peer out, once the step is confirmed.
+    Eject(PeerId),
+}
+
+/// A state that a room can replicate. [`Play`](crate::game::Play) makes one of any game.
+pub trait Replica: Leaves {
+    /// What a player holds down. Its postcard encoding is what [`Step::Input`] carries.
+    type Input: Serialize;
+    /// What a peer does once. Its postcard encoding is what [`Step::Action`] carries.
+    type Action: Serialize;
+    /// What the state tells its presenter. Equal events are taken to be the same one.
+    type Event: Clone + PartialEq;
+
+    /// The name and version of its logic. Peers that differ in either are not let in.
+    const GAME: (&'static str, u32);
+
+    /// Applies one step, and says whether it was accepted. The bytes in it may be anything.
+    fn apply(&mut self, step: Step<'_>, effects: &mut dyn FnMut(Effect<Self::Event>)) -> bool;
+
+    /// Applies [encoded](Step::encode) steps and drops their effects. This is the tick function
+    /// for [`check_tick`](crate::check_tick) and for verifying a recording.
+    fn apply_encoded(&mut self, mut steps: &[u8]) -> Result<(), Error> {
+        while !steps.is_empty() {
+            let step;
+            (step, steps) = postcard::take_from_bytes(steps).map_err(|_| Error::Malformed)?;
+            self.apply(step, &mut |_| ());
+        }
+        Ok(())
+    }
+
+    /// Whether `mark` is likely to hold through one more tick and one more mark.
+    fn can_run_ahead(&self, mark: &Self::Mark) -> bool;
+
+    /// Whether the sender of this action should apply it before it is confirmed.
+    fn predicts(&self, _action: &[u8]) -> bool {
+        true
+    }
+
+    /// Replaces the whole state.
+    fn load(&mut self, snapshot: &Snapshot<'_>) -> Result<(), FileError>
+    where
+        Self: Sized,
+    {
+        snapshot.load(self)
+    }
+}
+
+/// What two peers compare before they connect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Terms {
+    format: u16,
+    rules: u16,
+    game: u64,
+    version: u32,
+    prefabs: u64,
+    capacity: Capacity,
+    world: [u32; 10],
+}
+
+/// The first thing in which two peers' [`Terms`] differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mismatch {
+    /// The version of encodings.
+    Format,
+    /// The version of planning and physics.
+    Rules,
+    /// The game's name.
+    Game,
+    /// The game's version.
+    GameVersion,
+    /// [`Config::prefabs`].
+    Prefabs,
+    /// The room's [`Capacity`].
+    Capacity,
+    /// That field of the world's [`Limits`].
+    Limit(&'static str),
+}
+
+/// The limits that can change a result.
+fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 10] {
+    [
+        ("bodies", &mut limits.bodies),
+        ("shapes", &mut limits.shapes),
+        ("bricks", &mut limits.bricks),
+        ("mixed_bricks", &mut limits.mixed_bricks),
+        ("hit_bricks", &mut limits.hit_bricks),
+        ("materials", &mut limits.materials),
+        ("joints", &mut limits.joints),
+        ("anchors", &mut limits.anchors),
+        ("pairs", &mut limits.pairs),
+        ("contacts", &mut limits.contacts),
+    ]
+}
+
+impl Terms {
+    pub(super) fn new<R: Replica>(replica: &R, config: &Config) -> Self {
+        let limits = replica.kernel().map(|kernel| *kernel.limits());
+        Self {
+            format: FORMAT_VERSION,
+            rules: RULES_VERSION,
+            game: hash_bytes(0, 0, R::GAME.0.as_bytes()),
+            version: R::GAME.1,
+            prefabs: config.prefabs,
+            capacity: config.capacity,
+            world: limits.map_or([0; 10], |mut it| binding(&mut it).map(|(_, value)| *value)),
+        }
+    }
+
+    /// The room's capacity, for a joiner that would rather fit in than be turned away.
+    pub fn capacity(&self) -> Capacity {
+        self.capacity
+    }
+
+    /// World limits that agree with these terms. They come from another peer: check their size.
+    pub fn limits(&self) -> Limits {
+        let mut limits = Limits::new(self.world[2], self.world[0]);
+        for ((_, ours), theirs) in binding(&mut limits).into_iter().zip(self.world) {
+            *ours = theirs;
+        }
+        limits
+    }
+
+    pub(super) fn mismatch(&self, other: &Self) -> Option<Mismatch> {
+        let Self {
+            format,
+            rules,
+            game,
+            version,
+            prefabs,
+            capacity,
+            world,
+        } = *self;
+        let names = binding(&mut Limits::new(0, 0)).map(|(name, _)| name);
+        let limits =
+            (0..names.len()).map(|at| (world[at] != other.world[at], Mismatch::Limit(names[at])));
+        [
+            (format != other.format, Mismatch::Format),
+            (rules != other.rules, Mismatch::Rules),
+            (game != other.game, Mismatch::Game),
+            (version != other.version, Mismatch::GameVersion),
+            (prefabs != other.prefabs, Mismatch::Prefabs),
+            (capacity != other.capacity, Mismatch::Capacity),
+        ]
+        .into_iter()
+        .chain(limits)
+        .find_map(|(differs, what)| differs.then_some(what))
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Format => "the format version",
+            Self::Rules => "the rules version",
+            Self::Game => "the game",
+            Self::GameVersion => "the game's version",
+            Self::Prefabs => "the prefabs",
+            Self::Capacity => "the room's capacity",
+            Self::Limit(name) => return write!(out, "the limit `{name}`"),
+        })
+    }
+}

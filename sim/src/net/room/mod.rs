@@ -1,0 +1,336 @@
+//! One peer of a room.
+//!
+//! The owner closes ticks by its own clock and never rewinds. The others run far enough ahead of
+//! it that their inputs arrive just in time.
+
+mod confirm;
+mod follow;
+mod guess;
+mod log;
+mod outbox;
+mod own;
+mod pace;
+mod request;
+mod succeed;
+mod tidings;
+mod traffic;
+mod welcome;
+
+use core::fmt;
+
+use rubblestep_core::Error;
+use rubblestep_core::store::{Arena, Slice};
+use rubblestep_hal::Micros;
+
+use self::follow::Upstream;
+use self::guess::Guesses;
+use self::log::Log;
+use self::outbox::Outbox;
+use self::own::Guest;
+use self::pace::Pace;
+use self::tidings::Tidings;
+use self::welcome::Checkpoint;
+use super::roster::{ROSTER_BYTES, Roster};
+use super::transport::{Connection, Door, Knock, Nonces, Verdict};
+use super::{
+    Address, Config, Departure, End, Event, MAX_PEERS, PeerId, Players, Replica, RoomError, Stats,
+    Status, Terms,
+};
+
+/// The caller's callback.
+type On<'o, R> = &'o mut dyn FnMut(Event<'_, <R as Replica>::Event>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role<A> {
+    Idle,
+    /// It was told to host or to join, and will at the next update.
+    Founding,
+    Calling(A),
+    /// It is knocking at an owner or a successor, or is connected to one.
+    Following,
+    /// It is the successor, and waits until then for the others.
+    Gathering(Micros),
+    Owning,
+    Ended(End),
+}
+
+/// One peer's copy of a replicated state, and its connections. It never allocates or waits.
+///
+/// Call [`update`](Self::update) at least once a tick. The `node_graph` and `demolition` examples
+/// are whole programs.
+pub struct Room<'a, R: Replica, A> {
+    replica: R,
+    config: Config,
+    terms: Terms,
+    role: Role<A>,
+    me: Option<PeerId>,
+    now: Micros,
+    stats: Stats,
+
+    roster: Roster,
+    log: Log<'a>,
+    /// Whether the replica, less its guesses, is the fold of the stream as far as the roster is.
+    sound: bool,
+    /// Where a large action is put together.
+    assembly: Slice<'a, u8>,
+    checkpoint: Checkpoint<'a>,
+
+    outbox: Outbox<'a>,
+    guesses: Guesses<R::Mark>,
+    tidings: Tidings<R::Event>,
+    pace: Pace,
+    stop: Option<u64>,
+    wants_resume: bool,
+
+    nonces: Nonces,
+    door: Door,
+    /// Answers to callers. More than these in one update are dropped, and the callers try again.
+    answers: [Option<(A, u64, Verdict)>; 8],
+    knock: Option<Knock<A>>,
+    upstream: Option<Upstream<A>>,
+    /// A connection that is given up, and owes a last acknowledgement.
+    parting: Option<(A, Connection)>,
+    /// The last successor that was tried in this handover.
+    passed: PeerId,
+    guests: [Option<Guest<A>>; MAX_PEERS],
+    /// One ring of requests for each guest.
+    inboxes: Slice<'a, u8>,
+    /// The owner itself is to be put out.
+    ousted: bool,
+}
+
+/// The sizes of the log, the checkpoint, the queue, the inboxes, and an action going and coming.
+const fn sizes(config: &Config) -> [u32; 6] {
+    let capacity = &config.capacity;
+    let guests = if config.can_own {
+        capacity.peers as u32
+    } else {
+        0
+    };
+    [
+        capacity.log_bytes,
+        config.snapshot_bytes.saturating_add(ROSTER_BYTES),
+        capacity.queue_bytes,
+        capacity.queue_bytes.saturating_mul(guests),
+        capacity.action_bytes,
+        capacity.action_bytes,
+    ]
+}
+
+const fn carved_bytes(config: &Config) -> u64 {
+    let (sizes, mut sum, mut at) = (sizes(config), 0, 0);
+    while at < sizes.len() {
+        sum += Slice::<u8>::bytes(sizes[at]);
+        at += 1;
+    }
+    sum
+}
+
+impl Config {
+    /// The size of the buffer that [`Room::new`] needs, at any alignment.
+    pub const fn bytes(&self) -> usize {
+        Arena::buffer_size(carved_bytes(self))
+    }
+}
+
+impl<'a, R: Replica, A: Address> Room<'a, R, A> {
+    /// A peer that is in no room yet. `replica` matters only if it goes on to [`host`](Self::host).
+    pub fn new(replica: R, config: &Config, buffer: &'a mut [u8]) -> Result<Self, Error> {
+        config.check()?;
+        Ok(Self::carve(
+            replica,
+            config,
+            &mut Arena::lent(buffer, carved_bytes(config))?,
+        ))
+    }
+
+    /// The same, owning its memory. It allocates here and never again.
+    #[cfg(feature = "alloc")]
+    pub fn owned(replica: R, config: &Config) -> Result<Self, Error> {
+        config.check()?;
+        Ok(Self::carve(replica, config, &mut Arena::heap()))
+    }
+
+    fn carve(replica: R, config: &Config, arena: &mut Arena<'a>) -> Self {
+        let [log, checkpoint, queue, inboxes, draft, assembly] =
+            sizes(config).map(|len| Slice::carve(arena, len));
+        let nonces = Nonces::new(&config.key, config.entropy);
+        Self {
+            terms: Terms::new(&replica, config),
+            replica,
+            config: *config,
+            role: Role::Idle,
+            me: None,
+            now: Micros::ZERO,
+            stats: Stats::default(),
+            roster: Roster::new(config.tick_rate),
+            log: Log::new(log),
+            sound: false,
+            assembly,
+            checkpoint: Checkpoint::new(checkpoint),
+            outbox: Outbox::new(queue, draft),
+            guesses: Guesses::new(),
+            tidings: Tidings::new(),
+            pace: Pace::default(),
+            stop: None,
+            wants_resume: false,
+            door: Door::new(&nonces),
+            nonces,
+            answers: [None; 8],
+            knock: None,
+            upstream: None,
+            parting: None,
+            passed: PeerId(0),
+            guests: [const { None }; MAX_PEERS],
+            inboxes,
+            ousted: false,
+        }
+    }
+
+    /// Starts a room of one from the state as it is. Only an [idle](Status::Idle) peer can.
+    pub fn host(&mut self) -> Result<(), RoomError> {
+        match self.role {
+            _ if !self.config.can_own => return Err(RoomError::NotOwner),
+            Role::Idle => self.role = Role::Founding,
+            _ => return Err(RoomError::Busy),
+        }
+        Ok(())
+    }
+
+    /// Joins the room of the peer at `address` as a new member, forsaking any that it is in.
+    pub fn join(&mut self, address: A) {
+        self.role = Role::Calling(address);
+    }
+
+    /// Runs the room up to `now`, between [`receive`](Self::receive) and
+    /// [`transmit`](Self::transmit). [`update`](Self::update) does all three.
+    pub fn advance(&mut self, now: Micros, on: &mut dyn FnMut(Event<'_, R::Event>)) {
+        self.pace.pass(now, self.roster.tick_rate);
+        self.now = now;
+        match self.role {
+            Role::Idle => {}
+            Role::Founding => self.found(on),
+            Role::Calling(address) => self.call(address, on),
+            Role::Following => self.follow(on),
+            Role::Gathering(deadline) => self.gather(deadline, on),
+            Role::Owning => self.own(on),
+            Role::Ended(_) => self.see_guests_out(),
+        }
+        self.tidings.withdraw_stale(on);
+    }
+
+    fn end(&mut self, why: End, on: On<'_, R>) {
+        self.rewind(on);
+        self.hang_up();
+        self.outbox.lose_all(on);
+        (self.role, self.me) = (Role::Ended(why), None);
+        on(Event::Ended(why));
+    }
+
+    /// Pauses the room when it reaches `tick`, or at once if it has. This binds the room while
+    /// this peer owns it; until then it only stops prediction there.
+    pub fn pause_at(&mut self, tick: u64) {
+        self.stop = Some(tick);
+    }
+
+    /// Takes back [`pause_at`](Self::pause_at), and if this peer owns the room, lets it run again.
+    pub fn resume(&mut self) {
+        (self.stop, self.wants_resume) = (None, self.role == Role::Owning);
+    }
+
+    /// Puts `peer` out at the next update. It can come back for as long as it has the key.
+    pub fn eject(&mut self, peer: PeerId) -> Result<(), RoomError> {
+        if self.role != Role::Owning {
+            return Err(RoomError::NotOwner);
+        }
+        self.roster.member(peer).ok_or(RoomError::NotConnected)?;
+        self.doom(peer, Departure::Ejected);
+        Ok(())
+    }
+
+    /// The state, with this peer's guesses in it.
+    pub fn state(&self) -> &R {
+        &self.replica
+    }
+
+    /// The same, to hash, save or poll it. Any change to it is a desync.
+    pub fn state_mut(&mut self) -> &mut R {
+        &mut self.replica
+    }
+
+    /// Where this peer stands.
+    pub fn status(&self) -> Status {
+        match self.role {
+            Role::Idle => Status::Idle,
+            Role::Owning => Status::Owning,
+            Role::Following if self.upstream.as_ref().is_some_and(Upstream::is_ready) => {
+                Status::Following
+            }
+            Role::Ended(why) => Status::Ended(why),
+            _ => Status::Connecting,
+        }
+    }
+
+    /// This peer's name, while it is a member.
+    pub fn me(&self) -> Option<PeerId> {
+        self.me
+    }
+
+    /// The owner, as far as the stream has told.
+    pub fn owner(&self) -> Option<PeerId> {
+        self.me.map(|_| self.roster.owner)
+    }
+
+    /// The members and their players, as far as the stream has told.
+    pub fn peers(&self) -> impl Iterator<Item = (PeerId, Players)> {
+        self.roster
+            .members()
+            .map(|member| (member.id, member.players))
+    }
+
+    /// This peer's players.
+    pub fn players(&self) -> Players {
+        let member = self.me.and_then(|me| self.roster.member(me));
+        member.map_or(Players(0), |member| member.players)
+    }
+
+    /// The ticks that [`state`](Self::state) has behind it.
+    pub fn tick(&self) -> u64 {
+        self.roster.tick + self.guesses.ticks()
+    }
+
+    /// How many of those are confirmed.
+    pub fn confirmed_tick(&self) -> u64 {
+        self.roster.tick
+    }
+
+    /// How far the clock is into the next tick, from 0 to 1: the weight for drawing between ticks.
+    pub fn tick_fraction(&self) -> rubblestep_core::Fx {
+        self.pace.fraction(self.tick())
+    }
+
+    /// Whether the state holds no guess.
+    pub fn is_confirmed(&self) -> bool {
+        self.sound && self.guesses.is_empty()
+    }
+
+    /// Whether the room is paused. Actions and joins go on while it is.
+    pub fn is_paused(&self) -> bool {
+        self.roster.paused
+    }
+
+    /// This peer's counts.
+    pub fn stats(&self) -> Stats {
+        self.stats
+    }
+}
+
+impl<R: Replica, A: Address> fmt::Debug for Room<'_, R, A> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Room")
+            .field("me", &self.me)
+            .field("status", &self.status())
+            .field("tick", &self.tick())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,358 @@
+//! Datagrams in and out. Receiving only fills rings; all decisions wait for `advance`.
+
+use rubblestep_hal::{Link, LinkError, Micros};
+
+use super::follow::{Progress, Upstream};
+use super::own::{Guest, Stage};
+use super::{On, Role, Room};
+use crate::net::transport::{Allowance, Greeting, Inflow, Knock, SIDE, Sink, Source, Verdict};
+use crate::net::{
+    Address, End, Event, MAX_DATAGRAM, MIN_DATAGRAM, Mismatch, PeerId, Replica, RoomError,
+};
+
+/// A flood cannot keep one update going for longer than this many datagrams.
+const DATAGRAMS_AT_ONCE: usize = 1024;
+/// What a packet adds to an unreliable message, at most.
+const UNRELIABLE_OVERHEAD: usize = 32;
+
+impl<R: Replica, A: Address> Room<'_, R, A> {
+    /// Takes in what waits on `link`, runs the room up to `now`, and sends what is due. A link
+    /// that cannot carry [`MIN_DATAGRAM`] bytes gives [`LinkError::TooLong`].
+    pub fn update<L: Link<Address = A>>(
+        &mut self,
+        now: Micros,
+        link: &mut L,
+        mut on: impl FnMut(Event<'_, R::Event>),
+    ) -> Result<(), LinkError<L::Error>> {
+        let (buffer, most) = (
+            &mut [0; MAX_DATAGRAM],
+            link.max_datagram().min(MAX_DATAGRAM),
+        );
+        if most < MIN_DATAGRAM {
+            return Err(LinkError::TooLong);
+        }
+        for _ in 0..DATAGRAMS_AT_ONCE {
+            let Some((from, len)) = link.receive(buffer)? else {
+                break;
+            };
+            self.receive(now, from, &buffer[..len], &mut on);
+        }
+        self.advance(now, &mut on);
+        while let Some((to, len)) = self.transmit(&mut buffer[..most]) {
+            link.send(to, &buffer[..len])?;
+        }
+        Ok(())
+    }
+
+    /// Takes in one datagram, which may be anything.
+    pub fn receive(
+        &mut self,
+        now: Micros,
+        from: A,
+        datagram: &[u8],
+        on: &mut dyn FnMut(Event<'_, R::Event>),
+    ) {
+        self.now = now;
+        self.stats.bytes_down += datagram.len() as u64;
+        let taken = match datagram {
+            _ if datagram.len() > MAX_DATAGRAM => false,
+            [0, ..] => {
+                self.receive_upstream(from, datagram, on) || self.receive_guest(from, datagram, on)
+            }
+            _ => self.receive_greeting(from, datagram, on),
+        };
+        self.stats.dropped += u64::from(!taken);
+    }
+
+    fn receive_upstream(&mut self, from: A, datagram: &[u8], on: On<'_, R>) -> bool {
+        let (index, owner) = (self.index(), self.roster.owner);
+        let Some(upstream) = self.upstream.as_mut().filter(|it| it.address == from) else {
+            return false;
+        };
+        let (floor, len) = match upstream.progress {
+            Progress::Loading { len, .. } => (self.log.base, len),
+            _ => (index, 0),
+        };
+        let sinks = [
+            Sink {
+                limit: floor + self.log.half(),
+                ring: &mut self.log.ring,
+            },
+            Sink {
+                limit: len.into(),
+                ring: &mut self.checkpoint.bytes,
+            },
+        ];
+        let ready = upstream.is_ready();
+        let taken = upstream
+            .connection
+            .receive(self.now, datagram, sinks, &mut |bytes| {
+                if ready {
+                    on(Event::Unreliable(owner, bytes));
+                }
+            });
+        self.knock.take_if(|_| taken);
+        taken
+    }
+
+    fn receive_guest(&mut self, from: A, datagram: &[u8], on: On<'_, R>) -> bool {
+        let Some(place) = self.place_of(from) else {
+            return false;
+        };
+        let (index, inbox) = (self.index(), self.inbox(place));
+        let Some(Guest {
+            connection,
+            taken,
+            peer,
+            ..
+        }) = &mut self.guests[place]
+        else {
+            return false;
+        };
+        let sinks = [
+            Sink {
+                limit: index + self.log.half(),
+                ring: &mut self.log.ring,
+            },
+            Sink {
+                limit: *taken + inbox.len() as u64,
+                ring: &mut self.inboxes[inbox],
+            },
+        ];
+        connection.receive(self.now, datagram, sinks, &mut |bytes| {
+            if let Some(peer) = *peer {
+                on(Event::Unreliable(peer, bytes));
+            }
+        })
+    }
+
+    fn place_of(&self, address: A) -> Option<usize> {
+        self.guests
+            .iter()
+            .position(|guest| guest.as_ref().is_some_and(|it| it.address == address))
+    }
+
+    fn receive_greeting(&mut self, from: A, datagram: &[u8], on: On<'_, R>) -> bool {
+        let Some((greeting, authentic)) = Greeting::read(&self.config.key, datagram) else {
+            return false;
+        };
+        let open = matches!(self.role, Role::Owning | Role::Gathering(_));
+        let owner = self
+            .upstream
+            .as_ref()
+            .filter(|it| it.is_ready())
+            .map(|it| it.address.pack());
+        let (nonce, verdict) = match greeting {
+            Greeting::Answer { nonce, verdict } => {
+                return self.hear_answer(from, nonce, verdict, authentic, on);
+            }
+            Greeting::Hello { nonce, .. } if !authentic => {
+                (nonce, open.then_some(Verdict::WrongKey))
+            }
+            Greeting::Hello { nonce, terms, .. } if open && terms != self.terms => {
+                (nonce, Some(Verdict::Differs(self.terms)))
+            }
+            Greeting::Hello { nonce, .. } if open => (
+                nonce,
+                Some(Verdict::Come(self.door.pass(from.pack(), nonce))),
+            ),
+            Greeting::Hello {
+                nonce,
+                is_member: false,
+                ..
+            } => (nonce, owner.map(Verdict::Elsewhere)),
+            Greeting::Enter { nonce, pass, claim }
+                if open && authentic && self.door.honours(from.pack(), nonce, pass) =>
+            {
+                let places = &self.guests[..self.config.capacity.peers.into()];
+                let place = self
+                    .place_of(from)
+                    .or_else(|| places.iter().position(Option::is_none));
+                // A pass that is older than the connection at its address is a straggler.
+                if let Some(place) = place.filter(|&at| {
+                    places[at]
+                        .as_ref()
+                        .is_none_or(|it| it.serial <= pass.serial)
+                }) {
+                    let mut connection = self.door.accept(&self.config.key, nonce, pass, self.now);
+                    connection.inflows[SIDE] = Some(Inflow::new(0));
+                    self.guests[place] = Some(Guest {
+                        address: from,
+                        connection,
+                        claim,
+                        serial: self.door.serial,
+                        peer: None,
+                        stage: Stage::Waiting { pulled: false },
+                        doomed: self.guests[place]
+                            .as_ref()
+                            .and_then(|it| it.doomed)
+                            .filter(|_| claim.member.is_some()),
+                        taken: 0,
+                        allowance: Allowance::default(),
+                    });
+                }
+                (nonce, place.is_none().then_some(Verdict::Full))
+            }
+            _ => return false,
+        };
+        if let Some(free) = self.answers.iter_mut().find(|answer| answer.is_none()) {
+            *free = verdict.map(|verdict| (from, nonce, verdict));
+        }
+        authentic
+    }
+
+    fn hear_answer(
+        &mut self,
+        from: A,
+        nonce: u64,
+        verdict: Verdict,
+        authentic: bool,
+        on: On<'_, R>,
+    ) -> bool {
+        let Some(knock) = self
+            .knock
+            .as_mut()
+            .filter(|it| it.address == from && it.nonce == nonce)
+        else {
+            return false;
+        };
+        knock.wrong_key = matches!(verdict, Verdict::WrongKey) && !authentic;
+        match verdict {
+            _ if !authentic => {}
+            // This key is the right one, so the hello was damaged on its way.
+            Verdict::WrongKey => {}
+            Verdict::Come(pass) => {
+                if let Some(connection) = knock.take_pass(&self.config.key, pass, self.now) {
+                    knock.deadline = knock.deadline.max(self.now + self.config.timeout);
+                    self.upstream = Some(Upstream {
+                        address: from,
+                        connection,
+                        progress: Progress::Waiting,
+                    });
+                }
+            }
+            Verdict::Elsewhere(owner) => {
+                *knock = Knock::new(A::unpack(owner), self.nonces.draw(), knock.deadline);
+                self.upstream = None;
+            }
+            Verdict::Full => self.end(End::Full, on),
+            Verdict::Differs(terms) => {
+                self.end(
+                    End::Differs(
+                        self.terms.mismatch(&terms).unwrap_or(Mismatch::Format),
+                        terms,
+                    ),
+                    on,
+                );
+            }
+        }
+        authentic
+    }
+
+    /// Writes the next datagram that is due, and gives its address and length. Call it after
+    /// [`advance`](Self::advance) until it gives `None`, as it always does for a `buffer` shorter
+    /// than [`MIN_DATAGRAM`].
+    pub fn transmit(&mut self, buffer: &mut [u8]) -> Option<(A, usize)> {
+        let len = Some(buffer.len().min(MAX_DATAGRAM)).filter(|&len| len >= MIN_DATAGRAM)?;
+        let buffer = &mut buffer[..len];
+        let sent = self
+            .transmit_greeting(buffer)
+            .or_else(|| self.transmit_packet(buffer))?;
+        self.stats.bytes_up += sent.1 as u64;
+        Some(sent)
+    }
+
+    fn transmit_greeting(&mut self, buffer: &mut [u8]) -> Option<(A, usize)> {
+        let claim = self.claim();
+        let (to, greeting) = match self.answers.iter_mut().find_map(Option::take) {
+            Some((to, nonce, verdict)) => (to, Greeting::Answer { nonce, verdict }),
+            None => {
+                let knock = self.knock.as_mut()?;
+                (knock.address, knock.poll(self.now, self.terms, claim)?)
+            }
+        };
+        Some((to, greeting.write(&self.config.key, buffer)?))
+    }
+
+    fn transmit_packet(&mut self, buffer: &mut [u8]) -> Option<(A, usize)> {
+        let (now, budget) = (self.now, (self.config.send_rate, self.config.timeout));
+        let stream = Source {
+            ring: &self.log.ring,
+            shift: 0,
+            end: self.log.whole,
+            urgent: self.log.urgent,
+        };
+        if let Some((to, mut connection)) = self.parting.take()
+            && let Some(len) = connection.transmit(now, budget, &[Source::default(); 2], buffer)
+        {
+            return Some((to, len));
+        }
+        if let Some(upstream) = self.upstream.as_mut().filter(|_| self.knock.is_none()) {
+            let shift = match upstream.progress {
+                Progress::Ready(shift) => shift,
+                _ => self.outbox.end,
+            };
+            let end = self.outbox.end - shift;
+            let requests = Source {
+                ring: &self.outbox.ring,
+                shift,
+                end,
+                urgent: end,
+            };
+            let len = upstream
+                .connection
+                .transmit(now, budget, &[stream, requests], buffer)?;
+            return Some((upstream.address, len));
+        }
+        let end = self.checkpoint.len.into();
+        let sources = [
+            stream,
+            Source {
+                ring: &self.checkpoint.bytes,
+                shift: 0,
+                end,
+                urgent: end,
+            },
+        ];
+        let mut guests = self.guests.iter_mut().flatten();
+        guests.find_map(|guest| {
+            Some((
+                guest.address,
+                guest.connection.transmit(now, budget, &sources, buffer)?,
+            ))
+        })
+    }
+
+    /// Sends `bytes` beside the stream, from the owner to any peer or from a peer to the owner.
+    /// They arrive at most once and in any order. They must be 32 bytes shorter than a datagram,
+    /// and count against the send rate. A link's failure counts as loss.
+    pub fn send_unreliable(
+        &mut self,
+        link: &mut impl Link<Address = A>,
+        to: PeerId,
+        bytes: &[u8],
+    ) -> Result<(), RoomError> {
+        let buffer = &mut [0; MAX_DATAGRAM];
+        if bytes.len() + UNRELIABLE_OVERHEAD > link.max_datagram().min(MAX_DATAGRAM) {
+            return Err(RoomError::TooLong);
+        }
+        let upstream = self
+            .upstream
+            .as_mut()
+            .filter(|it| it.is_ready() && to == self.roster.owner);
+        let guest = self
+            .guests
+            .iter_mut()
+            .flatten()
+            .find(|it| it.peer == Some(to));
+        let (address, connection) = (upstream.map(|it| (it.address, &mut it.connection)))
+            .or(guest.map(|it| (it.address, &mut it.connection)))
+            .ok_or(RoomError::NotConnected)?;
+        let len = connection
+            .transmit_unreliable(self.now, self.config.send_rate, bytes, buffer)
+            .ok_or(RoomError::Busy)?;
+        self.stats.bytes_up += len as u64;
+        link.send(address, &buffer[..len]).ok();
+        Ok(())
+    }
+}

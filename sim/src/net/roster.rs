@@ -1,0 +1,200 @@
+//! The room's own part of the fold: who is in it, who owns it, and how far the stream has come.
+
+use serde::{Deserialize, Serialize};
+
+use super::address::Packed;
+use super::entry::{Entry, PIECE_BYTES};
+use super::ring::{MAX_OFFSET, Malformed};
+use super::{INPUT_BYTES, MAX_PEERS, PeerId, Players};
+
+/// More than the longest encoding of a roster.
+pub const ROSTER_BYTES: u32 = 128 + 80 * MAX_PEERS as u32;
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Member {
+    pub id: PeerId,
+    pub address: Packed,
+    pub can_own: bool,
+    pub players: Players,
+    /// How many of its requests have been ordered, and how many of those were actions.
+    pub requests: u32,
+    pub actions: u32,
+    /// Which of its last 64 actions were accepted, the latest in the lowest bit. With these a peer
+    /// that skips ahead by a snapshot still learns how each ended.
+    pub verdicts: u64,
+    /// Where its unfinished large action starts in the stream.
+    pub large_from: Option<u64>,
+}
+
+/// The last few epochs, the latest first, each as its id and the offset at which it began.
+/// An id is the epoch's number in the high half and a nonce in the low.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lineage {
+    epochs: [(u64, u64); 4],
+    /// The offset after the last entry applied.
+    pub index: u64,
+}
+
+impl Lineage {
+    pub fn epoch(&self) -> u64 {
+        self.epochs[0].0
+    }
+
+    /// Whether the stream of `other` is the beginning of this one, or all of it.
+    pub fn continues(&self, other: &Self) -> bool {
+        let ends = [self.index]
+            .into_iter()
+            .chain(self.epochs.map(|(_, start)| start));
+        (self.epochs.iter().zip(ends))
+            .any(|(&(id, _), end)| id == other.epoch() && other.index <= end)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Roster {
+    pub lineage: Lineage,
+    pub tick: u64,
+    pub tick_rate: u16,
+    pub paused: bool,
+    pub owner: PeerId,
+    /// The last id given out.
+    newest: PeerId,
+    members: [Option<Member>; MAX_PEERS],
+}
+
+impl Roster {
+    pub fn new(tick_rate: u16) -> Self {
+        Self {
+            tick_rate,
+            ..Self::default()
+        }
+    }
+
+    /// Whether one that came from a peer is safe to compute with.
+    pub fn is_sane(&self) -> bool {
+        self.tick < 1 << 42
+            && self.lineage.index < MAX_OFFSET
+            && (1..=1000).contains(&self.tick_rate)
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().flatten()
+    }
+
+    pub fn member(&self, id: PeerId) -> Option<&Member> {
+        self.members().find(|member| member.id == id)
+    }
+
+    pub fn member_mut(&mut self, id: PeerId) -> Option<&mut Member> {
+        self.members
+            .iter_mut()
+            .flatten()
+            .find(|member| member.id == id)
+    }
+
+    pub fn next_id(&self) -> PeerId {
+        PeerId(self.newest.0.wrapping_add(1))
+    }
+
+    fn seated(&self) -> u32 {
+        self.members()
+            .fold(0, |seats, member| seats | member.players.0)
+    }
+
+    /// The lowest `count` free seats, if there are that many.
+    pub fn free_seats(&self, count: u8) -> Option<Players> {
+        let free = Players(!self.seated()).iter().take(count.into());
+        let seats = free.fold(0u32, |seats, player| seats | 1 << player.0);
+        (seats.count_ones() == u32::from(count)).then_some(Players(seats))
+    }
+
+    /// The most senior member after `passed` that could take over.
+    pub fn successor(&self, passed: PeerId) -> Option<&Member> {
+        self.members()
+            .filter(|member| member.can_own && member.id != self.owner && member.id > passed)
+            .min_by_key(|member| member.id)
+    }
+
+    /// Whether `entry` may come next.
+    pub fn allows(&self, entry: &Entry<'_>) -> bool {
+        match *entry {
+            Entry::Tick => !self.paused,
+            Entry::Idle | Entry::Pause(_) | Entry::Epoch { .. } => true,
+            Entry::Input {
+                peer,
+                player,
+                bytes,
+            } => {
+                bytes.len() <= INPUT_BYTES
+                    && self
+                        .member(peer)
+                        .is_some_and(|it| it.players.contains(player))
+            }
+            Entry::Action { peer, bytes }
+            | Entry::Piece {
+                peer,
+                packed: bytes,
+                ..
+            } => bytes.len() <= PIECE_BYTES && self.member(peer).is_some(),
+            Entry::Large { peer } | Entry::Leave { peer, .. } => self.member(peer).is_some(),
+            Entry::Join { peer, players, .. } => {
+                peer == self.next_id()
+                    && players.0 & self.seated() == 0
+                    && self.members().count() < MAX_PEERS
+            }
+        }
+    }
+
+    /// Takes in the entry that ends at `next`.
+    pub fn apply(&mut self, entry: &Entry<'_>, next: u64) -> Result<(), Malformed> {
+        if !self.allows(entry) {
+            return Err(Malformed);
+        }
+        let at = core::mem::replace(&mut self.lineage.index, next);
+        if let Some(member) = entry.sender().and_then(|peer| self.member_mut(peer)) {
+            member.requests = member.requests.wrapping_add(1);
+            if let Entry::Piece { first: true, .. } = entry {
+                member.large_from = Some(at);
+            }
+        }
+        match *entry {
+            Entry::Tick => self.tick += 1,
+            Entry::Pause(paused) => self.paused = paused,
+            Entry::Epoch { owner, nonce } => {
+                let id = ((self.lineage.epoch() >> 32) + 1) << 32 | u64::from(nonce);
+                let [first, second, third, _] = self.lineage.epochs;
+                (self.lineage.epochs, self.owner) = ([(id, at), first, second, third], owner);
+            }
+            Entry::Join {
+                peer,
+                address,
+                can_own,
+                players,
+            } => {
+                let free = self.members.iter_mut().find(|place| place.is_none());
+                *free.ok_or(Malformed)? = Some(Member {
+                    id: peer,
+                    address,
+                    can_own,
+                    players,
+                    ..Member::default()
+                });
+                self.newest = peer;
+            }
+            Entry::Leave { peer, .. } => {
+                for place in &mut self.members {
+                    place.take_if(|member| member.id == peer);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn note_verdict(&mut self, peer: PeerId, accepted: bool) {
+        if let Some(member) = self.member_mut(peer) {
+            member.actions = member.actions.wrapping_add(1);
+            member.verdicts = member.verdicts << 1 | u64::from(accepted);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! A token bucket.
+
+use rubblestep_hal::Micros;
+
+/// Bytes that may be spent, in millionths. It may be overdrawn by one item, so any size gets by.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Allowance {
+    balance: i64,
+    filled: Micros,
+}
+
+impl Allowance {
+    /// No more than this much time is saved up.
+    const BURST: u64 = 50_000;
+
+    /// Adds `rate` bytes a second up to `now`, and says whether anything may be spent.
+    pub fn refill(&mut self, now: Micros, rate: u32) -> bool {
+        let elapsed = (now - core::mem::replace(&mut self.filled, now))
+            .0
+            .min(Micros::SECOND.0);
+        let most = (Self::BURST * u64::from(rate)) as i64;
+        self.balance = (self.balance + (elapsed * u64::from(rate)) as i64).min(most);
+        self.balance > 0
+    }
+
+    pub fn spend(&mut self, bytes: usize) {
+        self.balance -= bytes as i64 * Micros::SECOND.0 as i64;
+    }
+}
