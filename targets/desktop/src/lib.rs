@@ -12,6 +12,9 @@ pub mod vox;
 mod voxel_map;
 
 pub use level::{Level, Scenery};
-pub use run::{BodyReport, Replay, Report, Run, Session, Tape};
+pub use run::{
+    BodyReport, Netsim, NetsimReport, PeerReport, Replay, Report, Run, Session, Tape, Tuning,
+    UdpPeer,
+};
 pub use stored::{Finding, Stored};
 pub use voxel_map::{Bounds, BrickCells, Cell, VoxelMap};

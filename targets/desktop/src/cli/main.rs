@@ -8,6 +8,7 @@ mod input;
 mod outputs;
 mod pictures;
 mod replay;
+mod room;
 mod run;
 mod stored;
 mod terminal;
@@ -33,6 +34,12 @@ enum Command {
     Replay(replay::Options),
     /// Find the first tick, object and field in which two snapshots or recordings differ
     Diff(diff::Options),
+    /// Play a room of bots on a simulated network, in virtual time
+    Netsim(room::NetsimOptions),
+    /// Open a room over UDP, and play in it as a bot
+    Host(room::HostOptions),
+    /// Join a room over UDP, and play in it as a bot
+    Join(room::JoinOptions),
 }
 
 fn main() -> ExitCode {
@@ -42,6 +49,9 @@ fn main() -> ExitCode {
         Command::Run(options) => run::main(&options),
         Command::Replay(options) => replay::main(&options),
         Command::Diff(options) => diff::main(&options),
+        Command::Netsim(options) => room::netsim(&options),
+        Command::Host(options) => room::host(&options),
+        Command::Join(options) => room::join(&options),
     };
     outcome.unwrap_or_else(|error| {
         terminal::tell("error", &format!("{error:#}"));

@@ -15,6 +15,7 @@
 
 mod replay;
 mod report;
+mod room;
 mod session;
 mod tape;
 
@@ -23,6 +24,7 @@ use rubblestep::{Error, Fx, Random, Snapshot, World, script};
 
 pub use replay::Replay;
 pub use report::{BodyReport, Report};
+pub use room::{Netsim, NetsimReport, PeerReport, Tuning, UdpPeer};
 pub use session::Session;
 pub use tape::Tape;
 

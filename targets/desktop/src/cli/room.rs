@@ -1,0 +1,225 @@
+//! `rubblestep netsim`, `host` and `join`.
+
+use std::io::Write;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use rubblestep::file::{FileError, Sink};
+use rubblestep::hal::UdpLink;
+use rubblestep::net::Key;
+use rubblestep_desktop::{Netsim, Run, Tuning, UdpPeer, limits};
+
+use crate::files::{Output, named};
+use crate::input::Input;
+use crate::{FOUND_A_DIFFERENCE, terminal};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Mode {
+    /// Every peer simulates everything, and rewinds when it has guessed wrong
+    Rollback,
+}
+
+#[derive(clap::Args)]
+struct Game {
+    /// A scenario (TOML) or a MagicaVoxel file
+    file: PathBuf,
+    /// Stop after this many ticks, whatever the scenario says
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(limits::TICKS)))]
+    ticks: Option<u32>,
+    /// Replace the scenario's seed
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How the peers keep in step
+    #[arg(long, value_enum, default_value = "rollback")]
+    mode: Mode,
+}
+
+impl Game {
+    fn ticks(&self, input: &Input) -> u64 {
+        self.ticks.unwrap_or(input.scenario.ticks).into()
+    }
+
+    fn start<'a>(&self, input: &'a Input) -> Result<Run<'a>> {
+        Run::new(&input.scenario, &input.level).with_context(named(&self.file))
+    }
+}
+
+#[derive(clap::Args)]
+struct Results {
+    /// Print the report as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Record the confirmed ticks, for `replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+}
+
+impl Results {
+    /// The file is replaced only when there is something to put in it.
+    fn sink(&self, inputs: &[PathBuf]) -> Result<Option<impl Sink + use<>>> {
+        let output = self
+            .record
+            .as_ref()
+            .map(|path| Output::new(path, inputs))
+            .transpose()?;
+        let mut file: Option<std::fs::File> = None;
+        Ok(output.map(|output| {
+            move |bytes: &[u8]| {
+                let written = match &mut file {
+                    Some(file) => file.write_all(bytes).map_err(Into::into),
+                    None => output.begin(bytes).map(|begun| file = Some(begun)),
+                };
+                written.map_err(|error| {
+                    terminal::tell("error", &format!("--record: {error:#}"));
+                    FileError::Io
+                })
+            }
+        }))
+    }
+
+    fn print(&self, report: &(impl serde::Serialize + ToString)) -> Result<()> {
+        terminal::print(&if self.json {
+            terminal::json(report)?
+        } else {
+            report.to_string()
+        })
+    }
+
+    fn play(&self, peer: UdpPeer, mut sink: Option<impl Sink>) -> Result<ExitCode> {
+        let bar = terminal::progress(0);
+        let report = peer.play(sink.as_mut().map(|it| it as _), &mut |tick, last| {
+            bar.set_length(last);
+            bar.set_position(tick);
+        });
+        bar.finish_and_clear();
+        self.print(&report?).map(|()| ExitCode::SUCCESS)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct NetsimOptions {
+    #[command(flatten)]
+    game: Game,
+    #[command(flatten)]
+    netsim: Netsim,
+    #[command(flatten)]
+    results: Results,
+}
+
+#[derive(clap::Args)]
+pub struct HostOptions {
+    #[command(flatten)]
+    game: Game,
+    /// Where to listen; port 0 picks a free one
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7450")]
+    listen: String,
+    /// Wait until the room has this many players, this one included
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=32))]
+    players: u8,
+    #[command(flatten)]
+    peer: Peer,
+}
+
+#[derive(clap::Args)]
+pub struct JoinOptions {
+    /// Any member of the room, as HOST:PORT
+    address: String,
+    #[command(flatten)]
+    peer: Peer,
+}
+
+#[derive(clap::Args)]
+struct Peer {
+    /// The room's password. It authenticates packets, and encrypts nothing
+    #[arg(long, value_name = "TEXT")]
+    key: Option<String>,
+    #[command(flatten)]
+    tuning: Tuning,
+    #[command(flatten)]
+    results: Results,
+}
+
+impl Peer {
+    fn key(&self) -> Key {
+        Key::from_text(self.key.as_deref().unwrap_or_default())
+    }
+}
+
+/// A name with both kinds of address stands for its IPv4 one, for host and joiner alike.
+fn resolve(text: &str) -> Result<SocketAddr> {
+    let found = text
+        .to_socket_addrs()
+        .with_context(|| format!("`{text}` is not an address such as 127.0.0.1:7450"))?;
+    found
+        .min_by_key(SocketAddr::is_ipv6)
+        .with_context(|| format!("`{text}` has no address"))
+}
+
+pub fn netsim(
+    NetsimOptions {
+        game,
+        netsim,
+        results,
+    }: &NetsimOptions,
+) -> Result<ExitCode> {
+    let input = Input::read(&game.file, game.seed)?;
+    let (mut sink, ticks) = (results.sink(&input.paths)?, game.ticks(&input));
+    let bar = terminal::progress(ticks);
+    let report = netsim.play(
+        game.start(&input)?,
+        ticks,
+        sink.as_mut().map(|it| it as _),
+        &mut |tick| bar.set_position(tick),
+    );
+    bar.finish_and_clear();
+    let report = report?;
+    results.print(&report)?;
+    Ok(if report.agrees() {
+        ExitCode::SUCCESS
+    } else {
+        FOUND_A_DIFFERENCE.into()
+    })
+}
+
+pub fn host(
+    HostOptions {
+        game,
+        listen,
+        players,
+        peer,
+    }: &HostOptions,
+) -> Result<ExitCode> {
+    let address = resolve(listen)?;
+    ensure!(
+        address.ip().is_loopback() || peer.key.is_some(),
+        "listening beyond loopback needs a --key"
+    );
+    let input = Input::read(&game.file, game.seed)?;
+    let sink = peer.results.sink(&input.paths)?;
+    let link = UdpLink::bind(address).with_context(|| format!("listening on {address}"))?;
+    let address = link.local_address()?;
+    let host = UdpPeer::host(
+        link,
+        peer.key(),
+        peer.tuning,
+        game.start(&input)?,
+        *players,
+        game.ticks(&input),
+    )?;
+    terminal::tell("note", &format!("listening on {address}"));
+    peer.results.play(host, sink)
+}
+
+pub fn join(JoinOptions { address, peer }: &JoinOptions) -> Result<ExitCode> {
+    let (address, sink) = (resolve(address)?, peer.results.sink(&[])?);
+    let local = match address {
+        _ if address.ip().is_loopback() => address.ip(),
+        SocketAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+        SocketAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    let joiner = UdpPeer::join(UdpLink::bind((local, 0))?, peer.key(), peer.tuning, address);
+    peer.results
+        .play(joiner.with_context(|| format!("joining {address}"))?, sink)
+}

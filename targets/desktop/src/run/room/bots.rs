@@ -1,0 +1,96 @@
+//! The game that the command's rooms play. All that it does to the world is a script, so that its
+//! recordings are like those of any run.
+
+use rubblestep::game::{Context, Game};
+use rubblestep::net::{MAX_PLAYERS, PeerId};
+use rubblestep::{Fx, Hit, Random, Vec3, World, script};
+use serde::{Deserialize, Serialize};
+
+/// A player shoots when its input changes to one with both of these bits.
+const FIRE: u8 = 0b11;
+const HOLE_RADIUS: i32 = 4;
+/// How many rays look for something to hit.
+const TRIES: usize = 16;
+/// The most of a scenario's events that happen in one tick; the rest wait for the next.
+const MAX_DUE: usize = 64;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Bots {
+    /// The room starts when it has that many peers, and ends at that tick.
+    pub peers: u8,
+    pub until: u64,
+    pub physics: bool,
+    pub seed: u64,
+    /// The lowest and highest corner of what there is to shoot at.
+    pub area: [[i32; 3]; 2],
+    pub held: [u8; MAX_PLAYERS],
+    pub due: Vec<script::Action>,
+    /// The script of the last tick. No later tick depends on it.
+    #[serde(skip)]
+    pub played: Vec<u8>,
+}
+
+impl Bots {
+    fn aim(&self, world: &World<'_>, dice: &mut Random) -> Option<Hit> {
+        let [low, high] = self.area;
+        let hit = (0..TRIES).find_map(|_| {
+            let [x, y, z] = [0, 1, 2].map(|axis| dice.range(low[axis]..=high[axis].max(low[axis])));
+            world.cast_ray(
+                Vec3::from_ints(x, y, z),
+                dice.direction(),
+                Fx::from_int(512),
+            )
+        })?;
+        Some(Hit::sphere(hit.point, Fx::from_int(HOLE_RADIUS)))
+    }
+
+    /// Plays `actions` and the tick, passing over any that the world refuses.
+    fn play(&mut self, world: &mut World<'_>, mut actions: &[script::Action]) {
+        let encode = |actions: &[script::Action]| -> Vec<u8> {
+            let encoded = actions
+                .iter()
+                .filter_map(|it| it.encode(&mut [0; _]).map(<[u8]>::to_vec).ok());
+            encoded.flatten().collect()
+        };
+        self.played.clear();
+        while let Err((place, _)) = script::play(world, &encode(actions)) {
+            self.played.extend(encode(&actions[..place]));
+            actions = &actions[place + 1..];
+        }
+        self.played.extend(encode(actions));
+    }
+}
+
+impl Game for Bots {
+    const NAME: &str = "rubblestep bots";
+    const STATE_BYTES: u32 = 256 + (MAX_DUE * script::Action::MAX_BYTES) as u32;
+    type Input = u8;
+    type Action = script::Action;
+    type Event = ();
+
+    fn tick(&mut self, context: &mut Context<Self>) {
+        let mut actions = std::mem::take(&mut self.due);
+        for (player, input) in context.inputs() {
+            let before = std::mem::replace(&mut self.held[usize::from(player.0)], input);
+            if input != before && input & FIRE == FIRE {
+                let label = context.tick() << 16 | u64::from(player.0) << 8 | u64::from(input);
+                let dice = &mut Random::new(self.seed).substream(label);
+                actions.extend(self.aim(context.world, dice).map(script::Action::Hit));
+            }
+        }
+        actions.extend((!self.physics).then_some(script::Action::Still));
+        self.play(context.world, &actions);
+    }
+
+    /// The scenario's own events, which only the owner may send.
+    fn act(&mut self, context: &mut Context<Self>, from: PeerId, action: script::Action) -> bool {
+        let accepted = from == context.owner() && self.due.len() < MAX_DUE;
+        self.due.extend(accepted.then_some(action));
+        accepted
+    }
+}
+
+/// Whether another of the scenario's events fits in the next tick, beside `unsettled` on their way.
+pub fn has_room(bots: &Bots, unsettled: usize) -> bool {
+    bots.due.len() + unsettled < MAX_DUE
+}

@@ -1,0 +1,285 @@
+//! A room of bots on a simulated network, in virtual time.
+
+use std::fmt;
+
+use anyhow::{Result, bail, ensure};
+use rubblestep::file::Sink;
+use rubblestep::game::Play;
+use rubblestep::hal::{Chance, Micros, Node};
+use rubblestep::net::{Key, MAX_PEERS, Simulator, Status, Wires};
+use rubblestep::{Limits, Random, Snapshot};
+use serde::Serialize;
+
+use super::bots::Bots;
+use super::seat::{Bot, PeerReport, Stage, Tuning, empty_world, has_finished, hashes};
+use super::witness::Witness;
+use crate::Run;
+
+const STEP: Micros = Micros::from_millis(5);
+/// A room that confirms no tick for this long is given up.
+const PATIENCE: Micros = Micros::from_millis(300_000);
+const KEY: Key = Key::new([0; 16]);
+
+/// The room and its network.
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct Netsim {
+    /// Peers at the start, each with one player
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..=32))]
+    pub players: u8,
+    /// The least round trip
+    #[arg(long, value_name = "MS", default_value_t = 100, value_parser = clap::value_parser!(u64).range(..=2000))]
+    pub rtt: u64,
+    /// Each datagram takes up to this much longer
+    #[arg(long, value_name = "MS", default_value_t = 0, value_parser = clap::value_parser!(u64).range(..=1000))]
+    pub jitter: u64,
+    /// Datagrams lost, each way
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
+    pub loss: f64,
+    /// One more player joins at this tick
+    #[arg(long, value_name = "TICK")]
+    pub join_at: Option<u64>,
+    /// The owner vanishes at this tick
+    #[arg(long, value_name = "TICK")]
+    pub drop_owner_at: Option<u64>,
+    /// The same for every peer.
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Debug, Serialize)]
+struct Reference {
+    hash: String,
+    state_hash: String,
+}
+
+/// How a simulated room ended.
+#[derive(Debug, Serialize)]
+pub struct NetsimReport {
+    seconds: f64,
+    removed: u64,
+    snapshot_bytes: u64,
+    reference: Reference,
+    peers: Vec<PeerReport>,
+}
+
+impl NetsimReport {
+    /// Whether every peer that stayed is where the offline run is.
+    pub fn agrees(&self) -> bool {
+        self.peers
+            .iter()
+            .all(|peer| peer.left || peer.state_hash == self.reference.state_hash)
+    }
+}
+
+impl fmt::Display for NetsimReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.peers.iter().try_for_each(|peer| peer.fmt(out))?;
+        let verdict = if self.agrees() {
+            "All agree"
+        } else {
+            "Not all agree"
+        };
+        writeln!(
+            out,
+            "{verdict} with the offline run ({}) after {:.1} s and {} voxels removed.",
+            self.reference.state_hash, self.seconds, self.removed
+        )
+    }
+}
+
+struct Trial<'a> {
+    settings: Netsim,
+    simulator: Simulator<'a, Play<'a, Bots>>,
+    limits: Limits,
+    dice: Random,
+    bots: Vec<Bot>,
+    /// The first owner, once it has been taken away.
+    dropped: Option<PeerReport>,
+}
+
+impl Trial<'_> {
+    fn add_joiner(&mut self, through: Node) -> Result<()> {
+        let room = self.settings.tuning.room(
+            Bots::default(),
+            empty_world(&self.limits)?,
+            KEY,
+            self.dice.next_u64(),
+        )?;
+        self.simulator
+            .insert(Node(self.bots.len() as u8), room)
+            .join(through);
+        self.bots.push(Bot::new(self.dice.next_u64()));
+        Ok(())
+    }
+
+    fn owner(&mut self) -> Option<(Node, u64)> {
+        let mut owners = self
+            .simulator
+            .peers()
+            .filter(|(_, room)| room.status() == Status::Owning);
+        owners.next().map(|(node, room)| (node, room.tick()))
+    }
+
+    fn upset(&mut self) -> Result<()> {
+        let Some((owner, tick)) = self.owner() else {
+            return Ok(());
+        };
+        // An owner that goes before anyone holds the state takes the room with it.
+        let has_heir = self
+            .simulator
+            .peer(Node(1))
+            .is_some_and(|room| room.status() == Status::Following);
+        if self
+            .settings
+            .drop_owner_at
+            .take_if(|at| *at <= tick && has_heir)
+            .is_some()
+        {
+            let report = self
+                .simulator
+                .remove(owner)
+                .map(|mut room| self.bots[0].report(&mut room));
+            self.dropped = report.map(|mut report| {
+                (report.left, report.owner) = (true, false);
+                report
+            });
+        } else if self.settings.join_at.take_if(|at| *at <= tick).is_some() {
+            self.add_joiner(owner)?;
+        }
+        for (_, room) in self.simulator.peers() {
+            if matches!(room.status(), Status::Ended(rubblestep::net::End::NoAnswer)) {
+                room.join(owner);
+            }
+        }
+        Ok(())
+    }
+
+    fn run(
+        &mut self,
+        witness: &mut Witness<'_>,
+        watched: Node,
+        progress: &mut dyn FnMut(u64),
+    ) -> Result<()> {
+        let mut latest = (0, Micros::ZERO);
+        loop {
+            self.simulator.step(STEP, |node, event| {
+                if node == watched {
+                    witness.see(&event);
+                }
+            });
+            let now = self.simulator.network.now();
+            for (node, room) in self.simulator.peers() {
+                self.bots[usize::from(node.0)].play(room, now)?;
+            }
+            self.upset()?;
+            let pending = self
+                .settings
+                .join_at
+                .or(self.settings.drop_owner_at)
+                .is_some();
+            if !pending && self.simulator.peers().all(|(_, room)| has_finished(room)) {
+                return Ok(());
+            }
+            if let Some((_, tick)) = self.owner().filter(|&(_, tick)| tick > latest.0) {
+                latest = (tick, now);
+                progress(tick);
+            } else if now - latest.1 > PATIENCE {
+                bail!(
+                    "the room is stuck at tick {}: too little gets through this network",
+                    latest.0
+                );
+            }
+        }
+    }
+}
+
+impl Netsim {
+    fn check(&self, ticks: u64) -> Result<()> {
+        ensure!(
+            (0.0..100.0).contains(&self.loss),
+            "--loss must be at least 0 and under 100"
+        );
+        for (name, tick) in [
+            ("--join-at", self.join_at),
+            ("--drop-owner-at", self.drop_owner_at),
+        ] {
+            ensure!(
+                tick.is_none_or(|tick| tick <= ticks),
+                "{name} is after the last tick, {ticks}"
+            );
+        }
+        ensure!(
+            self.drop_owner_at.is_none() || self.players > 1,
+            "--drop-owner-at needs a second player to take over"
+        );
+        ensure!(
+            self.join_at.is_none() || usize::from(self.players) < MAX_PEERS,
+            "--join-at needs a free place among {MAX_PEERS}"
+        );
+        Ok(())
+    }
+
+    /// Plays `run`, which is at tick 0, for `ticks`, and drains the room. `progress` is told each tick.
+    pub fn play(
+        self,
+        run: Run<'_>,
+        ticks: u64,
+        record: Option<&mut dyn Sink>,
+        progress: &mut dyn FnMut(u64),
+    ) -> Result<NetsimReport> {
+        self.check(ticks)?;
+        let Stage {
+            game,
+            world,
+            events,
+        } = Stage::new(run, self.players, ticks)?;
+        let (mut dice, limits, wires) = (
+            Random::new(game.seed),
+            *world.limits(),
+            &mut Wires::new(1024),
+        );
+        let (mut simulator, mut bot) = (
+            Simulator::new(dice.next_u64(), wires),
+            Bot::new(dice.next_u64()),
+        );
+        let faults = &mut simulator.network.faults;
+        (faults.delay, faults.jitter) = (Micros(self.rtt * 500), Micros::from_millis(self.jitter));
+        faults.loss = Chance::per_million((self.loss * 1e4) as u32);
+
+        let mut witness = Witness::new(&limits, record)?;
+        let host = simulator.insert(
+            Node(0),
+            self.tuning.room(game, world, KEY, dice.next_u64())?,
+        );
+        host.host()?;
+        bot.events = events;
+        let watched = Node(self.drop_owner_at.is_some().into());
+        if watched == Node(0) {
+            witness.copy(host.state_mut())?;
+        }
+        let mut trial = Trial {
+            settings: self,
+            simulator,
+            limits,
+            dice,
+            bots: vec![bot],
+            dropped: None,
+        };
+        (1..self.players).try_for_each(|_| trial.add_joiner(Node(0)))?;
+        trial.run(&mut witness, watched, progress)?;
+
+        let world = witness.finish()?;
+        let (hash, state_hash) = hashes(world);
+        let stayed = trial
+            .simulator
+            .peers()
+            .map(|(node, room)| trial.bots[usize::from(node.0)].report(room));
+        Ok(NetsimReport {
+            peers: trial.dropped.into_iter().chain(stayed).collect(),
+            seconds: trial.simulator.network.now().0 as f64 / 1e6,
+            removed: world.totals().removed,
+            snapshot_bytes: Snapshot::save(world, &mut |_: &[u8]| Ok(()))?,
+            reference: Reference { hash, state_hash },
+        })
+    }
+}

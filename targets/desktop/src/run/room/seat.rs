@@ -1,0 +1,244 @@
+//! One peer and the bot that plays on it.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use anyhow::Result;
+use rubblestep::game::Play;
+use rubblestep::hal::Micros;
+use rubblestep::net::{Address, Capacity, Config, Key, MAX_PEERS, Room, Status};
+use rubblestep::{Limits, Random, World, script};
+use serde::Serialize;
+
+use super::bots::{Bots, has_room};
+use crate::Run;
+
+pub type BotRoom<'a, A> = Room<'a, Play<'a, Bots>, A>;
+
+/// How a peer trades delay against rewinding.
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct Tuning {
+    /// Ticks from an input to its effect
+    #[arg(long, value_name = "TICKS", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=64))]
+    pub input_delay: u8,
+    /// The most ticks to predict; 0 is lockstep
+    #[arg(long, value_name = "TICKS", default_value_t = 16, value_parser = clap::value_parser!(u8).range(..=64))]
+    pub window: u8,
+}
+
+impl Tuning {
+    /// A peer with `game` in `world`.
+    pub(super) fn room<'a, A: Address>(
+        self,
+        game: Bots,
+        world: World<'a>,
+        key: Key,
+        entropy: u64,
+    ) -> Result<BotRoom<'a, A>> {
+        let (limits, mut config) = (world.limits(), Config::new(key, entropy));
+        // No leaf is longer than this, and untouched memory costs nothing.
+        let leaves =
+            u64::from(limits.bricks) + u64::from(limits.bodies) + u64::from(limits.contacts);
+        config.snapshot_bytes = (leaves * 600 + (1 << 20)).min(1 << 30) as u32;
+        config.capacity = Capacity::new(MAX_PEERS as u8, script::Action::MAX_BYTES as u32);
+        config.capacity.log_bytes = 1 << 20;
+        config.timeout = Micros::from_millis(4000);
+        config.tick_rate = world.settings().tick_rate.try_into()?;
+        (config.input_delay, config.window) = (self.input_delay, self.window);
+        Ok(Room::owned(
+            Play::owned(game, world, self.window)?,
+            &config,
+        )?)
+    }
+}
+
+/// A scenario at tick 0, as a game.
+pub struct Stage {
+    pub game: Bots,
+    pub world: World<'static>,
+    pub events: VecDeque<(u64, script::Action)>,
+}
+
+impl Stage {
+    pub fn new(run: Run<'_>, peers: u8, until: u64) -> Result<Self> {
+        let events = (0..).zip(&run.scenario.events);
+        let events =
+            events.map(|(number, event)| Ok((event.tick.into(), run.action(event, number)?)));
+        let (events, world) = (events.collect::<Result<_>>()?, run.session.world);
+        let (physics, seed) = (run.scenario.physics, run.scenario.seed);
+        let game = Bots {
+            peers,
+            until,
+            physics,
+            seed,
+            area: area(&world),
+            ..Bots::default()
+        };
+        Ok(Self {
+            game,
+            world,
+            events,
+        })
+    }
+}
+
+/// The box round all bodies, as if none were turned.
+fn area(world: &World<'_>) -> [[i32; 3]; 2] {
+    let boxes = world.bodies().map(|body| {
+        let (at, bounds) = (body.pose().position, body.bounds());
+        let at = [at.x, at.y, at.z].map(|it| it.round_int());
+        [bounds.min, bounds.max]
+            .map(|corner| [0, 1, 2].map(|axis| at[axis] + i32::from(corner[axis])))
+    });
+    let both = |[low, high]: [[i32; 3]; 2], [min, max]: [[i32; 3]; 2]| {
+        [
+            [0, 1, 2].map(|at| low[at].min(min[at])),
+            [0, 1, 2].map(|at| high[at].max(max[at])),
+        ]
+    };
+    boxes.reduce(both).unwrap_or_default()
+}
+
+/// The same limits, with the journal and the events of a world that is only played.
+pub fn empty_world(limits: &Limits) -> Result<World<'static>> {
+    let mut limits = *limits;
+    (limits.events, limits.contact_events) = (0, 0);
+    Ok(World::owned(&limits)?)
+}
+
+/// What one peer did, and where it ended.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct PeerReport {
+    pub(super) owner: bool,
+    pub(super) left: bool,
+    pub(super) tick: u64,
+    pub(super) hash: String,
+    pub(super) state_hash: String,
+    bytes_up: u64,
+    bytes_down: u64,
+    peak_bytes_down: u64,
+    rollbacks: u64,
+    stalled_ticks: u64,
+    join_bytes: u64,
+}
+
+impl fmt::Display for PeerReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let role = match (self.left, self.owner) {
+            (true, _) => "left",
+            (_, true) => "owner",
+            _ => "peer",
+        };
+        writeln!(
+            out,
+            "{role:<5}  tick {}  state {}  {} bytes up, {} down  {} rollbacks  {} stalled ticks",
+            self.tick,
+            self.state_hash,
+            self.bytes_up,
+            self.bytes_down,
+            self.rollbacks,
+            self.stalled_ticks
+        )
+    }
+}
+
+/// Presses buttons about four times a second, and keeps the room to its start and its end.
+pub struct Bot {
+    dice: Random,
+    next_change: Micros,
+    /// The scenario's events that are still to come. Only the first owner has any.
+    pub events: VecDeque<(u64, script::Action)>,
+    /// When bytes came during the last second, and the count before them.
+    arrivals: VecDeque<(Micros, u64)>,
+    received: u64,
+    peak: u64,
+}
+
+impl Bot {
+    pub fn new(seed: u64) -> Self {
+        let (events, arrivals) = Default::default();
+        Self {
+            dice: Random::new(seed),
+            next_change: Micros::ZERO,
+            events,
+            arrivals,
+            received: 0,
+            peak: 0,
+        }
+    }
+
+    /// Call it after each update.
+    pub fn play<A: Address>(&mut self, room: &mut BotRoom<'_, A>, now: Micros) -> Result<()> {
+        self.measure(room.stats().bytes_down, now);
+        if room.me().is_none() && room.status() != Status::Connecting {
+            return Ok(());
+        }
+        let &Bots { peers, until, .. } = room.state().game();
+        let waiting = room.confirmed_tick() == 0 && room.peers().count() < usize::from(peers);
+        if room.is_paused() && !waiting {
+            room.resume();
+        }
+        room.pause_at(if waiting { 0 } else { until });
+        if now >= self.next_change && !room.is_paused() && room.tick() < until {
+            self.next_change = now + Micros::from_millis(self.dice.range(125..=375) as u64);
+            room.input(0, &(self.dice.next_u32() as u8))?;
+        }
+        let mut sent = 0;
+        while self.events.front().is_some_and(|(tick, action)| {
+            *tick <= room.tick() && has_room(room.state().game(), sent) && room.act(action).is_ok()
+        }) {
+            self.events.pop_front();
+            sent += 1;
+        }
+        Ok(())
+    }
+
+    fn measure(&mut self, received: u64, now: Micros) {
+        if received > self.received {
+            self.arrivals
+                .push_back((now, std::mem::replace(&mut self.received, received)));
+        }
+        while self
+            .arrivals
+            .pop_front_if(|(time, _)| now - *time >= Micros::SECOND)
+            .is_some()
+        {}
+        self.peak = self.peak.max(
+            self.arrivals
+                .front()
+                .map_or(0, |(_, before)| received - before),
+        );
+    }
+
+    pub fn report<A: Address>(&self, room: &mut BotRoom<'_, A>) -> PeerReport {
+        let (stats, status) = (room.stats(), room.status());
+        let (hash, state_hash) = hashes(room.state_mut().world_mut());
+        PeerReport {
+            owner: status == Status::Owning,
+            left: matches!(status, Status::Ended(_)),
+            tick: room.tick(),
+            hash,
+            state_hash,
+            bytes_up: stats.bytes_up,
+            bytes_down: stats.bytes_down,
+            peak_bytes_down: self.peak,
+            rollbacks: stats.rollbacks,
+            stalled_ticks: stats.stalled_ticks,
+            join_bytes: stats.join_bytes,
+        }
+    }
+}
+
+pub fn hashes(world: &mut World<'_>) -> (String, String) {
+    (
+        format!("{:016x}", world.hash()),
+        format!("{:016x}", world.state_hash()),
+    )
+}
+
+/// Whether a peer has confirmed the last tick.
+pub fn has_finished<A: Address>(room: &BotRoom<'_, A>) -> bool {
+    matches!(room.status(), Status::Owning | Status::Following)
+        && room.is_confirmed()
+        && room.tick() >= room.state().game().until
+}
