@@ -361,3 +361,16 @@ fn unreliable_messages_come_at_most_once() {
     party.advance();
     assert_eq!(party.witnesses[&0].unreliable, [(me, vec![7; 1168])]);
 }
+
+#[test]
+fn nobody_enters_before_the_successor_knows_of_them() {
+    let wires = &mut Wires::new(64);
+    let mut party = Party::of(2, 20, wires, |_, _| ());
+    party.simulator.network.block(Node(0), Node(1));
+    party.add(2, &config(2), Some(0));
+    party.run(1000);
+    assert!(!party.is_in(2) && party.peer(0).is_sending_state());
+    party.simulator.network.heal();
+    assert!(party.until(|party| party.is_in(2)) < 500);
+    party.agree(3);
+}

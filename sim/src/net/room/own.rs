@@ -33,6 +33,8 @@ pub struct Guest<A> {
     pub serial: u64,
     pub peer: Option<PeerId>,
     pub stage: Stage,
+    /// Where the stream stood once it was welcomed.
+    pub joined: u64,
     pub doomed: Option<Departure>,
     /// How far its requests have been ordered.
     pub taken: u64,
@@ -291,7 +293,10 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                         .delivered()
                         .map_or(!guest.connection.is_signalling(), |it| it >= until)
                 };
-                until.is_some_and(heard) || guest.connection.silence(self.now) > self.config.timeout
+                let never_welcomed = last.is_some() && guest.connection.muted;
+                never_welcomed
+                    || until.is_some_and(heard)
+                    || guest.connection.silence(self.now) > self.config.timeout
             });
         }
     }

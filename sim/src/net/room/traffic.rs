@@ -5,7 +5,9 @@ use rubblestep_hal::{Link, LinkError, Micros};
 use super::follow::{Progress, Upstream};
 use super::own::{Guest, Stage};
 use super::{On, Role, Room};
-use crate::net::transport::{Allowance, Greeting, Inflow, Knock, SIDE, Sink, Source, Verdict};
+use crate::net::transport::{
+    Allowance, Claim, Greeting, Inflow, Knock, Pass, SIDE, Sink, Source, Verdict,
+};
 use crate::net::{
     Address, End, Event, MAX_DATAGRAM, MIN_DATAGRAM, Mismatch, PeerId, Replica, RoomError,
 };
@@ -164,34 +166,8 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             Greeting::Enter { nonce, pass, claim }
                 if open && authentic && self.door.honours(from.pack(), nonce, pass) =>
             {
-                let places = &self.guests[..self.config.capacity.peers.into()];
-                let place = self
-                    .place_of(from)
-                    .or_else(|| places.iter().position(Option::is_none));
-                // A pass that is older than the connection at its address is a straggler.
-                if let Some(place) = place.filter(|&at| {
-                    places[at]
-                        .as_ref()
-                        .is_none_or(|it| it.serial <= pass.serial)
-                }) {
-                    let mut connection = self.door.accept(&self.config.key, nonce, pass, self.now);
-                    connection.inflows[SIDE] = Some(Inflow::new(0));
-                    self.guests[place] = Some(Guest {
-                        address: from,
-                        connection,
-                        claim,
-                        serial: self.door.serial,
-                        peer: None,
-                        stage: Stage::Waiting { pulled: false },
-                        doomed: self.guests[place]
-                            .as_ref()
-                            .and_then(|it| it.doomed)
-                            .filter(|_| claim.member.is_some()),
-                        taken: 0,
-                        allowance: Allowance::default(),
-                    });
-                }
-                (nonce, place.is_none().then_some(Verdict::Full))
+                let has_place = self.let_in(from, nonce, pass, claim);
+                (nonce, (!has_place).then_some(Verdict::Full))
             }
             _ => return false,
         };
@@ -199,6 +175,38 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             *free = verdict.map(|verdict| (from, nonce, verdict));
         }
         authentic
+    }
+
+    /// Accepts a connection in place of any from that address, and says whether there was a place.
+    fn let_in(&mut self, address: A, nonce: u64, pass: Pass, claim: Claim) -> bool {
+        let places = &self.guests[..self.config.capacity.peers.into()];
+        let Some(place) = self
+            .place_of(address)
+            .or_else(|| places.iter().position(Option::is_none))
+        else {
+            return false;
+        };
+        let before = places[place].as_ref();
+        // A pass that is older than the connection at its address is a straggler.
+        if before.is_none_or(|it| it.serial <= pass.serial) {
+            let mut connection = self.door.accept(&self.config.key, nonce, pass, self.now);
+            connection.inflows[SIDE] = Some(Inflow::new(0));
+            self.guests[place] = Some(Guest {
+                address,
+                connection,
+                claim,
+                serial: self.door.serial,
+                peer: None,
+                stage: Stage::Waiting { pulled: false },
+                joined: 0,
+                doomed: before
+                    .and_then(|it| it.doomed)
+                    .filter(|_| claim.member.is_some()),
+                taken: 0,
+                allowance: Allowance::default(),
+            });
+        }
+        true
     }
 
     fn hear_answer(

@@ -64,6 +64,24 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                 self.guests[place] = Some(guest);
             }
         }
+        self.release_newcomers();
+    }
+
+    /// A newcomer hears its welcome only once every possible successor knows of it. Otherwise one
+    /// could take over without waiting for it, and lose what it had committed.
+    fn release_newcomers(&mut self) {
+        let heirs = self
+            .guests
+            .iter()
+            .flatten()
+            .filter(|it| it.stage == Stage::Seated && it.claim.can_own && !it.connection.muted);
+        let known = heirs.filter_map(Guest::delivered).min().unwrap_or(u64::MAX);
+        for guest in self.guests.iter_mut().flatten() {
+            if guest.connection.muted && guest.joined <= known {
+                guest.connection.muted = false;
+                guest.connection.hurry();
+            }
+        }
     }
 
     /// Leaves it waiting if it needs a later checkpoint than the one that others are reading.
@@ -97,6 +115,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                 },
                 on,
             );
+            self.close_frame(on);
         }
         guest.connection.outflows[STREAM] = Some(Outflow::new(from));
         let until = self.log.end;
@@ -107,18 +126,20 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             until,
             checkpoint,
         });
+        (guest.joined, guest.connection.muted) = (until, fresh);
         Ok(())
+    }
+
+    /// Whether this peer is sending the state to a joiner. A game may wait for that before it starts.
+    pub fn is_sending_state(&self) -> bool {
+        let guests = self.guests.iter().flatten();
+        let mut lanes = guests.filter_map(|it| it.connection.outflows[SIDE].as_ref());
+        lanes.any(|lane| lane.delivered() < u64::from(self.checkpoint.len))
     }
 
     /// Whether there is now a checkpoint that is no earlier than `index`.
     fn pin_checkpoint(&mut self, index: u64, on: On<'_, R>) -> Result<bool, Refusal> {
-        let len = u64::from(self.checkpoint.len);
-        let mut lanes = self
-            .guests
-            .iter()
-            .flatten()
-            .filter_map(|it| it.connection.outflows[SIDE].as_ref());
-        if lanes.any(|lane| lane.delivered() < len) {
+        if self.is_sending_state() {
             let recent = self.log.end - self.checkpoint.from <= self.log.half() * 3 / 4;
             return Ok(recent && self.checkpoint.index >= index);
         }

@@ -142,6 +142,8 @@ pub struct Connection {
     /// The latest signal each way, until it is heard or taken, and the count of them.
     telling: (Option<Signal>, u8),
     told: (Option<Signal>, u8),
+    /// The signal, and so the lanes behind it, are kept back for now.
+    pub muted: bool,
     owes_heard: bool,
     owes_pong: Option<(u16, Micros)>,
     next_ping: Micros,
@@ -169,6 +171,7 @@ impl Connection {
             inflows: [None; 2],
             telling: (None, 0),
             told: (None, 0),
+            muted: false,
             owes_heard: false,
             owes_pong: None,
             next_ping: now,
@@ -197,7 +200,7 @@ impl Connection {
     }
 
     pub fn signal(&mut self, signal: Signal) {
-        self.telling = (Some(signal), self.telling.1 + 1);
+        (self.telling, self.muted) = ((Some(signal), self.telling.1 + 1), false);
         self.hurry();
     }
 
@@ -383,7 +386,7 @@ impl Connection {
     }
 
     fn put_control(&mut self, now: Micros, packet: &mut Packet<'_>) {
-        if let (Some(signal), count) = self.telling {
+        if let ((Some(signal), count), false) = (self.telling, self.muted) {
             packet.put(&Frame::Signal(count, signal));
         }
         if core::mem::take(&mut self.owes_heard) {

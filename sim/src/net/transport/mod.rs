@@ -9,7 +9,7 @@ mod lane;
 
 pub(super) use allowance::Allowance;
 pub(super) use connection::{Connection, Refusal, SIDE, STREAM, Signal};
-pub(super) use handshake::{Claim, Door, Greeting, Knock, Verdict};
+pub(super) use handshake::{Claim, Door, Greeting, Knock, Pass, Verdict};
 pub use key::Key;
 pub(super) use key::Nonces;
 pub(super) use lane::{Inflow, Outflow, Sink, Source};

@@ -174,7 +174,8 @@ impl Bot {
             return Ok(());
         }
         let &Bots { peers, until, .. } = room.state().game();
-        let waiting = room.confirmed_tick() == 0 && room.peers().count() < usize::from(peers);
+        let waiting = room.confirmed_tick() == 0
+            && (room.peers().count() < usize::from(peers) || room.is_sending_state());
         if room.is_paused() && !waiting {
             room.resume();
         }
