@@ -3,6 +3,7 @@
 //! A ratio is the peer's time over ours, on the same work. A missed target is shown, and does not
 //! change the exit status: that is for a benchmark that could not run, or gave a wrong answer.
 
+mod bandwidth;
 mod grid;
 mod holes;
 mod maths;
@@ -24,6 +25,7 @@ const GROUPS: &[&[Row]] = &[
     rays::ROWS,
     memory::ROWS,
     maths::ROWS,
+    bandwidth::ROWS,
 ];
 
 fn main() -> anyhow::Result<()> {
