@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "alloc")]
 pub use replay::assert_replays;
-pub use replay::{GAME, memory_to_verify, tick, verify};
+pub use replay::{GAME, memory_to_verify, tick, verify, verify_with};
 
 use crate::{Blast, StepReport, World};
 

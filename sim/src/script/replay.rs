@@ -32,6 +32,15 @@ pub fn memory_to_verify(recording: &Recording<'_>) -> usize {
 /// Simulates `recording` again in `buffer`, checks every tick's hashes, and gives the last state
 /// hash. With less than [`memory_to_verify`] it fails with [`FileError::BufferTooSmall`].
 pub fn verify(recording: &Recording<'_>, buffer: &mut [u8]) -> Result<u64, ReplayError> {
+    verify_with(recording, buffer, &mut tick)
+}
+
+/// The same with a tick function that wraps [`tick`], to time or watch it.
+pub fn verify_with(
+    recording: &Recording<'_>,
+    buffer: &mut [u8],
+    tick: &mut dyn FnMut(&mut World<'_>, &[u8]) -> Result<(), Error>,
+) -> Result<u64, ReplayError> {
     if recording.game() != GAME {
         return Err(ReplayError::Game(recording.game()));
     }
@@ -42,7 +51,7 @@ pub fn verify(recording: &Recording<'_>, buffer: &mut [u8]) -> Result<u64, Repla
     let limits = recording.snug_limits(fitting.ok_or(FileError::BufferTooSmall(least))?);
     let (inputs, rest) = buffer.split_at_mut(recording.buffer_bytes());
     let mut world = World::new(&limits, rest).map_err(FileError::World)?;
-    recording.verify(&mut world, inputs, &mut tick)?;
+    recording.verify(&mut world, inputs, &mut |world, input| tick(world, input))?;
     Ok(world.state_hash())
 }
 

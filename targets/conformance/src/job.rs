@@ -24,6 +24,8 @@ pub struct Job<'a> {
     pub plant: Option<Plant>,
     /// A stream of commands to apply to an empty kernel. It may be empty.
     pub file: &'a [u8],
+    /// Whether the file is a recording instead, and simulating it again is the whole job.
+    pub recording: bool,
 }
 
 impl<'a> Job<'a> {
@@ -36,6 +38,7 @@ impl<'a> Job<'a> {
             seed,
             plant: None,
             file: &[],
+            recording: false,
         }
     }
 

@@ -37,10 +37,13 @@ use rubblestep::{Kernel, Random};
 pub use job::{Job, Plant};
 use probe::{Outcome, Probe, Stage};
 pub use record::{Record, Step};
-pub use scenes::{FILE_LIMITS, SCENES, SMALL_BYTES, Scene, sample_file};
+pub use scenes::{FILE_LIMITS, SCENES, SMALL_BYTES, Scene, resume, sample_file};
 
 /// The memory that all scenes together need. It leaves 32 KB of a 256 KB board for the stack.
 pub const MEMORY_BYTES: usize = 220 * 1024;
+
+/// What a target with an operating system lends, so that it can play large recordings.
+pub const HOSTED_MEMORY_BYTES: usize = 256 << 20;
 
 /// Memory to lend to the scenes.
 pub struct Memory<const BYTES: usize = MEMORY_BYTES>(pub [u8; BYTES]);
@@ -73,6 +76,11 @@ pub trait Shell {
 
 /// Runs `scenes` for `job`. The last record printed is [`Record::End`] or [`Record::Failed`].
 pub fn run(job: &Job<'_>, scenes: &[Scene], memory: &mut [u8], shell: &mut dyn Shell) {
+    let scenes = if job.recording {
+        &[scenes::RECORDING]
+    } else {
+        scenes
+    };
     perform(job, scenes, shell, |scene, random, probe| {
         (scene.run)(
             Stage {

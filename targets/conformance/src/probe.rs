@@ -89,6 +89,22 @@ impl<'a> Probe<'a> {
         self.encoded.write(bytes);
     }
 
+    /// Prints bytes for the host to use. They are not hashed.
+    pub(crate) fn hand_over(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(Record::BYTES) {
+            let mut words = [0; 4];
+            for (index, &byte) in chunk.iter().enumerate() {
+                words[index / 8] |= u64::from(byte) << (index % 8 * 8);
+            }
+            self.shell.print(&Record::Bytes(chunk.len() as u8, words));
+        }
+    }
+
+    /// Gives the next step this number.
+    pub(crate) fn count_from(&mut self, index: u32) {
+        self.index = index;
+    }
+
     /// Ends a step.
     pub(crate) fn step(&mut self) {
         let (results, encoded) = (self.results.finish(), self.encoded.finish());

@@ -30,6 +30,8 @@ pub enum Record<'a> {
     },
     /// The named scene has made a step.
     Step(&'a str, Step),
+    /// So many more bytes of a snapshot, in little-endian words.
+    Bytes(u8, [u64; 4]),
     /// The peak use of the stack.
     Stack {
         /// In bytes.
@@ -86,6 +88,17 @@ macro_rules! write_record {
                     cost
                 )
             }
+            Record::Bytes(len, [a, b, c, d]) => {
+                $write!(
+                    $f,
+                    "rubblestep: bytes {} {:016x} {:016x} {:016x} {:016x}",
+                    len,
+                    a,
+                    b,
+                    c,
+                    d
+                )
+            }
             Record::Stack { bytes } => $write!($f, "rubblestep: stack {}", bytes),
             Record::End { hash } => $write!($f, "rubblestep: end {:016x}", hash),
             Record::Failed { place, reason } => {
@@ -113,6 +126,12 @@ impl defmt::Format for Record<'_> {
 }
 
 impl<'a> Record<'a> {
+    /// The most bytes in one [`Record::Bytes`].
+    pub const BYTES: usize = 32;
+
+    /// The reason that a target gives for a recording that it has no room for.
+    pub const TOO_LITTLE_MEMORY: &'static str = "too little memory for it";
+
     /// The only line of a run whose job cannot be decoded.
     pub const NO_JOB: Self = Self::Failed {
         place: "job",
@@ -149,6 +168,10 @@ impl<'a> Record<'a> {
                     cost: word()?.parse().ok()?,
                 },
             ),
+            "bytes" => {
+                let (len, mut hash) = (word()?.parse().ok()?, || parse_hash(word()?));
+                Self::Bytes(len, [hash()?, hash()?, hash()?, hash()?])
+            }
             "stack" => Self::Stack {
                 bytes: word()?.parse().ok()?,
             },

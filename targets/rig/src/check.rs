@@ -23,6 +23,9 @@ pub struct Options {
     /// The file that the board played, if `run` was given one
     #[arg(long)]
     file: Option<PathBuf>,
+    /// The recording that the board played, if `run` was given one
+    #[arg(long, conflicts_with = "file")]
+    recording: Option<PathBuf>,
     /// The only scene that the board's program holds
     #[arg(long, value_parser = PossibleValuesParser::new(SCENES.iter().map(|scene| scene.name)))]
     scene: Option<String>,
@@ -64,6 +67,9 @@ pub fn judge_log(options: &Options) -> Result<Report> {
 }
 
 fn expected(options: &Options, seed: u64, file_bytes: u64) -> Result<Transcript> {
+    if let Some(path) = &options.recording {
+        return Work::of_recording(seed, path)?.run_on_host();
+    }
     let mut work = Work::new(seed, options.file.as_deref())?.only(options.scene.as_deref());
     if file_bytes == 0 && options.file.is_none() {
         work.file.clear();

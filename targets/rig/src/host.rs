@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use rubblestep_conformance::{FILE_LIMITS, Job, Memory, Plant, SCENES};
+use rubblestep::recording::Recording;
+use rubblestep::script;
+use rubblestep_conformance::{FILE_LIMITS, HOSTED_MEMORY_BYTES, Job, Memory, Plant, SCENES};
 
 use crate::transcript::Transcript;
 
@@ -16,6 +18,9 @@ pub struct JobOptions {
     /// A stream of commands for every target to play [default: one that the host makes from the seed]
     #[arg(long)]
     file: Option<PathBuf>,
+    /// Simulate this recording again on every target that has room, instead of the scenes
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["file", "plant"])]
+    recording: Option<PathBuf>,
     /// Make a mistake on purpose, to see the rig catch it
     #[arg(long, value_name = "FAULT")]
     plant: Option<Fault>,
@@ -29,6 +34,9 @@ enum Fault {
 
 impl JobOptions {
     pub fn load(&self) -> Result<Work> {
+        if let Some(path) = &self.recording {
+            return Work::of_recording(self.seed, path);
+        }
         let plant = self.plant.map(|fault| match fault {
             Fault::PointerWidth => Plant::PointerWidth,
             Fault::ByteOrder => Plant::ByteOrder,
@@ -45,6 +53,7 @@ impl JobOptions {
 pub struct Work {
     pub seed: u64,
     pub file: Vec<u8>,
+    pub recording: bool,
     plant: Option<Plant>,
     scene: Option<String>,
 }
@@ -58,9 +67,26 @@ impl Work {
         Ok(Self {
             seed,
             file,
+            recording: false,
             plant: None,
             scene: None,
         })
+    }
+
+    /// A recording that the host cannot repeat is refused with the reason, such as the tick.
+    pub fn of_recording(seed: u64, path: &Path) -> Result<Self> {
+        let work = Self {
+            recording: true,
+            ..Self::new(seed, Some(path))?
+        };
+        let verify = || {
+            script::verify(
+                &Recording::open(&work.file)?,
+                &mut vec![0; HOSTED_MEMORY_BYTES],
+            )
+        };
+        verify().with_context(|| format!("{}, on the host", path.display()))?;
+        Ok(work)
     }
 
     /// The work for a program that holds one scene, or all. Only the `file` scene gets the file.
@@ -79,7 +105,7 @@ impl Work {
 
     fn job(&self) -> Job<'_> {
         let mut job = Job::from_seed(self.seed);
-        (job.plant, job.file) = (self.plant, &self.file);
+        (job.plant, job.file, job.recording) = (self.plant, &self.file, self.recording);
         job
     }
 
@@ -95,7 +121,12 @@ impl Work {
         let mut scenes = SCENES.to_vec();
         scenes.retain(|scene| self.scene.as_ref().is_none_or(|name| name == scene.name));
         let mut transcript = Transcript::default();
-        rubblestep_conformance::run(&self.job(), &scenes, &mut memory().0, &mut transcript);
+        let mut memory = if self.recording {
+            vec![0; HOSTED_MEMORY_BYTES]
+        } else {
+            memory().0.to_vec()
+        };
+        rubblestep_conformance::run(&self.job(), &scenes, &mut memory, &mut transcript);
         if let Some(Err(reason)) = &transcript.end {
             let limits = format!("\na file is played under these {FILE_LIMITS:?}");
             let hint = if reason.starts_with("file:") {

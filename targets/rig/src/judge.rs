@@ -1,6 +1,6 @@
 //! Comparing a target's run with the host's.
 
-use rubblestep_conformance::Step;
+use rubblestep_conformance::{MEMORY_BYTES, Step, resume};
 use serde::Serialize;
 
 use crate::transcript::Transcript;
@@ -30,7 +30,10 @@ impl Failure {
     }
 
     fn at((scene, step): &(String, Step), what: &str) -> Self {
-        let error = format!("scene {scene}, step {}: {what}", step.index);
+        let error = match scene.as_str() {
+            "recording" => format!("tick {} of the recording: {what}", step.index),
+            _ => format!("scene {scene}, step {}: {what}", step.index),
+        };
         Self {
             error,
             scene: Some(scene.clone()),
@@ -74,7 +77,20 @@ pub fn compare(host: &Transcript, target: &Transcript) -> Result<(), Failure> {
         _ if !agreed => Err(Failure::new(
             "every step agrees, but the last hash does not",
         )),
-        _ => Ok(()),
+        _ => check_snapshot(host, target),
+    }
+}
+
+/// The target's snapshot must go on, here, to where the host's own does.
+fn check_snapshot(host: &Transcript, target: &Transcript) -> Result<(), Failure> {
+    if host.snapshot.is_empty() {
+        return Ok(());
+    }
+    let [wanted, got] = [host, target].map(|run| resume(&run.snapshot, &mut vec![0; MEMORY_BYTES]));
+    match got {
+        Ok(_) if got == wanted => Ok(()),
+        Ok(_) => Err(Failure::new("its snapshot has another future on the host")),
+        Err(reason) => Err(Failure::new(format!("on the host, {reason}"))),
     }
 }
 

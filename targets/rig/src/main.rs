@@ -22,6 +22,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, Subcommand};
 
+use rubblestep::recording::ReplayError;
+
 use crate::cache::Cache;
 use crate::host::JobOptions;
 use crate::target::Target;
@@ -110,8 +112,14 @@ impl Selection {
 
 fn run(options: &RunOptions, suit: fn(&Target) -> bool) -> Result<report::Report> {
     let cache = Cache::locate()?;
-    let targets = options.selection.choose(&cache, suit)?;
-    runner::run(&cache, &targets, &options.job.load()?)
+    let (mut targets, work) = (options.selection.choose(&cache, suit)?, options.job.load()?);
+    // A program of one scene holds no physics.
+    targets.retain(|target| !work.recording || target.scene.is_none());
+    ensure!(
+        !targets.is_empty(),
+        "none of these targets can play a recording"
+    );
+    runner::run(&cache, &targets, &work)
 }
 
 /// Gives whether every target passed.
@@ -145,7 +153,8 @@ fn main() -> ExitCode {
         Ok(passed) => ExitCode::from(u8::from(!passed)),
         Err(error) => {
             eprintln!("error: {error:#}");
-            ExitCode::from(2)
+            let differs = matches!(error.downcast_ref(), Some(ReplayError::Differs { .. }));
+            ExitCode::from(if differs { 1 } else { 2 })
         }
     }
 }

@@ -38,7 +38,9 @@ impl Row {
     }
 
     pub fn verdict(&self) -> &'static str {
-        if self.failure.is_none() {
+        if self.failure.is_none() && self.transcript.lacked_memory() {
+            "not played: too little memory"
+        } else if self.failure.is_none() {
             "ok"
         } else {
             "FAILED"
@@ -88,6 +90,9 @@ impl Row {
     fn json(&self, mut fields: Value) -> Value {
         fields["name"] = json!(self.name);
         fields["ok"] = json!(self.failure.is_none());
+        if self.transcript.lacked_memory() {
+            fields["too_little_memory"] = json!(true);
+        }
         if let Some(Failure { error, scene, step }) = &self.failure {
             (fields["error"], fields["scene"], fields["step"]) =
                 (json!(error), json!(scene), json!(step));
@@ -209,7 +214,12 @@ fn print_json(rows: &[Row], mut fields: Value) -> Result<bool> {
 fn print_text(rows: &[Row], tables: &str) -> Result<bool> {
     let describe = |row: &Row| Some(format!("\n{}: {}\n", row.name, row.failure.as_ref()?.error));
     let failures: String = rows.iter().filter_map(describe).collect();
-    write!(std::io::stdout(), "{tables}{failures}")?;
+    let left_out = rows.iter().filter(|row| row.transcript.lacked_memory());
+    let notes: String = left_out
+        .map(|row| format!("\n{}: too little memory for this recording", row.name))
+        .collect();
+    let end = if notes.is_empty() { "" } else { "\n" };
+    write!(std::io::stdout(), "{tables}{notes}{end}{failures}")?;
     Ok(failures.is_empty())
 }
 

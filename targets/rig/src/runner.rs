@@ -120,6 +120,9 @@ fn run_target(
         host.steps.len(),
         patience,
     )?;
+    if row.transcript.lacked_memory() {
+        return Ok(());
+    }
     judge::compare(&host, &row.transcript)?;
     Ok(check_budgets(target, row)?)
 }

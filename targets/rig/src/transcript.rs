@@ -13,12 +13,20 @@ pub struct Header {
 pub struct Transcript {
     pub header: Option<Header>,
     pub steps: Vec<(String, Step)>,
+    /// The snapshot that it handed over.
+    pub snapshot: Vec<u8>,
     pub stack: Option<u32>,
     /// The hash of the whole run, or why it stopped.
     pub end: Option<Result<u64, String>>,
 }
 
 impl Transcript {
+    /// Whether it had no room for the recording that it was given.
+    pub fn lacked_memory(&self) -> bool {
+        self.steps.is_empty()
+            && matches!(&self.end, Some(Err(reason)) if reason.ends_with(Record::TOO_LITTLE_MEMORY))
+    }
+
     pub fn hash(&self) -> Option<u64> {
         self.end.clone()?.ok()
     }
@@ -44,6 +52,12 @@ impl Shell for Transcript {
                 };
             }
             Record::Step(scene, step) => self.steps.push((scene.into(), step)),
+            Record::Bytes(len, words) => self.snapshot.extend(
+                words
+                    .into_iter()
+                    .flat_map(u64::to_le_bytes)
+                    .take(len.into()),
+            ),
             Record::Stack { bytes } => self.stack = Some(bytes),
             Record::End { hash } => self.end = Some(Ok(hash)),
             Record::Failed { place, reason } => self.end = Some(Err(format!("{place}: {reason}"))),

@@ -75,6 +75,32 @@ fn all_thirteen_agree_on_the_largest_seed() {
 }
 
 #[test]
+fn a_recording_plays_on_every_target_that_has_room() {
+    let boards = ["cortex-m0", "cortex-m4", "rv32imac", "gba"];
+    for (side, left_out) in [(8, &[][..]), (104, &boards)] {
+        let file = workshop("recordings").join("cube");
+        fs::write(
+            &file,
+            driver::recording(&rubblestep::Limits::new(4096, 4), side, None),
+        )
+        .unwrap();
+        let answer = ask(&format!("run --json --recording {}", file.display()));
+        assert_eq!(targets(answer.expect(0, "")).len(), 13);
+        for target in targets(&answer) {
+            let lacks = left_out.iter().any(|name| target["name"] == *name);
+            assert_eq!(
+                (
+                    target["too_little_memory"] == true,
+                    target["hash"] != answer.json["hash"]
+                ),
+                (lacks, lacks),
+                "{target}"
+            );
+        }
+    }
+}
+
+#[test]
 fn planted_faults_are_caught_on_the_right_targets() {
     for (fault, victims) in [("pointer-width", &NARROW[..]), ("byte-order", &BIG_ENDIAN)] {
         let answer = ask(&format!("run --json --plant {fault}"));

@@ -5,6 +5,7 @@ mod driver;
 use std::fs;
 
 use driver::Answer;
+use rubblestep::Limits;
 use rubblestep_conformance::{Job, Memory, Record, SCENES, Shell, run};
 
 struct Lines(Vec<String>);
@@ -121,4 +122,23 @@ fn a_wrong_request_is_refused_before_any_build() {
         "run --target x86_64 --file junk",
     )
     .expect(2, "the host cannot run this job");
+}
+
+#[test]
+fn a_snapshot_that_does_not_resume_fails() {
+    let mut lines = log();
+    let third = (0..lines.len())
+        .filter(|&n| lines[n].contains("bytes"))
+        .nth(2)
+        .unwrap();
+    lines.remove(third);
+    check(&lines).expect(1, "the snapshot does not load");
+}
+
+#[test]
+fn a_recording_that_the_host_cannot_repeat_names_its_tick() {
+    let altered = driver::recording(&Limits::new(8, 4), 8, Some(5));
+    ask(&[("game", &altered)], "run --recording game")
+        .expect(1, "tick 5 is the first that differs");
+    ask(&[("game", b"junk")], "run --recording game").expect(2, "game");
 }

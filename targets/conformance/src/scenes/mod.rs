@@ -6,10 +6,13 @@ mod kernel;
 mod leaves;
 mod link;
 mod maths;
+mod physics;
 mod planted;
+mod recording;
 mod small;
 
 pub use file::{FILE_LIMITS, sample_file};
+pub use physics::resume;
 pub use small::SMALL_BYTES;
 pub(crate) use small::play as play_small;
 
@@ -24,9 +27,16 @@ pub const SCENES: &[Scene] = &[
     SMALL,
     Scene { name: "kernel", run: kernel::run },
     Scene { name: "leaves", run: leaves::run },
+    Scene { name: "physics", run: physics::run },
     Scene { name: "file", run: file::run },
     Scene { name: "planted", run: planted::run },
 ];
+
+/// Takes the place of all others in a job whose file is a recording.
+pub(crate) const RECORDING: Scene = Scene {
+    name: "recording",
+    run: recording::run,
+};
 
 pub(crate) const SMALL: Scene = Scene {
     name: "small",

@@ -7,7 +7,9 @@
 use core::ffi::{c_char, c_int};
 use core::fmt::{self, Write};
 
-use rubblestep_conformance::{Job, Memory, Record, SCENES, Shell, run_encoded};
+use rubblestep_conformance::{
+    HOSTED_MEMORY_BYTES, Job, Memory, Record, SCENES, Shell, run_encoded,
+};
 
 #[link(name = "c")]
 unsafe extern "C" {
@@ -45,7 +47,7 @@ impl Shell for Stdout {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     static mut JOB: [u8; Job::MAX_BYTES] = [0; _];
-    static mut MEMORY: Memory = Memory::ZEROED;
+    static mut MEMORY: Memory<HOSTED_MEMORY_BYTES> = Memory::ZEROED;
     let (job, memory) = (&raw mut JOB, &raw mut MEMORY);
     // SAFETY: `main` runs once, and nothing else names these.
     let (job, memory) = unsafe { (&mut *job, &mut *memory) };

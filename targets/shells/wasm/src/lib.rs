@@ -4,7 +4,9 @@
 
 use core::fmt::{self, Write};
 
-use rubblestep_conformance::{Job, Memory, Record, SCENES, Shell, run_encoded};
+use rubblestep_conformance::{
+    HOSTED_MEMORY_BYTES, Job, Memory, Record, SCENES, Shell, run_encoded,
+};
 
 #[link(wasm_import_module = "rig")]
 unsafe extern "C" {
@@ -32,7 +34,7 @@ impl Shell for Host {
 #[unsafe(no_mangle)]
 extern "C" fn run() {
     static mut JOB: [u8; Job::MAX_BYTES] = [0; _];
-    static mut MEMORY: Memory = Memory::ZEROED;
+    static mut MEMORY: Memory<HOSTED_MEMORY_BYTES> = Memory::ZEROED;
     let (job, memory) = (&raw mut JOB, &raw mut MEMORY);
     // SAFETY: there is one thread, the imports do not call back, and nothing else names these.
     let (job, memory) = unsafe { (&mut *job, &mut *memory) };
