@@ -276,7 +276,7 @@ impl Ranking {
     }
 
     /// A binary search with no branches.
-    #[inline(always)]
+    #[cfg_attr(not(small_cpu), inline(always))]
     fn row(&self, room: i32) -> u64 {
         let mut count = 4 * usize::from(self.distances[3] <= room);
         count += 2 * usize::from(self.distances[count + 1] <= room);

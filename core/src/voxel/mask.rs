@@ -218,7 +218,8 @@ impl BrickMask {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(small_cpu, inline(never))]
+#[cfg_attr(not(small_cpu), inline(always))]
 fn spread(layer: u64) -> u64 {
     layer | layer >> 1 & !HIGH_X | layer << 1 & !LOW_X | layer >> 8 | layer << 8
 }

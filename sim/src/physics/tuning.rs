@@ -35,10 +35,10 @@ pub const MAX_SPEED: i32 = 4096;
 pub const MAX_SPIN: i32 = 100;
 
 /// Rigid corners lose almost nothing as a tall body rocks on them, where real ones crush. So a body
-/// that touches something, and turns more slowly than this at its radius of gyration, loses
-/// [`ROCKING_DRAG`] times its spin a second.
+/// that touches something and turns more slowly than this, at its radius of gyration, loses
+/// [`ROCKING_DRAG`] times its spin a second. Not while it sinks, or it would topple too slowly.
 pub const ROCKING_SPEED: Fx = Fx::from_int(6);
-pub const ROCKING_DRAG: Fx = Fx::from_int(4);
+pub const ROCKING_DRAG: Fx = Fx::from_int(8);
 
 /// An island sleeps once, for half a second, no point of it has been faster than the first of
 /// these on average, or than the second at any moment; in voxels a second.

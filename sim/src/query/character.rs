@@ -13,7 +13,7 @@ const SKIN: Fx = Fx::from_ratio(1, 32);
 const SLIDES: usize = 4;
 
 /// What a character stands on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Ground {

@@ -31,7 +31,7 @@ pub struct RubbleVolume {
 }
 
 impl RubbleVolume {
-    fn checked(&self) -> Outcome<Volume> {
+    pub(crate) fn checked(&self) -> Outcome<Volume> {
         let (centre, radius) = (self.pose.position.into(), Fx::from_bits(self.radius));
         Ok(match self.form {
             RUBBLE_SPHERE => Volume::Sphere { centre, radius },

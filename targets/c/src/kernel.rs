@@ -2,9 +2,10 @@
 
 use core::ffi::{c_char, c_void};
 
-use rubblestep::{Editor, Error, Kernel, Limits, Totals};
+use rubblestep::{Editor, Error, Kernel, Limits, Totals, World};
 
 use crate::RubbleStatus;
+use crate::content::Content;
 use crate::pointer::{cleared, give, input, list, output};
 use crate::status::{Outcome, status_of};
 
@@ -18,7 +19,7 @@ pub struct RubbleKernel {
     /// Its own address, which shows that it was made here and has stayed here.
     home: usize,
     last_invalid: &'static str,
-    kernel: Kernel<'static>,
+    content: Content,
 }
 
 unsafe fn check(kernel: *const RubbleKernel) -> Outcome {
@@ -35,16 +36,16 @@ pub(crate) unsafe fn read(
     kernel: *const RubbleKernel,
     work: impl FnOnce(&Kernel<'_>) -> Outcome,
 ) -> RubbleStatus {
-    status_of(|| check(kernel).and_then(|()| work(&(*kernel).kernel)))
+    status_of(|| check(kernel).and_then(|()| work((*kernel).content.kernel())))
 }
 
 pub(crate) unsafe fn change(
     kernel: *mut RubbleKernel,
-    work: impl FnOnce(&mut Kernel<'_>) -> Outcome,
+    work: impl FnOnce(&mut Content) -> Outcome,
 ) -> RubbleStatus {
     status_of(|| {
         check(kernel)?;
-        work(&mut (*kernel).kernel).inspect_err(|refusal| (*kernel).last_invalid = refusal.1)
+        work(&mut (*kernel).content).inspect_err(|refusal| (*kernel).last_invalid = refusal.1)
     })
 }
 
@@ -55,7 +56,27 @@ pub(crate) unsafe fn edit(
     change(kernel, |kernel| work(&mut kernel.edit()))
 }
 
-/// The capacity of each pool. Peers need the same limits, but for the last three.
+pub(crate) unsafe fn read_world(
+    kernel: *const RubbleKernel,
+    work: impl FnOnce(&World<'_>) -> Outcome,
+) -> RubbleStatus {
+    read(kernel, |_| match &(*kernel).content {
+        Content::World(world) => work(world),
+        Content::Kernel(_) => Err(RubbleStatus::NoPhysics.into()),
+    })
+}
+
+pub(crate) unsafe fn simulate(
+    kernel: *mut RubbleKernel,
+    work: impl FnOnce(&mut World<'_>) -> Outcome,
+) -> RubbleStatus {
+    change(kernel, |content| match content {
+        Content::World(world) => work(world),
+        Content::Kernel(_) => Err(RubbleStatus::NoPhysics.into()),
+    })
+}
+
+/// The capacity of each pool. Peers need the same limits, but for the last four.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleLimits {
@@ -75,6 +96,12 @@ pub struct RubbleLimits {
     pub joints: u32,
     /// Anchor boxes.
     pub anchors: u32,
+    /// For physics: pairs of bodies that touch or nearly do.
+    pub pairs: u32,
+    /// For physics: sets of up to four contact points.
+    pub contacts: u32,
+    /// For physics: contact events in one tick.
+    pub contact_events: u32,
     /// Events that can wait to be polled. With 0, none are made.
     pub events: u32,
     /// Commands that can wait to be sent. With 0, none are kept.
@@ -85,7 +112,7 @@ pub struct RubbleLimits {
 
 impl RubbleLimits {
     /// The limits, and the size of a buffer for them.
-    fn checked(&self) -> Outcome<(Limits, usize)> {
+    fn checked(&self, bytes_for: fn(&Limits) -> usize) -> Outcome<(Limits, usize)> {
         let mut limits = Limits::new(0, 0);
         limits.bodies = self.bodies;
         limits.shapes = self.shapes;
@@ -95,11 +122,14 @@ impl RubbleLimits {
         limits.materials = self.materials;
         limits.joints = self.joints;
         limits.anchors = self.anchors;
+        limits.pairs = self.pairs;
+        limits.contacts = self.contacts;
+        limits.contact_events = self.contact_events;
         limits.events = self.events;
         limits.stream_bytes = self.stream_bytes;
         limits.journal_bytes = self.journal_bytes;
         limits.check()?;
-        let bytes = limits.bytes().saturating_add(size_of::<RubbleKernel>());
+        let bytes = bytes_for(&limits).saturating_add(size_of::<RubbleKernel>());
         Error::unless(isize::try_from(bytes).is_ok(), "limits")?;
         Ok((limits, bytes))
     }
@@ -108,19 +138,27 @@ impl RubbleLimits {
 /// Limits for that many bricks and bodies, with the others in proportion.
 #[unsafe(no_mangle)]
 pub extern "C" fn rubble_limits(bricks: u32, bodies: u32) -> RubbleLimits {
-    let limits = Limits::new(bricks, bodies);
-    RubbleLimits {
-        bodies: limits.bodies,
-        shapes: limits.shapes,
-        bricks: limits.bricks,
-        mixed_bricks: limits.mixed_bricks,
-        hit_bricks: limits.hit_bricks,
-        materials: limits.materials,
-        joints: limits.joints,
-        anchors: limits.anchors,
-        events: limits.events,
-        stream_bytes: limits.stream_bytes,
-        journal_bytes: limits.journal_bytes,
+    Limits::new(bricks, bodies).into()
+}
+
+impl From<Limits> for RubbleLimits {
+    fn from(limits: Limits) -> Self {
+        Self {
+            pairs: limits.pairs,
+            contacts: limits.contacts,
+            contact_events: limits.contact_events,
+            bodies: limits.bodies,
+            shapes: limits.shapes,
+            bricks: limits.bricks,
+            mixed_bricks: limits.mixed_bricks,
+            hit_bricks: limits.hit_bricks,
+            materials: limits.materials,
+            joints: limits.joints,
+            anchors: limits.anchors,
+            events: limits.events,
+            stream_bytes: limits.stream_bytes,
+            journal_bytes: limits.journal_bytes,
+        }
     }
 }
 
@@ -130,7 +168,16 @@ pub unsafe extern "C" fn rubble_kernel_bytes(
     limits: *const RubbleLimits,
     bytes: *mut usize,
 ) -> RubbleStatus {
-    status_of(|| give(bytes, || Ok(input(limits)?.checked()?.1)))
+    status_of(|| give(bytes, || Ok(input(limits)?.checked(Limits::bytes)?.1)))
+}
+
+/// The same for a world with physics.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_world_bytes(
+    limits: *const RubbleLimits,
+    bytes: *mut usize,
+) -> RubbleStatus {
+    status_of(|| give(bytes, || Ok(input(limits)?.checked(World::bytes)?.1)))
 }
 
 /// Makes an empty world at the start of `buffer`, which is aligned to `RUBBLE_ALIGNMENT`.
@@ -141,24 +188,56 @@ pub unsafe extern "C" fn rubble_kernel_init(
     bytes: usize,
     kernel: *mut *mut RubbleKernel,
 ) -> RubbleStatus {
+    let make: Make = |limits, pools| Kernel::new(limits, pools).map(Content::Kernel);
     status_of(|| {
         give(kernel, || {
-            let (limits, needed) = input(limits)?.checked()?;
-            output(buffer.cast::<[u64; 0]>())?;
-            if bytes < needed {
-                return Err(Error::BufferTooSmall.into());
-            }
-            let home = buffer.cast::<RubbleKernel>();
-            let pools = cleared(home.add(1).cast(), limits.bytes())?;
-            let kernel = Kernel::new(&limits, pools)?;
-            home.write(RubbleKernel {
-                home: home.addr(),
-                last_invalid: "",
-                kernel,
-            });
-            Ok(home)
+            init(
+                input(limits)?.checked(Limits::bytes)?,
+                (buffer, bytes),
+                make,
+            )
         })
     })
+}
+
+/// The same with physics. All that can be done to a kernel can be done to it, with the same handle.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_world_init(
+    limits: *const RubbleLimits,
+    buffer: *mut c_void,
+    bytes: usize,
+    kernel: *mut *mut RubbleKernel,
+) -> RubbleStatus {
+    let make: Make = |limits, pools| World::new(limits, pools).map(Content::World);
+    status_of(|| {
+        give(kernel, || {
+            init(input(limits)?.checked(World::bytes)?, (buffer, bytes), make)
+        })
+    })
+}
+
+type Make = fn(&Limits, &'static mut [u8]) -> Result<Content, Error>;
+
+unsafe fn init(
+    (limits, needed): (Limits, usize),
+    (buffer, bytes): (*mut c_void, usize),
+    make: Make,
+) -> Outcome<*mut RubbleKernel> {
+    output(buffer.cast::<[u64; 0]>())?;
+    if bytes < needed {
+        return Err(Error::BufferTooSmall.into());
+    }
+    let home = buffer.cast::<RubbleKernel>();
+    let content = make(
+        &limits,
+        cleared(home.add(1).cast(), needed - size_of::<RubbleKernel>())?,
+    )?;
+    home.write(RubbleKernel {
+        home: home.addr(),
+        last_invalid: "",
+        content,
+    });
+    Ok(home)
 }
 
 /// Lists the characters, with a final zero, of the name of the value for which the last refused

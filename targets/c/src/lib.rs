@@ -1,4 +1,4 @@
-//! The C interface to the destruction kernel. `targets/shells/c-library` makes a static library
+//! The C interface. `targets/shells/c-library` makes a static library
 //! of it, and `include/rubblestep.h` is generated from it.
 //!
 //! # Safety
@@ -18,15 +18,20 @@
 mod build;
 #[cfg(feature = "conformance")]
 mod conformance;
+mod content;
 mod cut;
 mod events;
 mod geometry;
+mod joints;
 mod kernel;
 mod material;
+mod physics;
 mod pointer;
 mod read;
+mod snapshot;
 mod status;
 mod stream;
+mod sweep;
 mod values;
 
 pub use build::*;
@@ -35,9 +40,13 @@ pub use conformance::*;
 pub use cut::*;
 pub use events::*;
 pub use geometry::*;
+pub use joints::*;
 pub use kernel::*;
 pub use material::*;
+pub use physics::*;
 pub use read::*;
+pub use snapshot::*;
 pub use status::*;
 pub use stream::*;
+pub use sweep::*;
 pub use values::*;

@@ -2,6 +2,7 @@
 
 use core::ffi::c_char;
 
+use rubblestep::file::FileError;
 use rubblestep::{Error, Resource};
 
 /// What a call came to. After any error but `RUBBLE_STATUS_IRREVERSIBLE`, the world is as it was.
@@ -22,6 +23,8 @@ pub enum RubbleStatus {
     Irreversible = 9,
     Stopped = 10,
     Other = 11,
+    NoPhysics = 12,
+    ForeignFile = 13,
     FullBodies = 32,
     FullShapes = 33,
     FullBricks = 34,
@@ -30,6 +33,8 @@ pub enum RubbleStatus {
     FullJoints = 37,
     FullAnchors = 38,
     FullStreamBytes = 39,
+    FullPairs = 40,
+    FullContacts = 41,
 }
 
 /// A sentence about `status`, which lasts for ever.
@@ -61,6 +66,13 @@ pub extern "C" fn rubble_status_text(status: i32) -> *const c_char {
             Other,
             c"the kernel refused for a reason that has no code yet",
         ),
+        (NoPhysics, c"the kernel was not made by rubble_world_init"),
+        (
+            ForeignFile,
+            c"the file is not a snapshot, or is of a newer format",
+        ),
+        (FullPairs, c"the limit `pairs` is reached"),
+        (FullContacts, c"the limit `contacts` is reached"),
         (FullBodies, c"the limit `bodies` is reached"),
         (FullShapes, c"the limit `shapes` is reached"),
         (FullBricks, c"the limit `bricks` is reached"),
@@ -102,6 +114,23 @@ impl From<Error> for Refusal {
             Error::Full(Resource::Joints) => RubbleStatus::FullJoints,
             Error::Full(Resource::Anchors) => RubbleStatus::FullAnchors,
             Error::Full(Resource::StreamBytes) => RubbleStatus::FullStreamBytes,
+            Error::Full(Resource::Pairs) => RubbleStatus::FullPairs,
+            Error::Full(Resource::Contacts) => RubbleStatus::FullContacts,
+            _ => RubbleStatus::Other,
+        })
+    }
+}
+
+impl From<FileError> for Refusal {
+    fn from(error: FileError) -> Self {
+        Self::from(match error {
+            FileError::Leaf { emptied: true, .. } => RubbleStatus::Irreversible,
+            FileError::World(cause) | FileError::Leaf { cause, .. } => return cause.into(),
+            FileError::Foreign | FileError::WrongKind(_) | FileError::Format(_) => {
+                RubbleStatus::ForeignFile
+            }
+            FileError::CutShort | FileError::Damaged(_) => RubbleStatus::Malformed,
+            FileError::Io => RubbleStatus::Stopped,
             _ => RubbleStatus::Other,
         })
     }

@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use rubblestep::{Leaf, Mark, Section};
+use rubblestep::{Leaf, Mark, Section, World};
 
 use crate::kernel::{change, edit, read};
 use crate::pointer::{bytes, input, list, output};
@@ -80,7 +80,7 @@ pub unsafe extern "C" fn rubble_visit_leaves(
 ) -> RubbleStatus {
     change(kernel, |kernel| {
         let visit = visit.ok_or(RubbleStatus::NullPointer)?;
-        Section::KERNEL.into_iter().try_for_each(|section| {
+        World::sections().try_for_each(|section| {
             kernel.visit_leaves(
                 section,
                 &mut |Leaf {
@@ -110,10 +110,10 @@ pub unsafe extern "C" fn rubble_load_leaf(
     kernel: *mut RubbleKernel,
     leaf: *const RubbleLeaf,
 ) -> RubbleStatus {
-    edit(kernel, |editor| {
+    change(kernel, |content| {
         let leaf = input(leaf)?;
         let bytes = bytes(leaf.bytes, leaf.length)?;
-        Ok(editor.load_leaf(Leaf {
+        Ok(content.load_leaf(Leaf {
             section: Section(leaf.section),
             key: leaf.key,
             bytes,

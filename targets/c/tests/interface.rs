@@ -2,6 +2,9 @@
 
 #![allow(unsafe_code, reason = "every function under test takes raw pointers")]
 
+#[macro_use]
+mod calls;
+
 use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
@@ -10,34 +13,6 @@ use rubblestep_c::RubbleStatus::*;
 use rubblestep_c::*;
 
 const ONE: RubbleFx = 1 << 32;
-
-/// Calls a function that must succeed.
-macro_rules! call {
-    ($function:ident($($argument:expr),*)) => {
-        assert_eq!(unsafe { $function($($argument),*) }, Ok)
-    };
-}
-
-/// Calls a function whose last argument is its result.
-macro_rules! get {
-    ($function:ident($($argument:expr),*)) => {{
-        let mut result = MaybeUninit::uninit();
-        call!($function($($argument,)* result.as_mut_ptr()));
-        unsafe { result.assume_init() }
-    }};
-}
-
-/// Asks a listing function for its count, and then for its items.
-macro_rules! list {
-    ($function:ident($($argument:expr),*)) => {{
-        let mut count = 0;
-        let status = unsafe { $function($($argument,)* null_mut(), 0, &mut count) };
-        assert_eq!(status, if count == 0 { Ok } else { BufferTooSmall });
-        let mut items = vec![Default::default(); count];
-        assert_eq!(get!($function($($argument,)* items.as_mut_ptr(), count)), count);
-        items
-    }};
-}
 
 fn buffer_for(limits: &RubbleLimits) -> (*mut c_void, usize) {
     let bytes = get!(rubble_kernel_bytes(limits));

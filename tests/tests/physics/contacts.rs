@@ -424,3 +424,23 @@ fn contact_events_tell_of_landing_and_leaving_in_order() {
     );
     assert_eq!(events[0].normal, Vec3::Z);
 }
+
+#[test]
+fn a_toppling_post_keeps_its_energy_on_the_way_down() {
+    let mut world = world(|_| {});
+    let tilt = Pose {
+        position: Vec3::ZERO,
+        rotation: Quat::from_axis_angle(Vec3::Y, fx(0.15)),
+    };
+    let def = BodyDef::new(BodyKind::Dynamic).posed(tilt * Pose::at(vec([-4.0, 0.0, 0.0])));
+    let post = world
+        .edit()
+        .spawn(&def, &Block::new([4, 10, 60], PLAIN))
+        .unwrap();
+    let (start, height) = (energy(&world), centre(&world, post)[2]);
+    while centre(&world, post)[2] > height - 3.0 {
+        world.step();
+    }
+    let released = 2400.0 * GRAVITY * (height - centre(&world, post)[2]);
+    assert_near([(start - energy(&world)) / released], [0.0], 0.03);
+}

@@ -117,7 +117,8 @@ impl Member {
             let half = pace.tick * Fx::HALF;
             u = inertia.precessed(u, inertia.precessed(u, u, half), half);
         }
-        let rocking = inertia.is_dynamic() && u.dot(u) < ROCKING_SPEED * ROCKING_SPEED;
+        let rising = motion.velocity.dot(pace.gravity) <= Fx::ZERO;
+        let rocking = rising && inertia.is_dynamic() && u.dot(u) < ROCKING_SPEED * ROCKING_SPEED;
         if rocking && pools.pairs.touches_anything(body) {
             twist -= u * (ROCKING_DRAG * pace.substep);
         }

@@ -79,8 +79,7 @@ fn save_and_resume(world: &mut World<'_>, file: &mut [u8], probe: &mut Probe<'_>
             Outcome::Ok(())
         })?;
     }
-    let length = Snapshot::save(world, &mut &mut *file).map_err(|_| "the snapshot does not fit")?;
-    let file = &file[..length as usize];
+    let file = save(world, file)?;
     // Compressed bytes may differ by CPU, so they are handed over rather than hashed.
     probe.hand_over(file);
     let mut unbroken = 0;
@@ -92,6 +91,13 @@ fn save_and_resume(world: &mut World<'_>, file: &mut [u8], probe: &mut Probe<'_>
         go_on_from(file, world)? == unbroken,
         "the snapshot has another future",
     )
+}
+
+/// Saving and loading each take much stack, so they are kept out of each other's frames.
+#[inline(never)]
+fn save<'f>(world: &mut World<'_>, file: &'f mut [u8]) -> Result<&'f [u8], &'static str> {
+    let length = Snapshot::save(world, &mut &mut *file).map_err(|_| "the snapshot does not fit")?;
+    Ok(&file[..length as usize])
 }
 
 #[inline(never)]

@@ -1,0 +1,249 @@
+//! Physics and snapshots, called as C calls them.
+
+#![allow(unsafe_code, reason = "every function under test takes raw pointers")]
+
+#[macro_use]
+mod calls;
+
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::ptr::null_mut;
+
+use rubblestep::{Annex, Block, BodyDef, BodyKind, Limits, MaterialId, Snapshot, Vec3, World};
+use rubblestep_c::RubbleStatus::*;
+use rubblestep_c::*;
+
+const ONE: RubbleFx = 1 << 32;
+const ALL: RubbleFilter = RubbleFilter {
+    layers: u32::MAX,
+    mask: u32::MAX,
+};
+
+fn at(x: i32, y: i32, z: i32) -> RubbleVec3 {
+    Vec3::from_ints(x, y, z).into()
+}
+
+#[track_caller]
+fn assert_near(got: RubbleFx, expected: f64) {
+    assert!(
+        (got as f64 / ONE as f64 - expected).abs() < 0.05,
+        "{} is not {expected}",
+        got as f64 / ONE as f64
+    );
+}
+
+fn buffer(bytes: usize) -> *mut c_void {
+    vec![0u64; bytes.div_ceil(8)].leak().as_mut_ptr().cast()
+}
+
+fn world(limits: &RubbleLimits) -> *mut RubbleKernel {
+    let bytes = get!(rubble_world_bytes(limits));
+    get!(rubble_world_init(limits, buffer(bytes), bytes))
+}
+
+/// A level made in Rust with a cube of side 4 in the air, and that world.
+fn level() -> (Vec<u8>, World<'static>) {
+    let (mut world, mut file) = (World::owned(&Limits::new(64, 16)).unwrap(), Vec::new());
+    let def = BodyDef::new(BodyKind::Dynamic).at(Vec3::from_ints(0, 0, 20));
+    let cube = world
+        .edit()
+        .spawn(&def, &Block::new([4; 3], MaterialId::new(0, 1)))
+        .unwrap();
+    let (names, mut annex) = ([(cube, "cube")], Annex::default());
+    annex.names = &names;
+    Snapshot::save_with(&mut world, &annex, &mut file).unwrap();
+    (file, world)
+}
+
+fn loaded() -> (*mut RubbleKernel, RubbleId) {
+    let (file, kernel) = (level().0, world(&rubble_limits(32, 8)));
+    call!(rubble_load(kernel, file.as_ptr(), file.len()));
+    (
+        kernel,
+        get!(rubble_snapshot_body(
+            file.as_ptr(),
+            file.len(),
+            c"cube".as_ptr()
+        )),
+    )
+}
+
+fn run(kernel: *mut RubbleKernel, ticks: u32) {
+    for _ in 0..ticks {
+        assert!(!get!(rubble_step(kernel)).contacts_full);
+    }
+}
+
+unsafe extern "C" fn append(file: *mut c_void, bytes: *const u8, length: usize) -> i32 {
+    unsafe { (*file.cast::<Vec<u8>>()).extend(std::slice::from_raw_parts(bytes, length)) };
+    0
+}
+
+#[test]
+fn a_level_falls_as_in_rust_and_its_snapshot_goes_back() {
+    let ((kernel, cube), mut rust, mut contacts) =
+        (loaded(), level().1, Vec::<RubbleContact>::new());
+    for _ in 0..60 {
+        rust.step();
+        run(kernel, 1);
+        contacts.extend::<Vec<RubbleContact>>(list!(rubble_contacts(kernel)));
+    }
+    assert_eq!(get!(rubble_state_hash(kernel)), rust.state_hash());
+    assert_eq!(
+        (contacts[0].kind, contacts[0].first),
+        (RUBBLE_CONTACT_BEGAN, cube)
+    );
+    assert_near(get!(rubble_motion(kernel, cube)).centre.z, 2.0);
+
+    let mut file = Vec::<u8>::new();
+    call!(rubble_save(kernel, Some(append), (&raw mut file).cast()));
+    let mut back = World::owned(&Limits::new(8, 4)).unwrap();
+    Snapshot::open(&file).unwrap().load(&mut back).unwrap();
+    assert_eq!(back.state_hash(), rust.state_hash());
+}
+
+#[test]
+fn a_level_loads_under_its_least_limits_and_bad_files_do_no_harm() {
+    let (mut file, mut rust) = level();
+    let mut had = RubbleLimits::default();
+    let mut needs = get!(rubble_snapshot_limits(file.as_ptr(), file.len(), &mut had));
+    assert_eq!((had.bricks, needs.bricks), (64, 1));
+    let bytes = get!(rubble_kernel_bytes(&needs));
+    let kernel = get!(rubble_kernel_init(&needs, buffer(bytes), bytes));
+    call!(rubble_load(kernel, file.as_ptr(), file.len()));
+    assert_eq!(
+        unsafe { rubble_step(kernel, &mut RubbleStepReport::default()) },
+        NoPhysics
+    );
+    needs.bricks = 0;
+    assert_eq!(
+        unsafe { rubble_load(world(&needs), file.as_ptr(), file.len()) },
+        FullBricks
+    );
+    assert_eq!(
+        unsafe { rubble_load(kernel, file[1..].as_ptr(), file.len() - 1) },
+        ForeignFile
+    );
+    let middle = file.len() / 2;
+    file[middle] ^= 1;
+    assert_eq!(
+        unsafe { rubble_load(kernel, file.as_ptr(), file.len()) },
+        Malformed
+    );
+    assert_eq!(get!(rubble_hash(kernel)), rust.hash());
+}
+
+#[test]
+fn settings_pushes_and_motors_act() {
+    let (kernel, cube) = loaded();
+    let settings = RubbleSettings {
+        gravity: at(0, 0, 0),
+        tick_rate: 30,
+        ..get!(rubble_settings(kernel))
+    };
+    call!(rubble_set_settings(kernel, &settings));
+    assert_eq!(get!(rubble_settings(kernel)), settings);
+    call!(rubble_set_velocity(kernel, cube, at(1, 0, 0), at(0, 0, 0)));
+    call!(rubble_apply_impulse(
+        kernel,
+        cube,
+        at(0, 128, 0),
+        at(2, 2, 22)
+    ));
+    call!(rubble_apply_force(
+        kernel,
+        cube,
+        at(0, 0, 64 * 90),
+        at(0, 0, 0)
+    ));
+    run(kernel, 1);
+    let motion = get!(rubble_motion(kernel, cube));
+    for (got, expected) in [
+        (motion.velocity.x, 1.0),
+        (motion.velocity.y, 2.0),
+        (motion.velocity.z, 3.0),
+    ] {
+        assert_near(got, expected);
+    }
+    let def = RubbleJointDef {
+        kind: RUBBLE_JOINT_HINGE,
+        first: cube,
+        points: [motion.centre; 2],
+        ..Default::default()
+    };
+    let joint = get!(rubble_join(kernel, &def));
+    call!(rubble_set_motor(kernel, joint, ONE, 1_000_000 * ONE));
+    run(kernel, 30);
+    assert_near(get!(rubble_joint_state(kernel, joint)).position, 1.0);
+
+    call!(rubble_lock_rotation(kernel, cube, true));
+    call!(rubble_set_gravity_scale(kernel, cube, 2 * ONE));
+    call!(rubble_set_filter(kernel, cube, ALL));
+    let motion = get!(rubble_motion(kernel, cube));
+    assert_eq!(
+        (motion.rotation_locked, motion.gravity_scale, motion.filter),
+        (true, 2 * ONE, ALL)
+    );
+}
+
+#[test]
+fn queries_characters_and_blasts_meet_the_cube() {
+    let (kernel, cube) = loaded();
+    run(kernel, 90);
+    assert_near(
+        get!(rubble_sweep_ray(
+            kernel,
+            at(2, 2, 9),
+            at(0, 0, -1),
+            99 * ONE,
+            ALL
+        ))
+        .distance,
+        5.0,
+    );
+    let pose = RubblePose {
+        position: at(-9, 2, 2),
+        ..Default::default()
+    };
+    let hit = get!(rubble_sweep_box(
+        kernel,
+        pose,
+        at(1, 1, 1),
+        at(20, 0, 0),
+        ALL
+    ));
+    assert_eq!((hit.met, hit.body), (true, cube));
+    let around = RubbleVolume {
+        form: RUBBLE_SPHERE,
+        radius: 12 * ONE,
+        pose,
+        ..Default::default()
+    };
+    let found: Vec<RubbleId> = list!(rubble_overlap(kernel, &around, ALL));
+    assert_eq!(found, [cube]);
+
+    let mut character = rubble_character(at(2, 2, 5));
+    for _ in 0..30 {
+        call!(rubble_move_character(kernel, &mut character, at(0, 0, 0)));
+    }
+    assert_eq!(character.ground_body, cube);
+
+    let (mut report, mut hits) = (RubbleHitReport::default(), [RubbleBlastHit::default(); 2]);
+    assert_eq!(
+        get!(rubble_blast(
+            kernel,
+            at(-2, 2, 2),
+            3 * ONE,
+            100 * ONE,
+            &mut report,
+            hits.as_mut_ptr(),
+            2
+        )),
+        1
+    );
+    assert!(
+        report.removed > 0
+            && hits[0].body == cube
+            && get!(rubble_motion(kernel, cube)).velocity.x > ONE
+    );
+}
