@@ -81,7 +81,9 @@ pub(super) fn layout(section: Section) -> Option<(&'static str, &'static [Column
             ("order", U8, 1), ("flags", U8, 1), ("point_count", U8, 1), ("grams", U64, 1),
             ("stance", I32, 7), ("points", I32, 132),
         ]),
-        Section::JOINT_IMPULSES => ("impulses of joint", &[("impulses", Fixed, 10), ("load", Fixed, 2)]),
+        Section::JOINT_IMPULSES => ("impulses of joint", &[
+            ("grams", U64, 1), ("impulses", Fixed, 10), ("load", Fixed, 2),
+        ]),
         _ => return None,
     })
 }

@@ -6,7 +6,7 @@
 
 use bytemuck::Zeroable;
 use rubblestep_core::store::Slot;
-use rubblestep_core::{Fx, Kernel};
+use rubblestep_core::{Fx, Kernel, Vec3};
 
 use super::Physics;
 use super::broad::{box_units, smaller_first};
@@ -16,6 +16,49 @@ use super::pairs::GROUND;
 use super::tuning::MARGIN;
 
 impl Physics<'_> {
+    /// A sweep is a straight line for each corner, which a body that is sent spinning does not
+    /// follow. As a last resort, its centre is kept out of the static bodies that it is at. Gives
+    /// the share of `shift` that it may make, and the normal of what stops it.
+    pub(super) fn centre_blocked(
+        &self,
+        kernel: &Kernel<'_>,
+        body: Slot,
+        (centre, shift): (Vec3, Vec3),
+    ) -> Option<(Fx, Vec3)> {
+        let (pools, clear) = (&self.pools, Fx::from_ratio(1, 4));
+        let fixed = |other: Slot| other != GROUND && !pools.inertias[other].can_move();
+        let beside = |other: Slot| {
+            pools
+                .pairs
+                .sides_of(body)
+                .any(|side| pools.pairs.opposite(side) == other)
+        };
+        if shift.dot(shift) < clear
+            || !pools
+                .pairs
+                .sides_of(body)
+                .any(|side| fixed(pools.pairs.opposite(side)))
+        {
+            return None;
+        }
+        // The centre of a ring or a cup may well pass into something.
+        let own = kernel.body_at(body).material_at(
+            pools.inertias[body]
+                .centre
+                .to_array()
+                .map(|along| along.floor_int() as u16),
+        )?;
+        let length = shift.length();
+        let hit = kernel.cast_ray_where(centre, shift, length + clear, &mut |other| {
+            fixed(other.slot()) && beside(other.slot())
+        })?;
+        let solid = [own, hit.material]
+            .into_iter()
+            .all(|material| kernel.material(material).collides);
+        (solid && hit.distance > Fx::ZERO)
+            .then(|| ((hit.distance - clear).max(Fx::ZERO) / length, hit.normal))
+    }
+
     /// The share of `sweep` that `body` may make.
     pub(super) fn safe_share(&mut self, kernel: &Kernel<'_>, body: Slot, sweep: &Sweep) -> Fx {
         let radius = narrow(self.pools.inertias[body].radius, LENGTH_PLACES);

@@ -64,11 +64,7 @@ impl Inertia {
 
     /// What `amount`, an impulse or a force, does to the velocity.
     pub fn per_mass(&self, amount: Vec3) -> Vec3 {
-        let part = |amount: Fx| {
-            let bits = i128::from(amount.to_bits()) * 1000 / i128::from(self.grams.max(1));
-            Fx::from_bits(bits.clamp((-i64::MAX).into(), i64::MAX.into()) as i64)
-        };
-        Vec3::from_array(amount.to_array().map(part))
+        Vec3::from_array(amount.to_array().map(|part| over_mass(part, self.grams)))
     }
 
     /// What a torque that was divided by the mass does to the spin, both in the body's grid.
@@ -87,6 +83,12 @@ impl Inertia {
             moved * (u.dot(u) / moved.dot(moved)).sqrt()
         }
     }
+}
+
+/// `amount`, an impulse, over a mass of `grams`: a velocity.
+pub(crate) fn over_mass(amount: Fx, grams: u64) -> Fx {
+    let bits = i128::from(amount.to_bits()) * 1000 / i128::from(grams.max(1));
+    Fx::from_bits(bits.clamp((-i64::MAX).into(), i64::MAX.into()) as i64)
 }
 
 /// `amount`, a velocity, times a mass of `grams`: an impulse in kilogram-voxels a second.

@@ -1,7 +1,8 @@
 //! Plain integer vectors for the inner loops, whose ranges are bounded at the door.
 //!
 //! Lengths have 16 binary places and stay under 2¹⁷ voxels; directions and rotations have 30. So
-//! a length times a direction always fits in 64 bits.
+//! a length times a direction fits in 64 bits. Products wrap, so that a body spun at the limit far
+//! from its own origin gives the same contacts in every build, and no panic.
 
 use core::array::from_fn;
 use core::ops::{Add, Index, IndexMut, Neg, Sub};
@@ -96,13 +97,18 @@ impl V {
     /// Times a factor that has 30 places; or a direction times a length.
     #[inline]
     pub fn scaled(self, factor: i64) -> Self {
-        Self(self.0.map(|part| shr(part * factor, UNIT_PLACES)))
+        Self(
+            self.0
+                .map(|part| shr(part.wrapping_mul(factor), UNIT_PLACES)),
+        )
     }
 
     /// The product with all its places.
     #[inline]
     pub fn wide_dot(self, other: Self) -> i64 {
-        self[0] * other[0] + self[1] * other[1] + self[2] * other[2]
+        (0..3).fold(0i64, |sum, axis| {
+            sum.wrapping_add(self[axis].wrapping_mul(other[axis]))
+        })
     }
 
     /// One of the two must be a direction.
@@ -115,7 +121,12 @@ impl V {
     pub fn cross(self, other: Self, places: u32) -> Self {
         Self(from_fn(|axis| {
             let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
-            shr(self[next] * other[last] - self[last] * other[next], places)
+            shr(
+                self[next]
+                    .wrapping_mul(other[last])
+                    .wrapping_sub(self[last].wrapping_mul(other[next])),
+                places,
+            )
         }))
     }
 

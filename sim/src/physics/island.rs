@@ -222,11 +222,17 @@ impl Physics<'_> {
             &self.pools.motions[body],
             pace,
         );
-        let share = self.safe_share(
+        let mut share = self.safe_share(
             kernel,
             body,
             &Sweep::new(solved.centre, solved.shift, solved.turn),
         );
+        if let Some((most, normal)) =
+            self.centre_blocked(kernel, body, (solved.centre, solved.shift))
+        {
+            share = share.min(most);
+            solved.velocity -= normal * solved.velocity.dot(normal).min(Fx::ZERO);
+        }
         if share != Fx::ONE {
             (solved.shift, solved.turn) = (solved.shift * share, solved.turn * share);
             // It has not fallen all the way, so it must not have gained all the speed.

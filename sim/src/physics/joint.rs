@@ -370,6 +370,8 @@ impl JointRecord {
 pub(crate) struct JointCache {
     /// 0 until the joint has been solved.
     pub number: u64,
+    /// The mass that the impulses were divided by.
+    pub grams: u64,
     /// For the locked directions, then the spring, the motor and the two limits.
     pub impulses: [Fx; 10],
     /// The force and the torque.
@@ -380,9 +382,11 @@ impl JointCache {
     pub fn encode(&self, out: &mut LeafWriter) {
         let Self {
             number: _,
+            grams,
             impulses,
             load,
         } = *self;
+        out.u64(grams);
         for value in impulses.into_iter().chain(load) {
             out.fx(value);
         }
@@ -391,6 +395,7 @@ impl JointCache {
     pub fn decode(number: u32, leaf: &mut LeafReader<'_>) -> Result<Self, Error> {
         let mut cache = Self {
             number: number.into(),
+            grams: leaf.u64()?,
             ..Self::zeroed()
         };
         for value in cache.impulses.iter_mut().chain(&mut cache.load) {

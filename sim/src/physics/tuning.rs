@@ -11,7 +11,7 @@ const SUBSTEP_RATE: u32 = 240;
 const CONTACT_HERTZ: [i32; 2] = [30, 60];
 /// Heavily overdamped, so that overlap goes away without a bounce.
 const CONTACT_DAMPING: i32 = 10;
-const JOINT_HERTZ: i32 = 60;
+const JOINT_HERTZ: i32 = 120;
 const JOINT_DAMPING: i32 = 2;
 /// The fastest that overlap is pushed out, in voxels a second.
 pub const PUSH_OUT: i64 = 30 * VOXEL;
@@ -25,6 +25,9 @@ pub const BOUNCE_ROUNDS: u32 = 4;
 
 /// A body that is squeezed by more than this many times its weight is solved as a heavier one.
 pub const BEARABLE_LOAD: u64 = 4;
+/// The same between joints, which are solved in more rounds.
+pub const BEARABLE_PULL: u64 = 16;
+pub const JOINT_ROUNDS: u32 = 8;
 /// Impacts within this many voxels of each other make one hole.
 pub const SAME_IMPACT: Fx = Fx::from_int(6);
 

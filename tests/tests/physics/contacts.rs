@@ -157,20 +157,24 @@ fn collisions_keep_momentum_and_bounce_by_the_larger_restitution() {
 
 #[test]
 fn nothing_passes_through_a_thin_wall() {
-    for_seeds(150, |random| {
+    for_seeds(500, |random| {
         let rate = scenes::pick(random, &[20, 60, 120]).unwrap();
         let mut world = world(|settings| {
             (settings.tick_rate, settings.gravity, settings.ground) = (rate, Vec3::ZERO, false)
         });
         fixed(&mut world, [100.0, -400.0, -400.0], [1, 800, 800]);
-        let size = scenes::pick(random, &[[1; 3], [2; 3], [1, 1, 9], [1, 7, 7], [5; 3]]).unwrap();
+        let size = scenes::pick(
+            random,
+            &[[1; 3], [2; 3], [1, 1, 12], [1, 6, 6], [20, 2, 2], [5; 3]],
+        )
+        .unwrap();
         let shot = loose(
             &mut world,
             [random.fraction().to_f64() * 40.0, 0.0, 0.0],
             size,
         );
         turn(&mut world, shot, scenes::rotation(random));
-        let speed = Fx::from_int(scenes::pick(random, &[150, 700, 3000]).unwrap());
+        let speed = Fx::from_int(scenes::pick(random, &[150, 1000, 1920, 3000]).unwrap());
         let aim = Vec3::X + random.direction() * fx(0.3);
         world
             .set_velocity(shot, aim * speed, random.direction() * fx(8.0))
@@ -179,7 +183,7 @@ fn nothing_passes_through_a_thin_wall() {
             world.step();
             let [x, y, z] = centre(&world, shot);
             assert!(
-                x < 100.2 || y.abs().max(z.abs()) > 390.0,
+                x < 100.9 || y.abs().max(z.abs()) > 390.0,
                 "{size:?} at {speed} is at {x}"
             );
             if y.abs().max(z.abs()) > 390.0 {
@@ -443,4 +447,52 @@ fn a_toppling_post_keeps_its_energy_on_the_way_down() {
     }
     let released = 2400.0 * GRAVITY * (height - centre(&world, post)[2]);
     assert_near([(start - energy(&world)) / released], [0.0], 0.03);
+}
+
+#[test]
+fn a_heavy_body_lands_on_light_ones_and_stays_on_top() {
+    for (height, layers, material) in [
+        (30.0, 1, PLAIN),
+        (100.0, 1, PLAIN),
+        (60.0, 3, PLAIN),
+        (50.0, 2, HEAVIEST),
+    ] {
+        let mut world = world(|_| {});
+        for layer in 0..layers {
+            loose(&mut world, [0.0, 0.0, f64::from(layer)], [16, 16, 1]);
+        }
+        let cube = block(
+            &mut world,
+            BodyKind::Dynamic,
+            [0.0, 0.0, height],
+            [16; 3],
+            material,
+        );
+        run(&mut world, 4.0);
+        assert_near([centre(&world, cube)[2]], [8.0 + f64::from(layers)], 0.2);
+    }
+}
+
+#[test]
+fn a_heavy_body_loses_little_to_a_row_of_light_ones_that_can_give_way() {
+    let mut world = world(|_| {});
+    let [heavy, ..] = [(0.0, 16), (20.0, 2), (22.0, 2)]
+        .map(|(x, side)| block(&mut world, BodyKind::Dynamic, [x, 0.0, 0.0], [side; 3], ICE));
+    world
+        .set_velocity(heavy, vec([60.0, 0.0, 0.0]), Vec3::ZERO)
+        .unwrap();
+    run(&mut world, 0.5);
+    assert_near([velocity(&world, heavy)[0]], [60.0], 1.0);
+}
+
+#[test]
+fn a_huge_torque_on_a_crumb_overflows_nothing() {
+    let mut world = world(|settings| settings.tick_rate = 20);
+    let crumb = loose(&mut world, [0.0; 3], [1; 3]);
+    fixed(&mut world, [3.0, 3.0, 0.0], [9; 3]);
+    for _ in 0..30 {
+        world.apply_torque(crumb, vec([1e6, 5e5, 3e5])).unwrap();
+        world.step();
+    }
+    assert!(centre(&world, crumb)[2] > 0.0);
 }

@@ -286,3 +286,46 @@ fn a_chain_hangs_and_its_joints_follow_the_pieces() {
     assert_near(centre(&world, stub), [1.0, 1.0, 157.0], 0.05);
     assert!(centre(&world, links[2])[2] < 70.0);
 }
+
+#[test]
+fn a_light_chain_holds_a_heavy_weight_and_a_welded_row_stays_level() {
+    let mut world = sky(60);
+    let (mut link, mut beam) = (None, None);
+    for n in 0..5 {
+        let x = 4.0 * f64::from(n);
+        let (size, material) = if n < 4 {
+            ([4, 1, 1], PLAIN)
+        } else {
+            ([4; 3], HEAVIEST)
+        };
+        let corner = -f64::from(size[1]) / 2.0;
+        let body = block(
+            &mut world,
+            BodyKind::Dynamic,
+            [x, corner, corner],
+            size,
+            material,
+        );
+        world
+            .add_joint(&JointDef::ball(
+                body,
+                link.replace(body),
+                vec([x, 0.0, 0.0]),
+            ))
+            .unwrap();
+        let body = loose(&mut world, [2.0 * x, 50.0, 0.0], [8, 2, 2]);
+        world
+            .add_joint(&JointDef::weld(
+                body,
+                beam.replace(body),
+                vec([2.0 * x, 51.0, 1.0]),
+            ))
+            .unwrap();
+    }
+    for _ in 0..600 {
+        world.step();
+        let reach = vec(centre(&world, link.unwrap())).length().to_f64();
+        assert!(reach < 19.5, "{reach}");
+    }
+    assert_near([centre(&world, beam.unwrap())[2]], [1.0], 0.3);
+}

@@ -1,23 +1,86 @@
-//! The rule for a light body that is crushed by a heavy one.
+//! The rule for a light body that bears a heavy one.
 //!
-//! Solving contacts one by one passes a load on at about the ratio of the masses for each round,
-//! so a crumb under a building would be ground into the floor and never come to rest. While a
-//! body is squeezed, it is therefore solved as if it were not much lighter than its load. Its
-//! weight stays what it was, so all that is at rest is still exact.
+//! Solving constraints one by one passes a load on at about the ratio of the masses for each round,
+//! so a crumb under a building would be ground into the floor, and a thin chain would stretch.
+//! While a body is loaded so, it is solved as if it were not much lighter than its load. Its weight
+//! stays what it was, so all that is at rest is still exact.
+
+use core::array::from_fn;
 
 use rubblestep_core::Kernel;
+use rubblestep_core::store::Slot;
 
 use super::Solver;
 use super::contact::weights;
 use crate::physics::Pools;
-use crate::physics::int::VOXEL;
+use crate::physics::int::{Q, UNIT, V, VOXEL, narrow};
 use crate::physics::island::Island;
-use crate::physics::pairs::Pair;
-use crate::physics::tuning::{BEARABLE_LOAD, Pace};
+use crate::physics::pairs::{GROUND, Pair};
+use crate::physics::tuning::{BEARABLE_LOAD, BEARABLE_PULL, BOUNCE_THRESHOLD, Pace};
+
+/// The most light bodies in a row that are braced against one blow.
+const BRACED: usize = 6;
 
 /// What the Earth's gravity adds to a velocity in one sub-step.
 pub(super) fn weight_impulse(pace: &Pace) -> u64 {
     98 * VOXEL as u64 / u64::from(pace.substep_rate)
+}
+
+/// The mass in grams that `body` needs for what it bore in the last tick, and whether it is still
+/// held from two sides.
+fn need(kernel: &Kernel<'_>, pools: &Pools<'_>, body: Slot, pace: &Pace) -> (u64, bool) {
+    // One push or pull alone only moves it; what the others add is what it bears.
+    let beyond_largest = |loads: &mut dyn Iterator<Item = u64>| {
+        let (sum, largest) = loads.fold((0u64, 0), |(sum, largest), load| {
+            (sum.saturating_add(load), load.max(largest))
+        });
+        sum - largest
+    };
+    let pairs = || pools.pairs.sides_of(body).map(|side| side / 2);
+    let joints = || kernel.body_at(body).joint_slots();
+    let squeeze = beyond_largest(&mut pairs().map(|pair| {
+        let pressure: u64 = pools
+            .pairs
+            .points(pair)
+            .map(|point| point.impulses[0].max(0) as u64)
+            .sum();
+        pressure.saturating_mul(pools.pairs.table[pair].grams)
+    }));
+    // A force over 98 is the kilograms that weigh as much.
+    let pull = beyond_largest(
+        &mut joints().map(|joint| narrow(pools.joint_caches[joint].load[0], 10).max(0) as u64 / 98),
+    );
+    let holds = pairs()
+        .filter(|&pair| pools.pairs.table[pair].is(Pair::TOUCHING))
+        .count()
+        + joints().count();
+    (
+        (squeeze / (BEARABLE_LOAD * weight_impulse(pace))).max(pull / BEARABLE_PULL),
+        holds > 1,
+    )
+}
+
+/// The ways, along the world's axes, in which the pair at `side` pushes the body on that side.
+fn pushes<'p>(
+    kernel: &Kernel<'_>,
+    pools: &'p Pools<'_>,
+    side: Slot,
+) -> impl Iterator<Item = V> + 'p {
+    let second = pools.pairs.table[side / 2].bodies[1];
+    let rotation = Q::new(if second == GROUND {
+        Default::default()
+    } else {
+        kernel.body_at(second).pose().rotation
+    })
+    .matrix();
+    pools.pairs.points(side / 2).map(move |point| {
+        let normal = rotation.apply(V::from_stored(point.normal));
+        if side.is_multiple_of(2) {
+            normal
+        } else {
+            -normal
+        }
+    })
 }
 
 impl Solver<'_> {
@@ -28,42 +91,81 @@ impl Solver<'_> {
         island: &Island<'_>,
         pace: &Pace,
     ) {
-        let members = &mut self.members[1..self.members_len];
-        let most = members.iter().map(|member| member.grams).max().unwrap_or(0) / BEARABLE_LOAD;
-        for ((member, moving), &body) in members
-            .iter_mut()
-            .zip(&mut self.moving[1..])
-            .zip(island.bodies())
-        {
-            if !(1..most).contains(&member.grams)
-                || kernel.body_at(body).joint_slots().next().is_some()
-            {
-                continue;
-            }
-            // One push alone only moves it; what the others add is what squeezes.
-            let (mut sum, mut largest, mut touching) = (0u64, 0, 0);
-            for pair in pools.pairs.sides_of(body).map(|side| side / 2) {
-                let pressure = pools
-                    .pairs
-                    .points(pair)
-                    .map(|point| point.impulses[0].max(0) as u64)
-                    .sum::<u64>();
-                let load = pressure.saturating_mul(pools.pairs.table[pair].grams);
-                touching += u32::from(pools.pairs.table[pair].is(Pair::TOUCHING));
-                (sum, largest) = (sum.saturating_add(load), largest.max(load));
-            }
-            let needed = ((sum - largest) / (BEARABLE_LOAD * weight_impulse(pace))).min(most);
-            if needed > member.grams {
-                moving.slow_gain(weights([member.grams, needed]).1[1]);
-            }
+        let masses = self.members[1..self.members_len]
+            .iter()
+            .map(|member| member.grams);
+        let most = masses.max().unwrap_or(0) / BEARABLE_LOAD;
+        let light = |&(_, &body): &(usize, &Slot)| (1..most).contains(&pools.inertias[body].grams);
+        for (index, &body) in (1..).zip(island.bodies()).filter(light) {
+            let (needed, held) = need(kernel, pools, body, pace);
+            self.make_heavier(index, needed.min(most));
             // Were it to follow the load down as fast as up, the two would swing against each other.
             let last = pools.motions[body].heft;
-            let fading = if touching > 1 {
+            let fading = if held {
                 last - last / u64::from(pace.tick_rate / 2)
             } else {
                 0
             };
-            member.grams = member.grams.max(needed).max(fading.min(most));
+            self.members[index].grams = self.members[index].grams.max(fading.min(most));
+        }
+        for (_, &body) in (1..).zip(island.bodies()).filter(light) {
+            for side in pools.pairs.sides_of(body) {
+                self.brace(kernel, pools, island, (body, side));
+            }
+        }
+    }
+
+    fn make_heavier(&mut self, index: usize, grams: u64) {
+        let own = &mut self.members[index].grams;
+        if grams > *own {
+            self.moving[index].slow_gain(weights([*own, grams]).1[1]);
+            *own = grams;
+        }
+    }
+
+    /// A blow has left no load to go by. So if a heavy body is about to strike `body` at `side`, and
+    /// that is backed by something firm, it and any light ones in between are made heavier now.
+    fn brace(
+        &mut self,
+        kernel: &Kernel<'_>,
+        pools: &Pools<'_>,
+        island: &Island<'_>,
+        (body, side): (Slot, Slot),
+    ) {
+        let striker = pools.pairs.opposite(side);
+        let grams = pools.inertias[striker].grams / 2;
+        if grams / 2 <= pools.inertias[body].grams || pools.pairs.table[side / 2].point_count() == 0
+        {
+            return;
+        }
+        let velocity = self.moving[island.index_of(striker) as usize].velocity;
+        let [linear, turning] =
+            [0, 3].map(|start| V(from_fn(|axis| velocity[start + axis].into())));
+        let Some(blow) = pushes(kernel, pools, side)
+            .find(|&push| push.dot(linear) + turning.widest() > BOUNCE_THRESHOLD)
+        else {
+            return;
+        };
+        let mut row = [body; BRACED];
+        for len in 1..=BRACED {
+            let backs = |&other: &Slot| {
+                pools.pairs.table[other / 2].is(Pair::TOUCHING)
+                    && pushes(kernel, pools, other).any(|push| push.dot(blow) < -UNIT / 2)
+            };
+            let Some(backing) = pools
+                .pairs
+                .sides_of(row[len - 1])
+                .find(backs)
+                .map(|other| pools.pairs.opposite(other))
+            else {
+                return;
+            };
+            if !(1..grams).contains(&pools.inertias[backing].grams) {
+                return row[..len]
+                    .iter()
+                    .for_each(|&light| self.make_heavier(island.index_of(light) as usize, grams));
+            }
+            row[len % BRACED] = backing;
         }
     }
 }

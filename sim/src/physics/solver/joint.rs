@@ -10,7 +10,7 @@ use rubblestep_core::{Fx, Kernel, Mat3, Pose, Quat, Vec3};
 
 use super::contact::weights;
 use super::member::{Member, Moving, halves};
-use crate::physics::inertia::times_mass;
+use crate::physics::inertia::{over_mass, times_mass};
 use crate::physics::int::{LENGTH_PLACES, UNIT_PLACES, V, widen};
 use crate::physics::island::Island;
 use crate::physics::joint::JointCache;
@@ -158,6 +158,12 @@ impl SolverJoint {
             Fx::ONE
         };
         let spring = Softness::new(record.spring.frequency, record.spring.damping, pace.substep);
+        // When the mass that they are counted in falls, so has the load.
+        let cache = &pools.joint_caches[joint];
+        let recount = widen(
+            super::contact::weights([cache.grams.max(1).min(grams), grams]).1[1],
+            UNIT_PLACES,
+        );
         *self = Self {
             record: *record,
             ends,
@@ -175,12 +181,8 @@ impl SolverJoint {
             lever,
             position_lever,
             softness: [spring.rate, spring.firmness],
-            drive: lighter
-                .per_mass(Vec3::splat(
-                    record.motor.strength * pace.substep / position_lever,
-                ))
-                .x,
-            impulses: pools.joint_caches[joint].impulses,
+            drive: over_mass(record.motor.strength * pace.substep / position_lever, grams),
+            impulses: cache.impulses.map(|impulse| impulse * recount),
             ..Self::zeroed()
         };
     }
@@ -365,7 +367,7 @@ impl SolverJoint {
             },
             lever,
         ) = (self.record, self.position_lever);
-        // Once a sub-step and on the gap that it starts with, or the spring would pull twice.
+        // Only on the stretch that the sub-step starts with, or the spring would pull twice.
         if biased && spring.frequency > Fx::ZERO {
             let [rate, firmness] = self.softness;
             self.settle(
@@ -428,6 +430,7 @@ impl SolverJoint {
         });
         JointCache {
             number: self.record.number.into(),
+            grams: self.grams,
             impulses: self.impulses,
             load,
         }

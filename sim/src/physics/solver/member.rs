@@ -10,7 +10,7 @@ use super::Solver;
 use super::contact::Stiffness;
 use crate::physics::int::{LENGTH_PLACES, M, Q, UNIT_PLACES, V, VOXEL, shr};
 use crate::physics::motion::limited;
-use crate::physics::tuning::{MAX_SPEED, Pace, ROCKING_DRAG, ROCKING_SPEED};
+use crate::physics::tuning::{MAX_SPEED, MAX_SPIN, Pace, ROCKING_DRAG, ROCKING_SPEED};
 use crate::physics::{Inertia, MotionRecord, Pools};
 
 /// Binary places of what a body has travelled, and of gaps.
@@ -205,7 +205,10 @@ impl Solver<'_> {
             halves(&moving.travel, TRAVEL_PLACES),
         );
         let (matrix, back) = (member.matrix(), inertia.inverse_root.transpose());
-        let turn = matrix * (back * travel);
+        let turn = limited(
+            matrix * (back * travel),
+            (MAX_SPIN as u32).div_ceil(pace.tick_rate) as i32,
+        );
         // From the change, so that rounding does not wear down a spin that nothing touches.
         let start = V::length_of(member.start).widen(LENGTH_PLACES);
         let mut spin = motion.spin + matrix * (back * (u - start));

@@ -21,7 +21,7 @@ pub(crate) use joint::JointGeometry;
 
 use super::Pools;
 use super::island::Island;
-use super::tuning::{BLOW_ROUNDS, BOUNCE_ROUNDS, Pace};
+use super::tuning::{BLOW_ROUNDS, BOUNCE_ROUNDS, JOINT_ROUNDS, Pace};
 use contact::{ContactPair, ContactPoint, Stiffness};
 use joint::SolverJoint;
 use member::{Member, Moving};
@@ -62,7 +62,10 @@ impl Solver<'_> {
                 .for_each(Moving::accelerate);
             self.each_joint(|joint, moving| joint.warm_start(moving));
             self.each_pair(contact::warm_start);
-            self.each_joint(|joint, moving| joint.solve(moving, pace, true));
+            // One joint alone is solved exactly in one round.
+            for _ in 0..if self.joints_len > 1 { JOINT_ROUNDS } else { 1 } {
+                self.each_joint(|joint, moving| joint.solve(moving, pace, true));
+            }
             for _ in 0..rounds {
                 self.each_pair(|pair, points, ends| contact::push(pair, points, ends, &stiffness));
             }
