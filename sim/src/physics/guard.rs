@@ -17,28 +17,24 @@ use super::tuning::MARGIN;
 
 impl Physics<'_> {
     /// A sweep is a straight line for each corner, which a body that is sent spinning does not
-    /// follow. As a last resort, its centre is kept out of the static bodies that it is at. Gives
+    /// follow. As a last resort, its centre is kept out of static bodies. Gives
     /// the share of `shift` that it may make, and the normal of what stops it.
     pub(super) fn centre_blocked(
         &self,
         kernel: &Kernel<'_>,
         body: Slot,
-        (centre, shift): (Vec3, Vec3),
+        [centre, shift, turn]: [Vec3; 3],
     ) -> Option<(Fx, Vec3)> {
         let (pools, clear) = (&self.pools, Fx::from_ratio(1, 4));
         let fixed = |other: Slot| other != GROUND && !pools.inertias[other].can_move();
-        let beside = |other: Slot| {
+        let spinning = turn.dot(turn) > Fx::from_ratio(1, 16);
+        let beside = || {
             pools
                 .pairs
                 .sides_of(body)
-                .any(|side| pools.pairs.opposite(side) == other)
-        };
-        if shift.dot(shift) < clear
-            || !pools
-                .pairs
-                .sides_of(body)
                 .any(|side| fixed(pools.pairs.opposite(side)))
-        {
+        };
+        if shift.dot(shift) < clear || !(spinning || beside()) {
             return None;
         }
         // The centre of a ring or a cup may well pass into something.
@@ -50,7 +46,7 @@ impl Physics<'_> {
         )?;
         let length = shift.length();
         let hit = kernel.cast_ray_where(centre, shift, length + clear, &mut |other| {
-            fixed(other.slot()) && beside(other.slot())
+            fixed(other.slot()) && pools.may_collide(kernel, body, other.slot())
         })?;
         let solid = [own, hit.material]
             .into_iter()

@@ -228,7 +228,7 @@ impl Physics<'_> {
             &Sweep::new(solved.centre, solved.shift, solved.turn),
         );
         if let Some((most, normal)) =
-            self.centre_blocked(kernel, body, (solved.centre, solved.shift))
+            self.centre_blocked(kernel, body, [solved.centre, solved.shift, solved.turn])
         {
             share = share.min(most);
             solved.velocity -= normal * solved.velocity.dot(normal).min(Fx::ZERO);

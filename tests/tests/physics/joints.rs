@@ -325,7 +325,8 @@ fn a_light_chain_holds_a_heavy_weight_and_a_welded_row_stays_level() {
     for _ in 0..600 {
         world.step();
         let reach = vec(centre(&world, link.unwrap())).length().to_f64();
-        assert!(reach < 19.5, "{reach}");
+        let height = centre(&world, link.unwrap())[2];
+        assert!(reach < 19.5 && height < 0.5, "{reach} {height}");
     }
     assert_near([centre(&world, beam.unwrap())[2]], [1.0], 0.3);
 }

@@ -107,6 +107,14 @@ impl Solver<'_> {
                 0
             };
             self.members[index].grams = self.members[index].grams.max(fading.min(most));
+            // A swinging link would gain energy with its mass, so it keeps its momentum instead.
+            let (before, now) = (
+                last.max(pools.inertias[body].grams),
+                self.members[index].grams,
+            );
+            if now > before && kernel.body_at(body).joint_slots().next().is_some() {
+                self.moving[index].slow(weights([before, now]).1[1]);
+            }
         }
         for (_, &body) in (1..).zip(island.bodies()).filter(light) {
             for side in pools.pairs.sides_of(body) {

@@ -38,6 +38,13 @@ impl Moving {
         }
     }
 
+    /// Keeps only `share` of its velocity, which has 30 places.
+    pub fn slow(&mut self, share: i64) {
+        self.velocity = self
+            .velocity
+            .map(|part| shr(i64::from(part) * share, UNIT_PLACES) as i32);
+    }
+
     /// Makes gravity and forces count for only `share`, which has 30 places.
     pub fn slow_gain(&mut self, share: i64) {
         self.gain = self
