@@ -13,3 +13,8 @@ pub fn for_seeds(count: u64, case: impl Fn(&mut rubblestep::Random)) {
         case(&mut rubblestep::Random::new(seed));
     }
 }
+
+/// The README's code is compiled and run.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
