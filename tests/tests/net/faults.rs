@@ -27,6 +27,8 @@ struct Trial<'a> {
     /// The number of each note that each node sent.
     sent: BTreeMap<u8, Vec<u64>>,
     notes: u64,
+    /// The notes that travel in pieces.
+    large: BTreeSet<u64>,
 }
 
 impl Trial<'_> {
@@ -75,6 +77,7 @@ impl Trial<'_> {
             };
             let bytes = (0..len).map(|_| self.dice.next_u32() as u8).collect();
             self.notes += 1;
+            self.large.extend((len > 900).then_some(self.notes));
             if self
                 .party
                 .peer(node)
@@ -196,6 +199,8 @@ impl Trial<'_> {
                 let expected = match notes.contains(number) {
                     true if number % 5 == 0 => Outcome::Refused,
                     true => Outcome::Committed,
+                    // One that is spread too far is refused before the game sees it.
+                    false if outcome == Outcome::Refused && self.large.contains(number) => outcome,
                     false => Outcome::Lost,
                 };
                 assert_eq!(outcome, expected, "note {number} of node {node}");
@@ -225,6 +230,7 @@ fn trial(seed: u64, wires: &mut Wires) -> (usize, usize) {
         nodes: 0,
         sent,
         notes: 0,
+        large: BTreeSet::new(),
     };
     trial.run();
     trial.judge()

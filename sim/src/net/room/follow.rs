@@ -91,7 +91,8 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         if let Some(knock) = &self.knock {
             match knock.wrong_key {
                 _ if self.now < knock.deadline => {}
-                true if self.me.is_none() => self.end(End::WrongKey, on),
+                // One such answer may be a damaged datagram.
+                3.. if self.me.is_none() => self.end(End::WrongKey, on),
                 _ => self.seek_successor(on),
             }
             return;

@@ -29,6 +29,13 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         self.end(End::NoAnswer, on);
     }
 
+    /// Whether it is calling on an earlier successor, with its own turn still to come. Members who
+    /// know that that one has left are here already, and must not pass this one over.
+    pub(super) fn may_yet_own(&self) -> bool {
+        let turn_to_come = self.me.is_some_and(|me| self.passed < me);
+        self.knock.is_some() && self.sound && self.config.can_own && turn_to_come
+    }
+
     pub(super) fn gather(&mut self, deadline: Micros, on: On<'_, R>) {
         self.see_guests_out();
         if self.pull(deadline, on) || self.start_pull() {

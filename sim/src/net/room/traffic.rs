@@ -163,6 +163,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                 is_member: false,
                 ..
             } => (nonce, owner.map(Verdict::Elsewhere)),
+            Greeting::Hello { nonce, .. } if self.may_yet_own() => (nonce, Some(Verdict::Wait)),
             Greeting::Enter { nonce, pass, claim }
                 if open && authentic && self.door.honours(from.pack(), nonce, pass) =>
             {
@@ -224,11 +225,17 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         else {
             return false;
         };
-        knock.wrong_key = matches!(verdict, Verdict::WrongKey) && !authentic;
+        let hint = u8::from(matches!(verdict, Verdict::WrongKey));
+        knock.wrong_key = if authentic {
+            0
+        } else {
+            knock.wrong_key.saturating_add(hint)
+        };
         match verdict {
             _ if !authentic => {}
             // This key is the right one, so the hello was damaged on its way.
             Verdict::WrongKey => {}
+            Verdict::Wait => knock.deadline = knock.deadline.max(self.now + self.config.timeout),
             Verdict::Come(pass) => {
                 if let Some(connection) = knock.take_pass(&self.config.key, pass, self.now) {
                     knock.deadline = knock.deadline.max(self.now + self.config.timeout);

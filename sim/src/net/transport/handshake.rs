@@ -45,6 +45,8 @@ pub enum Verdict {
     Differs(Terms),
     /// The caller cannot check this one's tag, so it only colours the report of a timeout.
     WrongKey,
+    /// It is calling on a more senior member itself, and may yet take over.
+    Wait,
 }
 
 /// The first byte is never 0, which marks a connection's packets.
@@ -139,7 +141,8 @@ pub struct Knock<A> {
     pub address: A,
     pub nonce: u64,
     pub deadline: Micros,
-    pub wrong_key: bool,
+    /// Answers since the last authentic one that say that the key is wrong.
+    pub wrong_key: u8,
     pass: Option<Pass>,
     due: Micros,
 }
@@ -150,7 +153,7 @@ impl<A> Knock<A> {
             address,
             nonce,
             deadline,
-            wrong_key: false,
+            wrong_key: 0,
             pass: None,
             due: Micros::ZERO,
         }
