@@ -262,3 +262,11 @@ fn every_room_reaches_the_hash_of_its_stream() {
         "the faults are too mild to show anything"
     );
 }
+
+/// Each of these once failed, by a coincidence too rare for the usual seeds.
+#[test]
+fn rare_handovers_keep_the_room_whole() {
+    for seed in [3676, 12676, 13304, 13471, 15481] {
+        trial(seed, &mut Wires::new(128));
+    }
+}

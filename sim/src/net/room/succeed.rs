@@ -6,10 +6,14 @@ use rubblestep_hal::Micros;
 use super::own::{Guest, Stage};
 use super::{On, Role, Room};
 use crate::net::transport::{Inflow, STREAM, Signal};
-use crate::net::{Address, End, MAX_PEERS, PeerId, Replica};
+use crate::net::{Address, Departure, End, MAX_PEERS, PeerId, Replica};
 
 impl<R: Replica, A: Address> Room<'_, R, A> {
     pub(super) fn seek_successor(&mut self, on: On<'_, R>) {
+        // Others may have seen it leave, and would not call on it.
+        if self.outbox.quitting == Some(true) {
+            return self.end(End::Left(Departure::Quit), on);
+        }
         while let Some(me) = self.me
             && let Some(&next) = self.roster.successor(self.passed)
         {
