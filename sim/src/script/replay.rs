@@ -9,6 +9,8 @@ use crate::recording::{Recording, ReplayError};
 /// The [`game`](Recording::game) of recordings whose inputs are [`Action`](super::Action)s.
 pub const GAME: u64 = u64::from_le_bytes(*b"script\0\x01");
 
+type WorldTick<'f> = dyn FnMut(&mut World<'_>, &[u8]) -> Result<(), Error> + 'f;
+
 /// For [`Recording::snug_limits`]: the recording's own limits if they fit, or else less.
 const HEADROOMS: [u32; 3] = [u32::MAX, 8, 2];
 
@@ -39,7 +41,7 @@ pub fn verify(recording: &Recording<'_>, buffer: &mut [u8]) -> Result<u64, Repla
 pub fn verify_with(
     recording: &Recording<'_>,
     buffer: &mut [u8],
-    tick: &mut dyn FnMut(&mut World<'_>, &[u8]) -> Result<(), Error>,
+    tick: &mut WorldTick<'_>,
 ) -> Result<u64, ReplayError> {
     if recording.game() != GAME {
         return Err(ReplayError::Game(recording.game()));

@@ -97,7 +97,7 @@ fn facing(direction: [i64; 2]) -> [u8; 2] {
     [1, -1].map(|sign| {
         let sides = |part: i64, low: u8| {
             low * u8::from(sign * part <= EDGE_SLACK)
-                | (15 - low) * u8::from(sign * part >= -EDGE_SLACK)
+                + (15 - low) * u8::from(sign * part >= -EDGE_SLACK)
         };
         sides(direction[0], 0b0101) & sides(direction[1], 0b0011)
     })
