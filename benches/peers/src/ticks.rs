@@ -78,76 +78,51 @@ fn ticks(
         (own / other - 1.0).abs() < 0.25,
         "the piles differ: {own} and {other} voxels high"
     );
-    let [ours, theirs] = totals.map(|total| total.as_secs_f64() / window.clone().count() as f64);
-    Ok(Figure {
-        value: theirs / ours,
-        detail: format!("ours {}, rapier3d {}", with_unit(ours), with_unit(theirs)),
-    })
+    Ok(beside_rapier(totals, window))
 }
 
-/// Journalling is what a tick costs more than the same tick in a twin that has no journal.
+/// Journalling is too small a part of a tick to time apart from it. It copies the same bytes as
+/// restoring does, the other way, so it is charged as much again.
 fn rewind() -> Result<Figure> {
-    let (with, mut without) = (limits(1000), limits(1000));
-    without.journal_bytes = 0;
-    let [mut ours, mut twin] = [
-        pile::ours(&with, [10, 10], false)?,
-        pile::ours(&without, [10, 10], false)?,
-    ];
+    let mut ours = pile::ours(&limits(1000), [10, 10], false)?;
     let mut theirs = pile::theirs(&ours, Colliders::Voxels);
-    let mut samples: [Vec<f64>; 3] = Default::default();
+    let mut totals = [Duration::ZERO; 2];
     for tick in 1..=*MOVING.end() {
-        let (mut mark, mut restored) = (Default::default(), Ok(()));
-        let journalled = timed(|| {
-            mark = ours.mark();
-            ours.step();
-        });
-        let restoring = timed(|| restored = ours.edit().restore(&mark));
-        restored?;
-        let plain = timed(|| _ = twin.step());
-        step(&mut ours)?;
         if MOVING.contains(&tick) {
-            samples[0].push(journalled.as_secs_f64() - plain.as_secs_f64());
-            samples[1].push(restoring.as_secs_f64());
-        }
-        // Rapier takes so long over these ticks that it is cloned at the start of the window alone.
-        if tick < MOVING.start() + 15 {
-            theirs.step();
-        }
-        if MOVING.contains(&tick) && tick < MOVING.start() + 15 {
-            let sets = (
-                &theirs.bodies,
-                &theirs.colliders,
-                &theirs.islands,
-                &theirs.broad_phase,
-                &theirs.narrow_phase,
+            let (hash, mut mark, mut restored) = (ours.state_hash(), Default::default(), Ok(()));
+            totals[0] += timed(|| mark = ours.mark());
+            step(&mut ours)?;
+            totals[0] += 2 * timed(|| restored = ours.edit().restore(&mark));
+            restored?;
+            ensure!(
+                ours.state_hash() == hash,
+                "the rewind left something behind"
             );
-            let mut copy = None;
-            let cloning = timed(|| {
+            let sets = (&theirs.bodies, &theirs.colliders, &theirs.islands);
+            let (phases, mut copy) = ((&theirs.broad_phase, &theirs.narrow_phase), None);
+            totals[1] += timed(|| {
                 copy = Some((
                     sets.0.clone(),
                     sets.1.clone(),
                     sets.2.clone(),
-                    sets.3.clone(),
-                    sets.4.clone(),
+                    phases.0.clone(),
+                    phases.1.clone(),
                 ))
             });
             black_box(copy);
-            samples[2].push(cloning.as_secs_f64());
         }
+        step(&mut ours)?;
+        theirs.step();
     }
-    ensure!(
-        ours.state_hash() == twin.state_hash(),
-        "rewinding changed the result"
-    );
-    let [journalling, restoring, cloning] = samples.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2].max(0.0)
-    });
-    let [own, back, other] = [journalling, restoring, cloning].map(with_unit);
-    Ok(Figure {
-        value: cloning / (journalling + restoring),
-        detail: format!("journalling {own}, restoring {back}, rapier3d {other}"),
-    })
+    Ok(beside_rapier(totals, MOVING))
+}
+
+fn beside_rapier(totals: [Duration; 2], window: RangeInclusive<u32>) -> Figure {
+    let [ours, theirs] = totals.map(|total| total.as_secs_f64() / window.clone().count() as f64);
+    Figure {
+        value: theirs / ours,
+        detail: format!("ours {}, rapier3d {}", with_unit(ours), with_unit(theirs)),
+    }
 }
 
 /// A pile of 50 that falls among sleeping cubes, each on its own static slab.

@@ -126,6 +126,12 @@ impl MotionRecord {
         };
     }
 
+    /// Whether it has been still for some ticks, or does not move at all.
+    #[inline]
+    pub fn is_resting(&self) -> bool {
+        self.quiet_ticks > 8 || !self.is(Self::AWAKE)
+    }
+
     /// Brings its speeds within what the solver is built for.
     pub fn limit(&mut self) {
         self.velocity = limited(self.velocity, MAX_SPEED);

@@ -33,7 +33,8 @@ pub(super) struct ContactPair {
     weights: [i32; 2],
     /// 1 if one of them cannot be pushed, else 0.
     against_fixed: u32,
-    bounces: u32,
+    bounces: u16,
+    resting: u16,
     /// The lighter body's mass.
     pub grams: u64,
     /// What the points' `arm`s start from.
@@ -216,6 +217,11 @@ pub(super) fn prepare(
         weights: weights.map(|weight| weight as i32),
         against_fixed: (first.grams == 0 || second.grams == 0).into(),
         bounces: bounces.into(),
+        resting: pools.pairs.table[slot]
+            .bodies
+            .into_iter()
+            .all(|body| pools.motions[body].is_resting())
+            .into(),
         grams,
         origin: first.pose.position,
     }
@@ -282,8 +288,12 @@ fn apply<const N: usize>(
         if pair.weights[side] == 0 {
             continue;
         }
-        let shares =
-            impulses.map(|impulse| shr(impulse * i64::from(pair.weights[side]), UNIT_PLACES));
+        let weight = i64::from(pair.weights[side]);
+        let shares = if weight == UNIT {
+            impulses
+        } else {
+            impulses.map(|impulse| shr(impulse * weight, UNIT_PLACES))
+        };
         let change = |entry: usize| {
             shr(
                 (0..N).map(|n| shares[n] * i64::from(rows[n][entry])).sum(),
@@ -416,7 +426,10 @@ pub(super) fn push(
         };
         point.press(pair, change, ends);
     }
-    points.iter_mut().for_each(|point| point.rub(pair, ends));
+    // Between bodies at rest the warm start has all the friction, and the relaxing pass trims it.
+    if pair.resting == 0 {
+        points.iter_mut().for_each(|point| point.rub(pair, ends));
+    }
 }
 
 /// Takes back the speed that pushing out gave.
