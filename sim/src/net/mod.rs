@@ -20,7 +20,7 @@ pub use config::{Capacity, Config, INPUT_BYTES, MAX_PEERS, MAX_PLAYERS, MAX_WIND
 pub(crate) use entry::decode;
 pub use event::{ActionId, Certainty, Departure, End, Event, Outcome, RoomError, Stats, Status};
 pub use replica::{Effect, Mismatch, PeerId, PlayerId, Players, Replica, Step, Terms};
-pub use room::Room;
+pub use room::{Guest, Room};
 #[cfg(feature = "alloc")]
 pub use simulator::{Simulator, Wires};
 pub use transport::{Key, MAX_DATAGRAM, MIN_DATAGRAM};

@@ -26,15 +26,15 @@ use self::follow::Upstream;
 use self::guess::Guesses;
 use self::log::Log;
 use self::outbox::Outbox;
-use self::own::Guest;
+pub use self::own::Guest;
 use self::pace::Pace;
 use self::tidings::Tidings;
 use self::welcome::Checkpoint;
 use super::roster::{ROSTER_BYTES, Roster};
 use super::transport::{Connection, Door, Knock, Nonces, Verdict};
 use super::{
-    Address, Config, Departure, End, Event, MAX_PEERS, PeerId, Players, Replica, RoomError, Stats,
-    Status, Terms,
+    Address, Config, Departure, End, Event, PeerId, Players, Replica, RoomError, Stats, Status,
+    Terms,
 };
 
 /// The caller's callback.
@@ -92,7 +92,7 @@ pub struct Room<'a, R: Replica, A> {
     parting: Option<(A, Connection)>,
     /// The last successor that was tried in this handover.
     passed: PeerId,
-    guests: [Option<Guest<A>>; MAX_PEERS],
+    guests: Slice<'a, Option<Guest<A>>>,
     /// One ring of requests for each guest.
     inboxes: Slice<'a, u8>,
     /// The owner itself is to be put out.
@@ -102,11 +102,7 @@ pub struct Room<'a, R: Replica, A> {
 /// The sizes of the log, the checkpoint, the queue, the inboxes, and an action going and coming.
 const fn sizes(config: &Config) -> [u32; 6] {
     let capacity = &config.capacity;
-    let guests = if config.can_own {
-        capacity.peers as u32
-    } else {
-        0
-    };
+    let guests = config.guests() as u32;
     [
         capacity.log_bytes,
         config.snapshot_bytes.saturating_add(ROSTER_BYTES),
@@ -127,6 +123,15 @@ const fn carved_bytes(config: &Config) -> u64 {
 }
 
 impl Config {
+    /// How many places for guests [`Room::new`] needs: none, if this peer cannot own.
+    pub const fn guests(&self) -> usize {
+        if self.can_own {
+            self.capacity.peers as usize
+        } else {
+            0
+        }
+    }
+
     /// The size of the buffer that [`Room::new`] needs, at any alignment.
     pub const fn bytes(&self) -> usize {
         Arena::buffer_size(carved_bytes(self))
@@ -135,23 +140,36 @@ impl Config {
 
 impl<'a, R: Replica, A: Address> Room<'a, R, A> {
     /// A peer that is in no room yet. `replica` matters only if it goes on to [`host`](Self::host).
-    pub fn new(replica: R, config: &Config, buffer: &'a mut [u8]) -> Result<Self, Error> {
+    /// It is lent [`Config::bytes`] and [`Config::guests`], as in `[const { None }; CONFIG.guests()]`.
+    pub fn new(
+        replica: R,
+        config: &Config,
+        buffer: &'a mut [u8],
+        guests: &'a mut [Option<Guest<A>>],
+    ) -> Result<Self, Error> {
         config.check()?;
-        Ok(Self::carve(
-            replica,
-            config,
-            &mut Arena::lent(buffer, carved_bytes(config))?,
-        ))
+        let guests = guests
+            .get_mut(..config.guests())
+            .ok_or(Error::BufferTooSmall)?;
+        guests.fill_with(|| None);
+        let arena = &mut Arena::lent(buffer, carved_bytes(config))?;
+        Ok(Self::carve(replica, config, arena, Slice::Borrowed(guests)))
     }
 
     /// The same, owning its memory. It allocates here and never again.
     #[cfg(feature = "alloc")]
     pub fn owned(replica: R, config: &Config) -> Result<Self, Error> {
         config.check()?;
-        Ok(Self::carve(replica, config, &mut Arena::heap()))
+        let guests = Slice::Boxed((0..config.guests()).map(|_| None).collect());
+        Ok(Self::carve(replica, config, &mut Arena::heap(), guests))
     }
 
-    fn carve(replica: R, config: &Config, arena: &mut Arena<'a>) -> Self {
+    fn carve(
+        replica: R,
+        config: &Config,
+        arena: &mut Arena<'a>,
+        guests: Slice<'a, Option<Guest<A>>>,
+    ) -> Self {
         let [log, checkpoint, queue, inboxes, draft, assembly] =
             sizes(config).map(|len| Slice::carve(arena, len));
         let nonces = Nonces::new(&config.key, config.entropy);
@@ -181,7 +199,7 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
             upstream: None,
             parting: None,
             passed: PeerId(0),
-            guests: [const { None }; MAX_PEERS],
+            guests,
             inboxes,
             ousted: false,
         }

@@ -4,9 +4,7 @@ use super::{On, Role, Room};
 use crate::net::entry::{Entry, RECORD_BYTES, Request, decode};
 use crate::net::ring::{self, Malformed, Scratch};
 use crate::net::transport::{Allowance, Claim, Connection, Refusal, SIDE, STREAM, Signal};
-use crate::net::{
-    ADDRESS_BYTES, Address, Departure, Event, MAX_PEERS, MAX_WINDOW, PeerId, Replica,
-};
+use crate::net::{ADDRESS_BYTES, Address, Departure, Event, MAX_WINDOW, PeerId, Replica};
 
 /// The least that a request counts for against its sender's rate.
 const REQUEST_COST: usize = 64;
@@ -24,32 +22,33 @@ pub enum Stage {
     Leaving(u64),
 }
 
-/// A connection that an owner or a successor has accepted.
+/// A connection that an owner or a successor has accepted. A room is lent empty places for these.
+#[derive(Debug)]
 pub struct Guest<A> {
-    pub address: A,
-    pub connection: Connection,
-    pub claim: Claim,
+    pub(super) address: A,
+    pub(super) connection: Connection,
+    pub(super) claim: Claim,
     /// The door's count once it was let in.
-    pub serial: u64,
-    pub peer: Option<PeerId>,
-    pub stage: Stage,
+    pub(super) serial: u64,
+    pub(super) peer: Option<PeerId>,
+    pub(super) stage: Stage,
     /// Where the stream stood once it was welcomed.
-    pub joined: u64,
-    pub doomed: Option<Departure>,
+    pub(super) joined: u64,
+    pub(super) doomed: Option<Departure>,
     /// How far its requests have been ordered.
-    pub taken: u64,
-    pub allowance: Allowance,
+    pub(super) taken: u64,
+    pub(super) allowance: Allowance,
 }
 
 impl<A> Guest<A> {
     /// How much of the stream it has, if it is being sent any.
-    pub fn delivered(&self) -> Option<u64> {
+    pub(super) fn delivered(&self) -> Option<u64> {
         self.connection.outflows[STREAM]
             .as_ref()
             .map(|outflow| outflow.delivered())
     }
 
-    pub fn refuse(&mut self, why: Refusal) {
+    pub(super) fn refuse(&mut self, why: Refusal) {
         self.connection.outflows = [None, None];
         self.connection.signal(Signal::Refuse(why));
         (self.stage, self.peer) = (Stage::Leaving(0), None);
@@ -282,7 +281,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     /// Forgets the guests that are silent, and those that have heard that they are out.
     pub(super) fn see_guests_out(&mut self) {
         let last = self.has_ended().then_some(self.log.end);
-        for place in &mut self.guests {
+        for place in self.guests.iter_mut() {
             place.take_if(|guest| {
                 let until = match guest.stage {
                     Stage::Leaving(until) => Some(until),
@@ -303,7 +302,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
 
     /// Orders the leaving of members that are doomed, or have no connection.
     fn dismiss(&mut self, on: On<'_, R>) {
-        for place in 0..MAX_PEERS {
+        for place in 0..self.guests.len() {
             if let Some(Guest {
                 peer: Some(peer),
                 doomed: Some(why),
@@ -349,7 +348,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     /// This comes last, so that nothing is sent from a part of the log that has been overwritten.
     fn drop_stragglers(&mut self, on: On<'_, R>) {
         let oldest = self.log.oldest(self.log.end);
-        for place in 0..MAX_PEERS {
+        for place in 0..self.guests.len() {
             if let Some(guest) = &mut self.guests[place]
                 && guest
                     .delivered()

@@ -6,7 +6,7 @@ use rubblestep_hal::Micros;
 use super::own::{Guest, Stage};
 use super::{On, Role, Room};
 use crate::net::transport::{Inflow, STREAM, Signal};
-use crate::net::{Address, Departure, End, MAX_PEERS, PeerId, Replica};
+use crate::net::{Address, Departure, End, PeerId, Replica};
 
 impl<R: Replica, A: Address> Room<'_, R, A> {
     pub(super) fn seek_successor(&mut self, on: On<'_, R>) {
@@ -89,7 +89,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             (useful && guest.stage == Stage::Waiting { pulled: false })
                 .then_some((theirs.epoch(), theirs.index))
         };
-        let best = (0..MAX_PEERS)
+        let best = (0..self.guests.len())
             .filter_map(|place| Some((lead(self.guests[place].as_ref()?)?, place)))
             .max();
         let Some(guest) = best.and_then(|(_, place)| self.guests[place].as_mut()) else {

@@ -180,7 +180,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
 
     /// Accepts a connection in place of any from that address, and says whether there was a place.
     fn let_in(&mut self, address: A, nonce: u64, pass: Pass, claim: Claim) -> bool {
-        let places = &self.guests[..self.config.capacity.peers.into()];
+        let places = &self.guests;
         let Some(place) = self
             .place_of(address)
             .or_else(|| places.iter().position(Option::is_none))

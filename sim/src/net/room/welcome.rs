@@ -7,7 +7,7 @@ use super::own::{Guest, Stage};
 use super::{On, Room};
 use crate::net::entry::{Entry, RECORD_BYTES};
 use crate::net::transport::{Outflow, Refusal, SIDE, STREAM, Signal};
-use crate::net::{Address, MAX_PEERS, PeerId, Replica};
+use crate::net::{Address, PeerId, Replica};
 
 /// The roster and then a snapshot file, of one moment between frames.
 pub struct Checkpoint<'a> {
@@ -38,7 +38,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
 
     /// Gives back their names to members whose streams lead into this one.
     pub(super) fn recognise_guests(&mut self) {
-        for place in 0..MAX_PEERS {
+        for place in 0..self.guests.len() {
             let waiting = self.guests[place]
                 .as_ref()
                 .filter(|it| matches!(it.stage, Stage::Waiting { .. }));
@@ -53,7 +53,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     }
 
     pub(super) fn welcome_guests(&mut self, on: On<'_, R>) {
-        for place in 0..MAX_PEERS {
+        for place in 0..self.guests.len() {
             if !self.has_ended()
                 && let Some(mut guest) =
                     self.guests[place].take_if(|it| matches!(it.stage, Stage::Waiting { .. }))
