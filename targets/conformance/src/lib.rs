@@ -19,14 +19,16 @@
 //! ```
 
 #![no_std]
-#![forbid(unsafe_code)]
 #![deny(clippy::float_arithmetic)]
 
+pub mod crossplay;
 mod job;
 mod observe;
+mod place;
 mod probe;
 mod record;
 mod scenes;
+mod trial;
 mod yard;
 
 use core::mem::MaybeUninit;
@@ -38,6 +40,7 @@ pub use job::{Job, Plant};
 use probe::{Outcome, Probe, Stage};
 pub use record::{Record, Step};
 pub use scenes::{FILE_LIMITS, SCENES, SMALL_BYTES, Scene, resume, sample_file};
+pub use trial::Trial;
 
 /// The memory that all scenes together need. It leaves 32 KB of a 256 KB board for the stack.
 pub const MEMORY_BYTES: usize = 220 * 1024;

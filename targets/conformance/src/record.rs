@@ -129,7 +129,7 @@ impl<'a> Record<'a> {
     /// The most bytes in one [`Record::Bytes`].
     pub const BYTES: usize = 32;
 
-    /// The reason that a target gives for a recording that it has no room for.
+    /// The reason that a target gives for a recording or a game that it has no room for.
     pub const TOO_LITTLE_MEMORY: &'static str = "too little memory for it";
 
     /// The only line of a run whose job cannot be decoded.

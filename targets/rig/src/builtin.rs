@@ -119,13 +119,7 @@ impl<'a> Shell<'a> {
         let output = if profile == "dev" { "debug" } else { profile };
         Target {
             program: Some(cache.lane(lane).join(triple).join(output).join(file)),
-            ..built_by(
-                cache,
-                name,
-                build,
-                cache.checkout.join("targets/shells"),
-                lane,
-            )
+            ..built_by(cache, name, build, cache.shells(), lane)
         }
     }
 
@@ -153,15 +147,19 @@ fn built_by(cache: &Cache, name: &str, build: String, folder: PathBuf, lane: Lan
     }
 }
 
+/// The optimised shell that runs on the host itself.
+pub fn host(cache: &Cache) -> Target {
+    Shell::on(X86_64).running(cache, "x86_64", "{program} {job}")
+}
+
 fn linux(cache: &Cache) -> Vec<Target> {
-    let release = Shell::on(X86_64);
     let mut targets = vec![
         Shell {
             profile: "dev",
-            ..release
+            ..Shell::on(X86_64)
         }
         .running(cache, "x86_64-debug", "{program} {job}"),
-        release.running(cache, "x86_64", "{program} {job}"),
+        host(cache),
     ];
     for LinuxCpu {
         name,
@@ -245,14 +243,33 @@ fn boards(cache: &Cache) -> [Target; 4] {
         board(
             "cortex-m4",
             shell("thumbv7em-none-eabi"),
-            qemu("arm -M mps2-an386", 0x10_0000),
+            qemu("arm -M mps2-an386", 0x2100_0000),
         ),
         board(
             "rv32imac",
             shell("riscv32imac-unknown-none-elf"),
-            qemu("riscv32 -M virt -bios none", 0x8010_0000),
+            qemu("riscv32 -M virt -bios none", 0x8040_0000),
         ),
     ]
+}
+
+/// The firmware that joins a room. Its serial port is the emulator's standard input and output.
+pub fn crossplay(cache: &Cache) -> Target {
+    let shell = Shell {
+        package: "crossplay",
+        file: "rubblestep-crossplay",
+        triple: "thumbv7em-none-eabi",
+        profile: "small",
+        lane: Lane::Bare,
+    };
+    let run = "qemu-system-arm -M mps2-an386 -display none -monitor none -serial stdio \
+               -semihosting-config enable=on,target=native -kernel {program}";
+    Target {
+        firmware: true,
+        max_flash: Some(256 * KB),
+        max_ram: Some(192 * KB),
+        ..shell.running(cache, "cortex-m4", run)
+    }
 }
 
 fn game_boy_advance(cache: &Cache) -> Target {

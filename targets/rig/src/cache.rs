@@ -34,6 +34,10 @@ impl Cache {
         })
     }
 
+    pub fn shells(&self) -> PathBuf {
+        self.checkout.join("targets/shells")
+    }
+
     /// The folder for cargo's output in one lane of builds.
     pub fn lane(&self, lane: Lane) -> PathBuf {
         self.folder.join(match lane {

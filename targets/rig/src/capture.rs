@@ -1,14 +1,14 @@
 //! Turning a target's output into records.
 
-use std::io::Read;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::process::Command;
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use defmt_decoder::{DecodeError, StreamDecoder, Table};
 use rubblestep_conformance::{Record, Shell};
 
+use crate::process::Process;
 use crate::transcript::Transcript;
 
 /// No record is longer, so only the end of a longer line is kept.
@@ -64,45 +64,27 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// Ends the process when dropped: an emulator or a serial reader may never exit by itself.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
-
 /// Runs `command` until it prints a last record or more than `steps` steps, exits, or goes for
 /// `patience` without making a step.
 pub fn capture(
-    mut command: Command,
+    command: Command,
     mut lines: Lines<'_>,
     steps: usize,
     patience: Duration,
 ) -> Result<Transcript> {
-    let errors = tempfile::NamedTempFile::new()?;
-    command.stdout(Stdio::piped()).stderr(errors.reopen()?);
-    let child = command
-        .spawn()
-        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
-    let mut running = Running(child);
-    let chunks = read_in_background(running.0.stdout.take().context("the pipe is missing")?);
+    let process = Process::start(command)?;
     let mut transcript = Transcript::default();
     let (mut deadline, mut furthest) = (Instant::now() + patience, 0);
     while transcript.end.is_none() && transcript.steps.len() <= steps {
         let left = deadline.checked_duration_since(Instant::now());
-        match left.map_or(Err(RecvTimeoutError::Timeout), |left| {
-            chunks.recv_timeout(left)
-        }) {
+        match left.map_or(Err(RecvTimeoutError::Timeout), |left| process.output(left)) {
             Ok(chunk) => take_records(&lines.feed(&chunk), &mut transcript),
             Err(cause) => {
                 let cause = match cause {
                     RecvTimeoutError::Timeout => format!("no step for {} s", patience.as_secs()),
                     RecvTimeoutError::Disconnected => "the output ended".into(),
                 };
-                transcript.end = Some(Err(cause + &quote(&crate::read(errors.path())?)));
+                transcript.end = Some(Err(cause + &process.errors()));
             }
         }
         // Only a new furthest step counts, so a board that keeps resetting runs out of time.
@@ -124,21 +106,6 @@ fn take_records(lines: &[String], transcript: &mut Transcript) {
     }
 }
 
-fn read_in_background(mut output: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
-    let (sender, receiver) = mpsc::sync_channel(64);
-    std::thread::spawn(move || {
-        let mut buffer = [0; 4096];
-        while let Ok(count @ 1..) = output.read(&mut buffer) {
-            if sender.send(buffer[..count].to_vec()).is_err() {
-                return;
-            }
-        }
-        // Completes a last line that has no line end.
-        _ = sender.send(b"\n".into());
-    });
-    receiver
-}
-
 /// The end of a command's output, indented to follow an error message.
 pub fn quote(output: &[u8]) -> String {
     let text = String::from_utf8_lossy(output);
@@ -146,7 +113,9 @@ pub fn quote(output: &[u8]) -> String {
         .lines()
         .filter(|line| !line.trim().is_empty())
         .collect();
-    let first_error = lines.iter().position(|line| line.starts_with("error"));
+    let first_error = lines
+        .iter()
+        .position(|line| line.starts_with("error") || line.starts_with("qemu: fatal"));
     let start = first_error.unwrap_or(lines.len().saturating_sub(QUOTED_LINES));
     lines[start..]
         .iter()

@@ -96,7 +96,7 @@ fn is_soft_float(symbol: &str) -> bool {
 /// Lays a Game Boy Advance program out as a ROM, with the job where its linker script expects it.
 pub fn write_cartridge(elf: &Path, job: &Path, rom: &Path) -> Result<()> {
     const ROM_ADDRESS: u64 = 0x0800_0000;
-    const JOB_OFFSET: usize = 1 << 20;
+    const JOB_OFFSET: usize = 4 << 20;
     let elf = crate::read(elf)?;
     let mut image = vec![0; JOB_OFFSET];
     for segment in File::parse(&*elf)?.segments() {

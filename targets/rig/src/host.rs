@@ -21,6 +21,9 @@ pub struct JobOptions {
     /// Simulate this recording again on every target that has room, instead of the scenes
     #[arg(long, value_name = "FILE", conflicts_with_all = ["file", "plant"])]
     recording: Option<PathBuf>,
+    /// Play the game in this no_std crate on every target, instead of the scenes
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["file", "plant", "recording"])]
+    pub game: Option<PathBuf>,
     /// Make a mistake on purpose, to see the rig catch it
     #[arg(long, value_name = "FAULT")]
     plant: Option<Fault>,
@@ -36,6 +39,9 @@ impl JobOptions {
     pub fn load(&self) -> Result<Work> {
         if let Some(path) = &self.recording {
             return Work::of_recording(self.seed, path);
+        }
+        if self.game.is_some() {
+            return Ok(Work::with_file(self.seed, Vec::new()));
         }
         let plant = self.plant.map(|fault| match fault {
             Fault::PointerWidth => Plant::PointerWidth,
@@ -56,6 +62,8 @@ pub struct Work {
     pub recording: bool,
     plant: Option<Plant>,
     scene: Option<String>,
+    /// The host's run of a game, which the rig does not hold and so cannot make itself.
+    pub game: Option<Transcript>,
 }
 
 impl Work {
@@ -64,13 +72,18 @@ impl Work {
             Some(path) => crate::read(path)?,
             None => sample_file(seed)?,
         };
-        Ok(Self {
+        Ok(Self::with_file(seed, file))
+    }
+
+    fn with_file(seed: u64, file: Vec<u8>) -> Self {
+        Self {
             seed,
             file,
             recording: false,
             plant: None,
             scene: None,
-        })
+            game: None,
+        }
     }
 
     /// A recording that the host cannot repeat is refused with the reason, such as the tick.
@@ -99,6 +112,7 @@ impl Work {
         Self {
             file,
             scene: scene.map(String::from),
+            game: self.game.clone(),
             ..*self
         }
     }
@@ -118,6 +132,9 @@ impl Work {
     }
 
     pub fn run_on_host(&self) -> Result<Transcript> {
+        if let Some(transcript) = &self.game {
+            return Ok(transcript.clone());
+        }
         let mut scenes = SCENES.to_vec();
         scenes.retain(|scene| self.scene.as_ref().is_none_or(|name| name == scene.name));
         let mut transcript = Transcript::default();

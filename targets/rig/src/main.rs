@@ -5,9 +5,13 @@ mod builtin;
 mod cache;
 mod capture;
 mod check;
+mod crossplay;
 mod firmware;
+mod game;
 mod host;
 mod judge;
+mod port;
+mod process;
 mod report;
 mod runner;
 mod setup;
@@ -48,6 +52,12 @@ enum Command {
     Bench(RunOptions),
     /// Build the targets that cannot be run: the consoles' libraries, and a type check for Windows
     Build(Selection),
+    /// Host a game that Cortex-M firmware joins over its serial port, and compare the two
+    Crossplay {
+        /// Print JSON instead of a table
+        #[arg(long)]
+        json: bool,
+    },
     /// Judge output that was captured from a board
     Check(check::Options),
     /// Run cargo with the toolchain that can build `core` for any target
@@ -112,13 +122,19 @@ impl Selection {
 
 fn run(options: &RunOptions, suit: fn(&Target) -> bool) -> Result<report::Report> {
     let cache = Cache::locate()?;
-    let (mut targets, work) = (options.selection.choose(&cache, suit)?, options.job.load()?);
+    let (mut targets, mut work) = (options.selection.choose(&cache, suit)?, options.job.load()?);
     // A program of one scene holds no physics.
-    targets.retain(|target| !work.recording || target.scene.is_none());
+    let needs_physics = work.recording || options.job.game.is_some();
+    targets.retain(|target| !needs_physics || target.scene.is_none());
     ensure!(
         !targets.is_empty(),
-        "none of these targets can play a recording"
+        "none of these targets can play a recording or a game"
     );
+    let _claim = cache.claim()?;
+    if let Some(path) = &options.job.game {
+        let transcript = game::prepare(path, &cache, &mut targets, &work);
+        work.game = Some(transcript.with_context(|| format!("the game {}", path.display()))?);
+    }
     runner::run(&cache, &targets, &work)
 }
 
@@ -135,6 +151,10 @@ fn execute(command: Command) -> Result<bool> {
             let cache = Cache::locate()?;
             let targets = selection.choose(&cache, |target| target.run.is_none())?;
             report::print_builds(&runner::build(&cache, &targets)?, selection.json)
+        }
+        Command::Crossplay { json } => {
+            let (row, played) = crossplay::run(&Cache::locate()?)?;
+            report::print_match(row, played.as_ref(), json)
         }
         Command::Check(options) => check::judge_log(&options)?.print_hashes(options.json),
         Command::Cargo { arguments } => {

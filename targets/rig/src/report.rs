@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::crossplay::Match;
 use crate::firmware::Footprint;
 use crate::judge::Failure;
 use crate::transcript::Transcript;
@@ -203,6 +204,42 @@ pub fn print_builds(rows: &[Row], as_json: bool) -> Result<bool> {
     print_text(rows, &table(["target", "built, not run"], lines.collect()))
 }
 
+pub fn print_match(row: Row, played: Option<&Match>, as_json: bool) -> Result<bool> {
+    let figures = [
+        ("host_hash", json!(hex(played.map(|it| it.host.hash)))),
+        ("hash", json!(hex(played.map(|it| it.board.hash)))),
+        ("ticks", json!(played.map(|it| it.board.tick))),
+        ("rollbacks", json!(played.map(|it| it.board.rollbacks))),
+        (
+            "removed_by_board",
+            json!(played.map(|it| it.seen.removed_by_board)),
+        ),
+        (
+            "contact_events",
+            json!(played.map(|it| it.seen.contact_events)),
+        ),
+        ("flash", json!(row.flash())),
+        ("ram", json!(row.ram())),
+        ("stack", json!(row.stack())),
+    ];
+    if as_json {
+        let fields = row.json(Value::from_iter(figures));
+        return print_json(&[row], fields);
+    }
+    let lines = figures.map(|(name, value)| {
+        [
+            name.into(),
+            match value {
+                Value::Null => "-".into(),
+                Value::String(text) => text,
+                number => number.to_string(),
+            },
+        ]
+    });
+    let text = table([&row.name, row.verdict()], lines.into());
+    print_text(&[row], &text)
+}
+
 /// Gives whether every row passed, as does `print_text`.
 fn print_json(rows: &[Row], mut fields: Value) -> Result<bool> {
     let passed = rows.iter().all(|row| row.failure.is_none());
@@ -216,7 +253,7 @@ fn print_text(rows: &[Row], tables: &str) -> Result<bool> {
     let failures: String = rows.iter().filter_map(describe).collect();
     let left_out = rows.iter().filter(|row| row.transcript.lacked_memory());
     let notes: String = left_out
-        .map(|row| format!("\n{}: too little memory for this recording", row.name))
+        .map(|row| format!("\n{}: too little memory to play this", row.name))
         .collect();
     let end = if notes.is_empty() { "" } else { "\n" };
     write!(std::io::stdout(), "{tables}{notes}{end}{failures}")?;

@@ -1,7 +1,7 @@
 //! Taking each target through its build, its run and its checks.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
@@ -13,13 +13,12 @@ use crate::report::{Report, Row};
 use crate::target::Target;
 use crate::{firmware, read};
 
-const DEFAULT_TIMEOUT: u32 = 120;
-
+/// The caller must have claimed the cache.
 pub fn run(cache: &Cache, targets: &[Target], work: &Work) -> Result<Report> {
     // A file that is too large or cannot be played is the user's error, not thirteen failures.
     work.encode()?;
     let host_hash = work.run_on_host()?.hash();
-    let rows = each_target(cache, targets, |target, job, row| {
+    let rows = each_target(targets, |target, job, row| {
         run_target(cache, target, &work.only(target.scene.as_deref()), job, row)
     })?;
     Ok(Report {
@@ -30,18 +29,17 @@ pub fn run(cache: &Cache, targets: &[Target], work: &Work) -> Result<Report> {
 }
 
 pub fn build(cache: &Cache, targets: &[Target]) -> Result<Vec<Row>> {
-    each_target(cache, targets, |target, job, _| {
+    let _claim = cache.claim()?;
+    each_target(targets, |target, job, _| {
         Ok(build_target(cache, target, job)?)
     })
 }
 
 /// Works through the lanes side by side, and gives the rows in the order of `targets`.
 fn each_target(
-    cache: &Cache,
     targets: &[Target],
     work: impl Fn(&Target, &Path, &mut Row) -> Result<(), Failure> + Sync,
 ) -> Result<Vec<Row>> {
-    let _claim = cache.claim()?;
     let scratch = tempfile::tempdir()?;
     let mut rows: Vec<_> = targets
         .iter()
@@ -73,7 +71,7 @@ fn each_target(
     Ok(rows)
 }
 
-fn build_target(cache: &Cache, target: &Target, job: &Path) -> Result<()> {
+pub fn build_target(cache: &Cache, target: &Target, job: &Path) -> Result<()> {
     for line in &target.build {
         let output = target.command(line, cache, job)?.output();
         let output = output.with_context(|| format!("cannot start `{line}`"))?;
@@ -99,7 +97,7 @@ fn run_target(
 ) -> Result<(), Failure> {
     let host = work.run_on_host()?;
     std::fs::write(job, work.encode()?).context("cannot write the job")?;
-    let command = target.command(target.run.as_deref().unwrap_or_default(), cache, job)?;
+    let command = target.runner(cache, job)?;
     build_target(cache, target, job)?;
     let elf = match target.program_path() {
         Some(path) if target.defmt || target.firmware => read(&path)?,
@@ -113,12 +111,11 @@ fn run_target(
         .defmt
         .then(|| capture::defmt_table(&elf))
         .transpose()?;
-    let patience = Duration::from_secs(target.timeout.unwrap_or(DEFAULT_TIMEOUT).into());
     row.transcript = capture::capture(
         command,
         Lines::new(table.as_ref()),
         host.steps.len(),
-        patience,
+        target.patience(),
     )?;
     if row.transcript.lacked_memory() {
         return Ok(());
@@ -127,7 +124,7 @@ fn run_target(
     Ok(check_budgets(target, row)?)
 }
 
-fn check_budgets(target: &Target, row: &Row) -> Result<()> {
+pub fn check_budgets(target: &Target, row: &Row) -> Result<()> {
     let budgets = [
         ("flash", target.max_flash, row.flash()),
         ("RAM", target.max_ram, row.ram()),

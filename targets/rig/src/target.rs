@@ -4,11 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, ensure};
 use rubblestep_conformance::SCENES;
 use serde::Deserialize;
 
 use crate::cache::{Cache, Lane};
+
+const DEFAULT_TIMEOUT: u32 = 120;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -105,6 +109,14 @@ impl Target {
 
     pub fn program_path(&self) -> Option<PathBuf> {
         Some(self.folder.join(self.program.as_ref()?))
+    }
+
+    pub fn patience(&self) -> Duration {
+        Duration::from_secs(self.timeout.unwrap_or(DEFAULT_TIMEOUT).into())
+    }
+
+    pub fn runner(&self, cache: &Cache, job: &Path) -> Result<Command> {
+        self.command(self.run.as_deref().unwrap_or_default(), cache, job)
     }
 
     /// Splits `line` as a shell would, and only then fills in the paths, which may hold spaces.

@@ -21,7 +21,7 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    /// Whether it had no room for the recording that it was given.
+    /// Whether it had no room for the recording or the game that it was given.
     pub fn lacked_memory(&self) -> bool {
         self.steps.is_empty()
             && matches!(&self.end, Some(Err(reason)) if reason.ends_with(Record::TOO_LITTLE_MEMORY))

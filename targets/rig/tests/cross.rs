@@ -182,6 +182,82 @@ fn a_board_outside_the_checkout_runs_and_its_serial_log_is_judged() {
 }
 
 #[test]
+fn a_game_outside_the_checkout_passes_until_it_has_a_pointer_width_bug() {
+    let (example, game) = (checkout().join("targets/example-game"), workshop("my game"));
+    let read = |name| fs::read_to_string(example.join(name)).unwrap();
+    let write = |name, text: &str| fs::write(game.join(name), text).unwrap();
+    let ask = |command| {
+        driver::ask(
+            driver::rig(&game),
+            &format!(
+                "{command} --game . --json --target x86_64 --target wasm-node --target cortex-m0"
+            ),
+        )
+    };
+
+    // One dependency is a path. The other is a git URL, at which there is nothing to build.
+    let remote = workshop("empty-repository");
+    for arguments in [
+        "init",
+        "-c user.name=rig -c user.email=rig@localhost commit --allow-empty -m empty",
+    ] {
+        output_of(
+            Command::new("git")
+                .current_dir(&remote)
+                .args(arguments.split(' ')),
+        );
+    }
+    let manifest = read("Cargo.toml")
+        .replace(
+            "path = \"../../sim\"",
+            &format!("git = 'file://{}'", remote.display()),
+        )
+        .replace(
+            "../conformance",
+            checkout().join("targets/conformance").to_str().unwrap(),
+        );
+    assert!(manifest.contains("git = "));
+    write("Cargo.toml", &format!("{manifest}[workspace]"));
+    fs::create_dir_all(game.join("src")).unwrap();
+    let source = read("src/lib.rs");
+
+    write("src/lib.rs", &source.replace("const RIG", "const MISNAMED"));
+    ask("run").expect(2, "needs `pub const RIG: Scene");
+
+    write("src/lib.rs", &source);
+    let sound = ask("run");
+    assert_eq!(targets(sound.expect(0, "")).len(), 3);
+    assert!(
+        targets(&sound)
+            .iter()
+            .all(|target| target["hash"] == sound.json["hash"])
+    );
+    let bench = driver::ask(
+        driver::rig(&game),
+        "bench --game . --json --target cortex-m0",
+    );
+    let scene = &targets(bench.expect(0, ""))[0]["scenes"][0];
+    assert!(scene["name"] == "game" && scene["median"].as_u64() > Some(1000));
+
+    write(
+        "src/lib.rs",
+        &source.replace("u64::from(self.prize) * 1001", "self.prize as usize * 1001"),
+    );
+    let first_overflow =
+        std::iter::successors(Some(4_000_000u64), |prize| Some(prize * 1001 / 1000))
+            .position(|prize| prize * 1001 > u64::from(u32::MAX));
+    let faulty = ask("run");
+    let steps = targets(faulty.expect(1, ""))
+        .iter()
+        .map(|target| target["step"].clone());
+    assert_eq!(
+        Vec::from_iter(steps),
+        [None, first_overflow, first_overflow].map(Value::from)
+    );
+    assert_eq!(faulty.json["hash"], sound.json["hash"]);
+}
+
+#[test]
 fn an_allocator_and_soft_floats_are_found_in_real_symbols() {
     let folder = tempfile::tempdir().unwrap();
     let source = "void *malloc(unsigned);\nvoid *f(float x) { return malloc(x * x); }";

@@ -125,6 +125,33 @@ fn a_wrong_request_is_refused_before_any_build() {
 }
 
 #[test]
+fn a_wrong_game_is_refused_before_any_build() {
+    let game = |file: &str, manifest: &str| {
+        ask(
+            &[("Cargo.toml", manifest.as_bytes()), (file, b"")],
+            "run --game .",
+        )
+    };
+    let package = "[package]\nname = 'mine'\nedition = '2024'\n";
+    let library = format!("{package}[lib]\npath = 'lib.rs'\n[dependencies]\n");
+    ask(&[], "run --game absent").expect(2, "cannot read absent");
+    ask(&[], "run --game .").expect(2, "cannot read ./Cargo.toml");
+    game("lib.rs", "junk").expect(2, "cargo cannot read it");
+    game("lib.rs", "[workspace]").expect(2, "it is a workspace");
+    game(
+        "main.rs",
+        &format!("{package}[[bin]]\nname = 'mine'\npath = 'main.rs'"),
+    )
+    .expect(2, "no library");
+    game("lib.rs", &library).expect(2, "must depend on rubblestep-conformance");
+    game(
+        "lib.rs",
+        &format!("{library}rubblestep-conformance.path = 'elsewhere'"),
+    )
+    .expect(2, "run the rig in that checkout");
+}
+
+#[test]
 fn a_snapshot_that_does_not_resume_fails() {
     let mut lines = log();
     let third = (0..lines.len())

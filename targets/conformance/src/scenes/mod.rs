@@ -9,6 +9,7 @@ mod maths;
 mod physics;
 mod planted;
 mod recording;
+mod room;
 mod small;
 
 pub use file::{FILE_LIMITS, sample_file};
@@ -28,6 +29,7 @@ pub const SCENES: &[Scene] = &[
     Scene { name: "kernel", run: kernel::run },
     Scene { name: "leaves", run: leaves::run },
     Scene { name: "physics", run: physics::run },
+    Scene { name: "room", run: room::run },
     Scene { name: "file", run: file::run },
     Scene { name: "planted", run: planted::run },
 ];

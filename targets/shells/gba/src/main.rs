@@ -5,8 +5,9 @@
 
 use core::fmt::{self, Write};
 
-use rubblestep_conformance::{Memory, Record, SCENES, Shell, run_encoded};
+use rubblestep_conformance::{Memory, Record, Shell, run_encoded};
 use rubblestep_hal::Counter;
+use rubblestep_scenes::SCENES;
 
 core::arch::global_asm!(include_str!("start.s"));
 

@@ -7,9 +7,8 @@
 use core::ffi::{c_char, c_int};
 use core::fmt::{self, Write};
 
-use rubblestep_conformance::{
-    HOSTED_MEMORY_BYTES, Job, Memory, Record, SCENES, Shell, run_encoded,
-};
+use rubblestep_conformance::{HOSTED_MEMORY_BYTES, Job, Memory, Record, Shell, run_encoded};
+use rubblestep_scenes::SCENES;
 
 #[link(name = "c")]
 unsafe extern "C" {

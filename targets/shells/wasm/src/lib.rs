@@ -4,9 +4,8 @@
 
 use core::fmt::{self, Write};
 
-use rubblestep_conformance::{
-    HOSTED_MEMORY_BYTES, Job, Memory, Record, SCENES, Shell, run_encoded,
-};
+use rubblestep_conformance::{HOSTED_MEMORY_BYTES, Job, Memory, Record, Shell, run_encoded};
+use rubblestep_scenes::SCENES;
 
 #[link(wasm_import_module = "rig")]
 unsafe extern "C" {

@@ -3,7 +3,8 @@
 #![no_std]
 #![no_main]
 
-use rubblestep_conformance::{Memory, Record, SCENES, run};
+use rubblestep_conformance::{Memory, Record, run};
+use rubblestep_scenes::SCENES;
 
 #[cfg_attr(target_arch = "arm", cortex_m_rt::entry)]
 #[cfg_attr(target_arch = "riscv32", riscv_rt::entry)]
