@@ -33,7 +33,9 @@ pub use limits::Limits;
 pub use math::{Fx, Mat3, Pose, Quat, Vec3};
 pub use plan::{BodyDef, Hit, HitReport, Volume};
 pub use random::Random;
-pub use snapshot::{Annex, Difference, Field, Leaves, Snapshot, Summary};
+#[doc(hidden)]
+pub use snapshot::patch;
+pub use snapshot::{Annex, Difference, Field, FieldPath, Leaves, Snapshot, Summary};
 pub use voxel::{
     BRICK_SIDE, Block, Boxes, Brick, BrickCoord, BrickMask, BrickRef, Dense, Face, FromFn,
     Hardness, MAX_SIDE, MassProperties, MassSums, Material, MaterialId, Quad, Quads, Voxel,

@@ -7,6 +7,7 @@
 extern crate alloc;
 
 pub mod game;
+pub mod hybrid;
 pub mod net;
 mod physics;
 mod query;

@@ -38,6 +38,20 @@ impl Editor<'_, '_> {
         })
     }
 
+    /// The same, and keeps them among this world's own commands, to be recorded or passed on.
+    pub fn relay(&mut self, stream: &[u8]) -> Result<(), Error> {
+        let room = self.kernel.parts.outbox.room();
+        if room.is_some_and(|room| room < stream.len()) {
+            return Err(Error::Full(crate::Resource::StreamBytes));
+        }
+        self.apply(stream)?;
+        let mut rest = stream;
+        while !rest.is_empty() {
+            self.kernel.parts.outbox.push(&Command::decode(&mut rest)?);
+        }
+        Ok(())
+    }
+
     /// Carries out a command that was planned here, and keeps it for replicas if it did anything.
     ///
     /// In firmware this is inlined into each caller, down to `execute`, so that only the commands

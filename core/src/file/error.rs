@@ -12,7 +12,7 @@ use crate::{Error, Section};
 pub enum FileError {
     /// It is neither a snapshot nor a recording.
     Foreign,
-    /// It is of this kind, and the other was wanted.
+    /// It is of this kind, and another was wanted.
     WrongKind(Kind),
     /// It has this format version, which is newer than this build's.
     Format(u16),
@@ -55,6 +55,9 @@ impl fmt::Display for FileError {
         match *self {
             Self::Foreign => out.write_str("neither a snapshot nor a recording"),
             Self::WrongKind(Kind::Snapshot) => out.write_str("a snapshot, not a recording"),
+            Self::WrongKind(Kind::Report) => {
+                out.write_str("the report of a desync, which only `diff` reads")
+            }
             Self::WrongKind(Kind::Recording) => out.write_str("a recording, not a snapshot"),
             Self::Format(version) => write!(
                 out,

@@ -20,6 +20,8 @@ pub enum Kind {
     Snapshot = 1,
     /// Snapshots, and the ticks between them.
     Recording = 2,
+    /// A desync: two states, and the stream that led to them.
+    Report = 3,
 }
 
 /// What a file says of itself.
@@ -72,6 +74,7 @@ impl Header {
             _ if half(8) > FORMAT_VERSION => Err(FileError::Format(half(8))),
             1 => Ok(Kind::Snapshot),
             2 => Ok(Kind::Recording),
+            3 => Ok(Kind::Report),
             _ => Err(FileError::Foreign),
         }
         .map(|kind| Self {

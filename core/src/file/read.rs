@@ -91,7 +91,7 @@ impl<'s> Reader<'s> {
     }
 
     /// From 1 to `most` of the section's next bytes.
-    fn piece(&mut self, most: usize) -> Result<&[u8], FileError> {
+    pub(crate) fn piece(&mut self, most: usize) -> Result<&[u8], FileError> {
         if !self.has_more()? {
             return Err(self.damaged());
         }

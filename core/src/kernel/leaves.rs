@@ -43,6 +43,15 @@ impl Section {
     /// What joints bore in the last tick, by number.
     pub const JOINT_IMPULSES: Self = Self(49);
 
+    /// A room's tick, owner and players; key 0.
+    pub const SEATS: Self = Self(64);
+    /// A game's own parts, by the keys that it gave them.
+    pub const GAME: Self = Self(65);
+    /// A hybrid game's shared table, by key.
+    pub const SHARED: Self = Self(66);
+    /// In a hybrid room, the filter, gravity and lock of bodies, by number.
+    pub const TRAITS: Self = Self(67);
+
     /// The kernel's sections. A leaf refers only to leaves of sections before its own.
     pub const KERNEL: [Self; 9] = [
         Self::COUNTERS,

@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use super::FieldPath;
 use super::fields::{Field, layout};
 use crate::file::FileError;
 use crate::{Leaf, Leaves, Section};
@@ -23,6 +24,15 @@ impl Difference {
     /// Compares the sections that both hold. It needs no memory, and goes through the section that
     /// differs about 64 times.
     pub fn between(first: &mut impl Leaves, second: &mut impl Leaves) -> Option<Self> {
+        Self::among(first, second, &|_, _| true)
+    }
+
+    /// The same among the leaves that `wanted` picks by section and key.
+    pub fn among(
+        first: &mut impl Leaves,
+        second: &mut impl Leaves,
+        wanted: &dyn Fn(Section, u64) -> bool,
+    ) -> Option<Self> {
         // These follow from any other change, so they say least about its cause.
         let late = [Section::COUNTERS, Section::CLOCK];
         let mut sections = Section::all()
@@ -32,11 +42,15 @@ impl Difference {
             first.holds(section)
                 && second.holds(section)
                 && first.section_hash(section) != second.section_hash(section)
+                && hash_up_to(first, section, u64::MAX, wanted)
+                    != hash_up_to(second, section, u64::MAX, wanted)
         })?;
         let (mut key, mut highest) = (0, u64::MAX);
         while key < highest {
             let middle = key.midpoint(highest);
-            if hash_up_to(first, section, middle) == hash_up_to(second, section, middle) {
+            if hash_up_to(first, section, middle, wanted)
+                == hash_up_to(second, section, middle, wanted)
+            {
                 key = middle + 1;
             } else {
                 highest = middle;
@@ -48,10 +62,20 @@ impl Difference {
             })
             .unwrap_or(Field::OnlyInFirst)
         });
+        let mut field = field.unwrap_or(Field::OnlyInSecond);
+        if let Field::Byte(at) = field {
+            let mut path = FieldPath::EMPTY;
+            first.name_field(section, key, at, &mut path);
+            field = if path == FieldPath::EMPTY {
+                field
+            } else {
+                Field::Named(path)
+            };
+        }
         Some(Self {
             section,
             key,
-            field: field.unwrap_or(Field::OnlyInSecond),
+            field,
         })
     }
 
@@ -70,6 +94,10 @@ impl Difference {
                 (Section::CONTACTS, ..) => write!(out, "contacts of bodies {high} and {low}"),
                 (_, Some((name, _)), _) if key == 0 => out.write_str(name),
                 (_, Some((name, _)), _) => write!(out, "{name} {key}"),
+                (Section::SEATS, ..) => out.write_str("the room's seats"),
+                (Section::GAME, ..) => write!(out, "part {key} of the game"),
+                (Section::SHARED, ..) => write!(out, "entry {key} of the shared table"),
+                (Section::TRAITS, ..) => write!(out, "traits of body {key}"),
                 (_, None, _) => write!(out, "leaf {key} of section {}", section.0),
             }
         })
@@ -90,10 +118,15 @@ fn each_leaf(state: &mut impl Leaves, section: Section, visit: &mut dyn FnMut(Le
     debug_assert!(visited.is_ok(), "only the visitor may fail");
 }
 
-fn hash_up_to(state: &mut impl Leaves, section: Section, highest: u64) -> u64 {
+fn hash_up_to(
+    state: &mut impl Leaves,
+    section: Section,
+    highest: u64,
+    wanted: &dyn Fn(Section, u64) -> bool,
+) -> u64 {
     let mut sum = 0u64;
     each_leaf(state, section, &mut |leaf| {
-        if leaf.key <= highest {
+        if leaf.key <= highest && wanted(section, leaf.key) {
             sum = sum.wrapping_add(leaf.hash());
         }
     });

@@ -19,6 +19,8 @@ pub enum Field {
     Number(&'static str, Option<u8>, [Fx; 2]),
     /// A voxel within its brick, and its palette entries; 0 is empty.
     Voxel(Voxel, [u8; 2]),
+    /// A field of a game's own state.
+    Named(super::FieldPath),
     /// The first byte that differs, in a leaf whose fields are not known here.
     Byte(u32),
 }
@@ -164,6 +166,7 @@ impl Field {
                 part.map_or(Ok(()), |part| write!(out, "[{part}]"))
             }
             Self::Voxel(voxel, _) => write!(out, "voxel {voxel:?}"),
+            Self::Named(path) => out.write_str(path.as_str()),
             Self::Byte(at) => write!(out, "byte {at}"),
         })
     }
@@ -178,7 +181,7 @@ impl fmt::Display for Field {
             Self::Integer(.., [ours, theirs]) => write!(out, "{name} is {ours} against {theirs}"),
             Self::Number(.., [ours, theirs]) => write!(out, "{name} is {ours} against {theirs}"),
             Self::Voxel(_, [ours, theirs]) => write!(out, "{name} is {ours} against {theirs}"),
-            Self::Byte(_) => write!(out, "{name} differs"),
+            Self::Named(_) | Self::Byte(_) => write!(out, "{name} differs"),
         }
     }
 }

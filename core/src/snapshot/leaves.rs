@@ -2,7 +2,7 @@
 
 use crate::file::FileError;
 use crate::store::root_hash;
-use crate::{Error, Kernel, Leaf, Limits, Section};
+use crate::{Error, FieldPath, Kernel, Leaf, Limits, Section};
 
 /// A state that is made of leaves: a [`Kernel`], a world, a game's own, or a pair of those.
 ///
@@ -102,6 +102,9 @@ pub trait Leaves {
         root_hash(&mut Section::all().filter_map(held))
     }
 
+    /// Writes the name of the field that holds byte `at` of one of its own leaves, if it knows it.
+    fn name_field(&mut self, _section: Section, _key: u64, _at: u32, _path: &mut FieldPath) {}
+
     /// Its voxel world, if it has one.
     fn kernel(&self) -> Option<&Kernel<'_>> {
         None
@@ -175,6 +178,14 @@ impl<A: Leaves, B: Leaves> Leaves for (A, B) {
             self.0.section_hash(section)
         } else {
             self.1.section_hash(section)
+        }
+    }
+
+    fn name_field(&mut self, section: Section, key: u64, at: u32, path: &mut FieldPath) {
+        if self.0.holds(section) {
+            self.0.name_field(section, key, at, path);
+        } else {
+            self.1.name_field(section, key, at, path);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Checking a snapshot, and loading it.
 
+use super::cursor::Cursor;
 use super::{NAMES, NOTE, SUMMARY, Summary};
 use crate::file::{FileError, Header, Kind, RULES_VERSION, Reader, Source};
 use crate::store::{LEAF_BYTES, root_hash};
@@ -90,6 +91,12 @@ impl<'s> Snapshot<'s> {
     /// Its file's versions.
     pub fn header(&self) -> Header {
         self.header
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn cursor(&self) -> Cursor<'s> {
+        Cursor::new(self.source, self.start)
     }
 
     /// Its hashes and limits.

@@ -1,9 +1,13 @@
 //! One moment of anything that is made of leaves, as a file.
 
+mod cursor;
 mod diff;
 mod fields;
 mod leaves;
 mod load;
+#[doc(hidden)]
+pub mod patch;
+mod path;
 mod save;
 mod summary;
 
@@ -11,6 +15,7 @@ pub use diff::Difference;
 pub use fields::Field;
 pub use leaves::Leaves;
 pub use load::Snapshot;
+pub use path::FieldPath;
 pub use save::Annex;
 pub use summary::Summary;
 

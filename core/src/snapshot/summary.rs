@@ -79,7 +79,7 @@ impl Limits {
     /// Room for nothing at all.
     pub const NOTHING: Self = Self::from_array([0; LIMIT_FIELDS]);
 
-    const fn from_array(fields: [u32; LIMIT_FIELDS]) -> Self {
+    pub(super) const fn from_array(fields: [u32; LIMIT_FIELDS]) -> Self {
         let [
             bodies,
             shapes,

@@ -19,9 +19,14 @@ pub fn hash_bytes(domain: u64, key: u64, bytes: &[u8]) -> u64 {
     SipHasher13::new_with_keys(domain, key).hash(bytes)
 }
 
+/// Spreads keys evenly. The top bits are the key's sector.
+pub fn scatter(key: u64) -> u64 {
+    key.wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
 /// The hash of one leaf. Its top bits name its sector, so a cached hash says where it was added.
 pub fn leaf_hash(section: u8, key: u64, bytes: &[u8]) -> u64 {
-    let sector = key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> SECTOR_SHIFT;
+    let sector = scatter(key) >> SECTOR_SHIFT;
     sector << SECTOR_SHIFT | hash_bytes(section.into(), key, bytes) >> SECTOR_BITS
 }
 

@@ -16,7 +16,7 @@ mod sort;
 mod table;
 
 pub use dirty::DirtySet;
-pub use hashes::{SECTORS, SectionHash, hash_bytes, leaf_hash, root_hash};
+pub use hashes::{SECTORS, SectionHash, hash_bytes, leaf_hash, root_hash, scatter};
 pub use journal::{Entry, Journal, JournalMark};
 pub use leaf::{LEAF_BYTES, LeafReader, LeafWriter};
 pub use lists::Lists;

@@ -202,6 +202,10 @@ impl Brick {
             .fold(BrickMask::EMPTY, |any, plane| any | *plane)
     }
 
+    pub(crate) fn encode(&self, out: &mut LeafWriter) {
+        self.indices().encode(&self.solid, out);
+    }
+
     /// Becomes what [`Indices::encode`] wrote. In place, since a brick is large for a small stack.
     pub(crate) fn decode(&mut self, bytes: &[u8]) -> Result<(), Error> {
         LeafReader::whole(bytes, |reader| {

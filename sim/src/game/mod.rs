@@ -32,8 +32,10 @@
 //! ```
 
 mod context;
+mod locate;
 mod parts;
 mod play;
+mod seats;
 
 use rubblestep_core::Error;
 use serde::Serialize;
@@ -42,6 +44,7 @@ use serde::de::DeserializeOwned;
 pub use context::Context;
 pub use parts::{Part, Parts};
 pub use play::{Play, PlayMark};
+pub(crate) use seats::Seats;
 
 use crate::net::{PeerId, PlayerId};
 

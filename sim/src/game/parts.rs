@@ -1,6 +1,6 @@
 //! A game's state as keyed runs of bytes.
 
-use rubblestep_core::Error;
+use rubblestep_core::{Error, FieldPath};
 use serde::{Deserialize, Serialize};
 
 /// A part's key and length.
@@ -11,6 +11,8 @@ const HEAD_BYTES: usize = 12;
 pub struct Parts<'b> {
     buffer: &'b mut [u8],
     len: usize,
+    /// The key and the byte in it whose field is to be named.
+    sought: Option<(u64, u32, &'b mut FieldPath)>,
 }
 
 /// One part of a state.
@@ -25,11 +27,29 @@ pub struct Part<'b> {
 
 impl<'b> Parts<'b> {
     pub(super) fn new(buffer: &'b mut [u8]) -> Self {
-        Self { buffer, len: 0 }
+        Self {
+            buffer,
+            len: 0,
+            sought: None,
+        }
+    }
+
+    /// Also names the field that holds byte `at` of the part `key`.
+    pub(super) fn naming(buffer: &'b mut [u8], key: u64, at: u32, path: &'b mut FieldPath) -> Self {
+        Self {
+            sought: Some((key, at, path)),
+            ..Self::new(buffer)
+        }
     }
 
     /// Adds a part. Keys must differ, and come in an order that depends on the state alone.
     pub fn put(&mut self, key: u64, value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
+        // Firmware has nobody to tell, and little flash.
+        if cfg!(not(target_os = "none"))
+            && let Some((_, at, path)) = self.sought.take_if(|it| it.0 == key)
+        {
+            super::locate::name_field(value, at, path);
+        }
         let (head, body) = self.buffer[self.len..]
             .split_at_mut_checked(HEAD_BYTES)
             .ok_or(Error::BufferTooSmall)?;

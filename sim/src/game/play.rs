@@ -1,18 +1,13 @@
 //! A game and its world as one state, which can be replicated, rewound, saved and compared.
 
 use rubblestep_core::file::FileError;
-use rubblestep_core::store::{Arena, Slice};
-use rubblestep_core::{Error, Kernel, Leaf, Leaves, Limits, Mark, Section, Snapshot};
+use rubblestep_core::store::{Arena, SECTORS, Slice};
+use rubblestep_core::{Error, FieldPath, Kernel, Leaf, Leaves, Limits, Mark, Section, Snapshot};
 
-use super::context::{Seat, Table};
-use super::{Context, Game, Part, Parts};
+use super::{Context, Game, Part, Parts, Seats};
 use crate::World;
-use crate::net::{Effect, INPUT_BYTES, MAX_PLAYERS, PeerId, PlayerId, Replica, Step, decode};
+use crate::net::{Effect, PeerId, Replica, Step, decode, sum_sectors};
 
-/// The tick, the owner and the seats; key 0.
-const TABLE: Section = Section(64);
-/// The game's parts.
-const GAME: Section = Section(65);
 /// Marks beyond the window: the open frame's, and one that a load takes.
 const SPARE_MARKS: u32 = 2;
 
@@ -21,7 +16,7 @@ const SPARE_MARKS: u32 = 2;
 pub struct PlayMark {
     world: Mark,
     number: u64,
-    /// The size of its copy of the table and the game, if they fitted.
+    /// The size of its copy of the seats and the game, if they fitted.
     len: Option<u32>,
 }
 
@@ -29,7 +24,7 @@ pub struct PlayMark {
 pub struct Play<'a, G> {
     game: G,
     world: World<'a>,
-    table: Table,
+    seats: Seats,
     /// A ring of copies, each behind the number of its mark.
     copies: Slice<'a, u8>,
     marks: u64,
@@ -43,7 +38,7 @@ pub struct Play<'a, G> {
 }
 
 impl<'a, G: Game> Play<'a, G> {
-    const COPY_BYTES: u32 = 8 + Table::BYTES + G::STATE_BYTES;
+    const COPY_BYTES: u32 = 8 + Seats::BYTES + G::STATE_BYTES;
 
     const fn copies_bytes(window: u8) -> u32 {
         Self::COPY_BYTES.saturating_mul(window as u32 + SPARE_MARKS)
@@ -88,15 +83,12 @@ impl<'a, G: Game> Play<'a, G> {
             Slice::carve(arena, Self::COPY_BYTES),
         );
         let leaf = Slice::carve(arena, Self::COPY_BYTES);
-        let table = Table {
-            version: G::VERSION,
-            ..Table::default()
-        };
-        encode(&table, &game, &mut scratch).map_err(|_| Error::Invalid("STATE_BYTES"))?;
+        let seats = Seats::new(G::VERSION);
+        encode(&seats, &game, &mut scratch).map_err(|_| Error::Invalid("STATE_BYTES"))?;
         Ok(Self {
             game,
             world,
-            table,
+            seats,
             copies,
             marks: 0,
             scratch,
@@ -123,7 +115,7 @@ impl<'a, G: Game> Play<'a, G> {
 
     /// The ticks played.
     pub fn tick(&self) -> u64 {
-        self.table.tick
+        self.seats.tick
     }
 
     /// The hash of everything: the world, the players and the game.
@@ -140,33 +132,15 @@ impl<'a, G: Game> Play<'a, G> {
             &mut self.game,
             &mut Context {
                 world: &mut self.world,
-                table: &self.table,
+                seats: &self.seats,
                 effects,
             },
         )
     }
 
-    fn set_input(&mut self, player: PlayerId, bytes: &[u8]) -> Option<()> {
-        let mut padded = [0; INPUT_BYTES];
-        padded.get_mut(..bytes.len())?.copy_from_slice(bytes);
-        self.table
-            .seats
-            .get_mut(usize::from(player.0))?
-            .as_mut()?
-            .input = Some(padded);
-        Some(())
-    }
-
     fn unseat(&mut self, peer: PeerId, effects: &mut dyn FnMut(Effect<G::Event>)) {
-        for at in 0..MAX_PLAYERS {
-            if self.table.seats[at]
-                .take_if(|seat| seat.peer == peer)
-                .is_some()
-            {
-                self.play(effects, |game, context| {
-                    game.left(context, PlayerId(at as u8))
-                });
-            }
+        while let Some(player) = self.seats.unseat(peer) {
+            self.play(effects, |game, context| game.left(context, player));
         }
     }
 
@@ -180,10 +154,10 @@ impl<'a, G: Game> Play<'a, G> {
     }
 }
 
-/// Writes the table and then the game's parts, and gives their size.
-fn encode<G: Game>(table: &Table, game: &G, buffer: &mut [u8]) -> Result<usize, Error> {
-    let mut parts = Parts::new(&mut buffer[..Table::BYTES as usize]);
-    parts.put(0, table)?;
+/// Writes the seats and then the game's parts, and gives their size.
+fn encode<G: Game>(seats: &Seats, game: &G, buffer: &mut [u8]) -> Result<usize, Error> {
+    let mut parts = Parts::new(&mut buffer[..Seats::BYTES as usize]);
+    parts.put(0, seats)?;
     let head = parts.written();
     let mut parts = Parts::new(&mut buffer[head..head + G::STATE_BYTES as usize]);
     game.save(&mut parts)?;
@@ -201,9 +175,9 @@ impl<G: Game> Replica for Play<'_, G> {
         match step {
             Step::Tick => {
                 self.play(effects, G::tick);
-                self.table.tick = self.table.tick.wrapping_add(1);
+                self.seats.tick = self.seats.tick.wrapping_add(1);
             }
-            Step::Input(player, bytes) => return self.set_input(player, bytes).is_some(),
+            Step::Input(player, bytes) => return self.seats.set_input(player, bytes),
             Step::Action(peer, bytes) => {
                 return decode(bytes).is_ok_and(|action| {
                     self.play(effects, |game, context| game.act(context, peer, action))
@@ -211,12 +185,18 @@ impl<G: Game> Replica for Play<'_, G> {
             }
             Step::Joined(peer, players) => {
                 for player in players.iter() {
-                    self.table.seats[usize::from(player.0)] = Some(Seat { peer, input: None });
+                    self.seats.seat(player, peer);
                     self.play(effects, |game, context| game.joined(context, player));
                 }
             }
             Step::Left(peer, _) => self.unseat(peer, effects),
-            Step::Owner(peer) => self.table.owner = peer,
+            Step::Owner(peer) => {
+                self.seats.owner = peer;
+                while let Some(peer) = self.seats.left_over() {
+                    self.unseat(peer, effects);
+                }
+            }
+            Step::Output(_) => return false,
         }
         true
     }
@@ -244,13 +224,21 @@ impl<G: Game> Replica for Play<'_, G> {
         (self.leaf, self.loading, self.migrating) = (leaf, false, None);
         outcome
     }
+
+    fn sector_hashes(&mut self, section: Section) -> [u64; SECTORS] {
+        let kept = self
+            .world
+            .section_hashes(section)
+            .and_then(|it| it.sectors().first_chunk().copied());
+        kept.unwrap_or_else(|| sum_sectors(self, section))
+    }
 }
 
 impl<G: Game> Leaves for Play<'_, G> {
     type Mark = PlayMark;
 
     fn holds(&self, section: Section) -> bool {
-        section == TABLE || section == GAME || self.world.holds(section)
+        section == Section::SEATS || section == Section::GAME || self.world.holds(section)
     }
 
     fn visit(
@@ -259,12 +247,12 @@ impl<G: Game> Leaves for Play<'_, G> {
         visit: &mut dyn FnMut(Leaf<'_>) -> Result<(), FileError>,
     ) -> Result<(), FileError> {
         let mut parts = match section {
-            TABLE => Parts::new(&mut self.scratch),
-            GAME => Parts::new(&mut self.scratch[..G::STATE_BYTES as usize]),
+            Section::SEATS => Parts::new(&mut self.scratch),
+            Section::GAME => Parts::new(&mut self.scratch[..G::STATE_BYTES as usize]),
             _ => return self.world.visit(section, visit),
         };
-        let saved = if section == TABLE {
-            parts.put(0, &self.table)
+        let saved = if section == Section::SEATS {
+            parts.put(0, &self.seats)
         } else {
             self.game.save(&mut parts)
         };
@@ -283,10 +271,7 @@ impl<G: Game> Leaves for Play<'_, G> {
     fn clear(&mut self) {
         self.world.clear();
         (self.game, self.migrating) = (G::default(), None);
-        self.table = Table {
-            version: G::VERSION,
-            ..Table::default()
-        };
+        self.seats = Seats::new(G::VERSION);
     }
 
     fn insert(&mut self, leaf: Leaf<'_>) -> Result<(), Error> {
@@ -295,18 +280,18 @@ impl<G: Game> Leaves for Play<'_, G> {
             bytes: leaf.bytes,
         };
         match (leaf.section, &mut self.migrating) {
-            (TABLE, _) => {
-                self.table = part.decode()?;
-                let version = core::mem::replace(&mut self.table.version, G::VERSION);
+            (Section::SEATS, _) => {
+                self.seats = part.decode()?;
+                let version = core::mem::replace(&mut self.seats.version, G::VERSION);
                 self.migrating =
                     (version != G::VERSION && self.loading).then(|| (version, [leaf.hash(), 0]));
                 Error::unless(version == G::VERSION || self.loading, "version of the game")
             }
-            (GAME, Some((version, [_, hash]))) => {
+            (Section::GAME, Some((version, [_, hash]))) => {
                 *hash = hash.wrapping_add(leaf.hash());
                 self.game.migrate(*version, part)
             }
-            (GAME, None) => self.game.load(part),
+            (Section::GAME, None) => self.game.load(part),
             _ => self.world.insert(leaf),
         }
     }
@@ -320,7 +305,7 @@ impl<G: Game> Leaves for Play<'_, G> {
         self.marks += 1;
         let (head, body) = self.copies[range].split_at_mut(8);
         head.copy_from_slice(&number.to_le_bytes());
-        let len = encode(&self.table, &self.game, body)
+        let len = encode(&self.seats, &self.game, body)
             .ok()
             .map(|len| len as u32);
         PlayMark {
@@ -337,17 +322,17 @@ impl<G: Game> Leaves for Play<'_, G> {
             .filter(|_| head == mark.number.to_le_bytes())
             .ok_or(Error::MarkLost)?;
         let (mut parts, mut game) = (Part::all(&body[..len as usize]), G::default());
-        let table = parts.next().ok_or(Error::MarkLost)?.decode()?;
+        let seats = parts.next().ok_or(Error::MarkLost)?.decode()?;
         parts.try_for_each(|part| game.load(part))?;
         Leaves::restore(&mut self.world, &mark.world)?;
-        (self.table, self.game, self.marks, self.migrating) = (table, game, mark.number + 1, None);
+        (self.seats, self.game, self.marks, self.migrating) = (seats, game, mark.number + 1, None);
         Ok(())
     }
 
     fn section_hash(&mut self, section: Section) -> u64 {
         match (section, self.migrating) {
-            (TABLE, Some((_, [hash, _]))) | (GAME, Some((_, [_, hash]))) => hash,
-            (TABLE | GAME, None) => {
+            (Section::SEATS, Some((_, [hash, _]))) | (Section::GAME, Some((_, [_, hash]))) => hash,
+            (Section::SEATS | Section::GAME, None) => {
                 let mut sum = 0u64;
                 let visited = self.visit(section, &mut |leaf| {
                     sum = sum.wrapping_add(leaf.hash());
@@ -357,6 +342,16 @@ impl<G: Game> Leaves for Play<'_, G> {
             }
             _ => self.world.section_hash(section),
         }
+    }
+
+    fn name_field(&mut self, section: Section, key: u64, at: u32, path: &mut FieldPath) {
+        let mut parts = Parts::naming(&mut self.scratch, key, at, path);
+        // A state that cannot be saved has no leaves to name.
+        match section {
+            Section::SEATS => parts.put(0, &self.seats).ok(),
+            Section::GAME => self.game.save(&mut parts).ok(),
+            _ => None,
+        };
     }
 
     fn kernel(&self) -> Option<&Kernel<'_>> {

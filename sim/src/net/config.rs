@@ -57,7 +57,7 @@ pub struct Config {
     pub capacity: Capacity,
     /// Any digest of what the game needs that is not in its state, such as prefab files.
     pub prefabs: u64,
-    /// Room for one snapshot of the state, to be sent or received.
+    /// Room for a snapshot of the state, to be sent or received. Repairs need room for two.
     pub snapshot_bytes: u32,
     /// The players on this peer: none for a spectator or a dedicated owner.
     pub players: u8,
@@ -69,13 +69,17 @@ pub struct Config {
     pub input_delay: u8,
     /// The most ticks to run ahead of the stream, up to [`MAX_WINDOW`]. 0 is lockstep.
     pub window: u8,
-    /// Report the hash of every so many confirmed ticks. With 0, none are worked out.
+    /// Peers compare the hash of every so many confirmed ticks, or with 0 none. A joiner takes the room's.
     pub hash_interval: u32,
+    /// Whether to keep what a [`Report`](super::Report) of a desync needs. It takes two more
+    /// snapshots, another log and 300 KB, and hashes every tick.
+    pub reports: bool,
     /// The silence after which a peer is taken to have gone.
     pub timeout: Micros,
-    /// The most bytes a second sent on each connection.
+    /// The most bytes sent on each connection in any second.
     pub send_rate: u32,
     /// As owner: the most bytes a second ordered for each peer. Each request counts as 64 at least.
+    /// A hybrid game's own changes have as much again.
     pub request_rate: u32,
 }
 
@@ -93,7 +97,8 @@ impl Config {
             tick_rate: 60,
             input_delay: 2,
             window: 16,
-            hash_interval: 0,
+            hash_interval: 30,
+            reports: false,
             timeout: Micros::from_millis(3000),
             send_rate: 125_000,
             request_rate: 64_000,
@@ -122,7 +127,7 @@ impl Config {
             (100_000..=3_600_000_000).contains(&self.timeout.0),
             "timeout",
         )?;
-        Error::unless(self.send_rate >= 1000, "send_rate")?;
+        Error::unless(self.send_rate >= 2400, "send_rate")?;
         Error::unless(self.request_rate >= 1000, "request_rate")
     }
 }

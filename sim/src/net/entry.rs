@@ -52,6 +52,14 @@ pub enum Entry<'a> {
         nonce: u32,
     },
     Pause(bool),
+    /// The low bits of the owner's hash, at the last tick or pause that is checked.
+    Check([u8; 4]),
+    /// A peer has found that its hash of that tick is not the owner's.
+    Differs {
+        peer: PeerId,
+        tick: u64,
+    },
+    Output(&'a [u8]),
 }
 
 /// An entry that a peer asks for, and the tick before which it would like it.

@@ -5,7 +5,7 @@ use core::fmt;
 use rubblestep_hal::Micros;
 use serde::{Deserialize, Serialize};
 
-use super::{Mismatch, PeerId, Step, Terms};
+use super::{Mismatch, PeerId, Report, Step, Terms};
 
 /// Something that happened in a room. One callback is given all of them, in order.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +36,15 @@ pub enum Event<'a, E> {
         /// The same on every peer, unless the game is not deterministic.
         hash: u64,
     },
+    /// A peer's state was not the owner's. It is being mended, and is not connected meanwhile.
+    Desync {
+        /// This peer or another.
+        peer: PeerId,
+        /// The ticks that the first hash to differ had behind it.
+        tick: u64,
+    },
+    /// What this peer knew of its desync, if it keeps [`reports`](super::Config::reports).
+    Report(&'a Report<'a>),
     /// How one of this peer's actions ended. Each gets exactly one of these.
     Settled(ActionId, Outcome),
     /// One of the game's own events.
@@ -105,6 +114,8 @@ pub enum Departure {
     TooSlow,
     /// It sent nonsense, or spoke for another peer.
     Misbehaved,
+    /// Its state kept differing from the owner's; or it was the owner, and all the others' did.
+    Diverged,
 }
 
 /// Why this peer is out of the room, or never got in.
@@ -135,6 +146,9 @@ impl fmt::Display for End {
             Self::Left(Departure::Ejected) => "this peer was ejected",
             Self::Left(Departure::TooSlow) => "this peer fell too far behind",
             Self::Left(Departure::Misbehaved) => "the owner refused what this peer sent",
+            Self::Left(Departure::Diverged) => {
+                "this peer's state kept differing from the room's: its game is not deterministic"
+            }
             Self::NoAnswer => "no owner answered",
             Self::WrongKey => "the room has a different key",
             Self::Differs(what, _) => return write!(out, "the room differs in {what}"),
@@ -213,6 +227,12 @@ pub struct Stats {
     pub stalled_ticks: u64,
     /// Snapshots loaded.
     pub loads: u64,
+    /// The confirmed tick at which it first found a desync in itself.
+    pub desync_tick: Option<u64>,
+    /// Desyncs of its own that were mended.
+    pub repairs: u64,
+    /// Bytes both ways from finding each until it followed the stream again.
+    pub repair_bytes: u64,
     /// The smoothed round trip to the owner.
     pub round_trip: Micros,
 }

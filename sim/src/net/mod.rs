@@ -7,19 +7,26 @@ mod address;
 mod config;
 mod entry;
 mod event;
+mod hosted;
 mod replica;
+mod report;
 mod ring;
 mod room;
 mod roster;
 #[cfg(feature = "alloc")]
 mod simulator;
 mod transport;
+mod walk;
 
 pub use address::{ADDRESS_BYTES, Address};
 pub use config::{Capacity, Config, INPUT_BYTES, MAX_PEERS, MAX_PLAYERS, MAX_WINDOW};
 pub(crate) use entry::decode;
 pub use event::{ActionId, Certainty, Departure, End, Event, Outcome, RoomError, Stats, Status};
+#[doc(hidden)]
+pub use hosted::{Hosted, Viewer};
+pub(crate) use replica::sum_sectors;
 pub use replica::{Effect, Mismatch, PeerId, PlayerId, Players, Replica, Step, Terms};
+pub use report::{Finding, Odd, Report};
 pub use room::{Guest, Room};
 #[cfg(feature = "alloc")]
 pub use simulator::{Simulator, Wires};

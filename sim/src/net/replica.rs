@@ -3,11 +3,11 @@
 use core::fmt;
 
 use rubblestep_core::file::{FORMAT_VERSION, FileError, RULES_VERSION};
-use rubblestep_core::store::hash_bytes;
-use rubblestep_core::{Error, Leaves, Limits, Snapshot};
+use rubblestep_core::store::{SECTORS, hash_bytes};
+use rubblestep_core::{Error, Leaves, Limits, Section, Snapshot};
 use serde::{Deserialize, Serialize};
 
-use super::{Capacity, Config, Departure, MAX_PLAYERS};
+use super::{Capacity, Config, Departure, Hosted, MAX_PLAYERS};
 
 /// Names a peer for one stay in a room. Numbers rise in the order of joining, from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,6 +53,8 @@ pub enum Step<'a> {
     Left(PeerId, Departure),
     /// A peer becomes the owner.
     Owner(PeerId),
+    /// The owner of a hybrid room has made these changes.
+    Output(&'a [u8]),
 }
 
 impl Step<'_> {
@@ -87,6 +89,9 @@ pub trait Replica: Leaves {
     /// The name and version of its logic. Peers that differ in either are not let in.
     const GAME: (&'static str, u32);
 
+    #[doc(hidden)]
+    const HYBRID: bool = false;
+
     /// Applies one step, and says whether it was accepted. The bytes in it may be anything.
     fn apply(&mut self, step: Step<'_>, effects: &mut dyn FnMut(Effect<Self::Event>)) -> bool;
 
@@ -116,6 +121,28 @@ pub trait Replica: Leaves {
     {
         snapshot.load(self)
     }
+
+    #[doc(hidden)]
+    fn sector_hashes(&mut self, section: Section) -> [u64; SECTORS] {
+        sum_sectors(self, section)
+    }
+
+    #[doc(hidden)]
+    fn hosted(&mut self) -> Option<&mut dyn Hosted> {
+        None
+    }
+}
+
+/// The hashes of a section's sectors, from its leaves.
+pub fn sum_sectors(state: &mut (impl Leaves + ?Sized), section: Section) -> [u64; SECTORS] {
+    let mut sums = [0u64; SECTORS];
+    let visited = state.visit(section, &mut |leaf| {
+        let hash = leaf.hash();
+        let sum = &mut sums[(hash >> (64 - SECTORS.ilog2())) as usize];
+        *sum = sum.wrapping_add(hash);
+        Ok(())
+    });
+    visited.map_or([0; SECTORS], |()| sums)
 }
 
 /// What two peers compare before they connect.
@@ -127,7 +154,9 @@ pub struct Terms {
     version: u32,
     prefabs: u64,
     capacity: Capacity,
-    world: [u32; 10],
+    world: [u32; 11],
+    /// The sizes of a hybrid game's shared table.
+    hybrid: Option<[u32; 2]>,
 }
 
 /// The first thing in which two peers' [`Terms`] differ.
@@ -138,20 +167,23 @@ pub enum Mismatch {
     Format,
     /// The version of planning and physics.
     Rules,
+    /// One is a hybrid room, and the other is not.
+    Mode,
     /// The game's name.
     Game,
     /// The game's version.
     GameVersion,
     /// [`Config::prefabs`].
     Prefabs,
-    /// The room's [`Capacity`].
+    /// The room's [`Capacity`], or that of a hybrid game's shared table.
     Capacity,
     /// That field of the world's [`Limits`].
     Limit(&'static str),
 }
 
-/// The limits that can change a result.
-fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 10] {
+/// The limits that can change a result: the last only in a hybrid room, and the two before it only
+/// in others.
+fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 11] {
     [
         ("bodies", &mut limits.bodies),
         ("shapes", &mut limits.shapes),
@@ -163,11 +195,12 @@ fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 10] {
         ("anchors", &mut limits.anchors),
         ("pairs", &mut limits.pairs),
         ("contacts", &mut limits.contacts),
+        ("stream_bytes", &mut limits.stream_bytes),
     ]
 }
 
 impl Terms {
-    pub(super) fn new<R: Replica>(replica: &R, config: &Config) -> Self {
+    pub(super) fn new<R: Replica>(replica: &mut R, config: &Config) -> Self {
         let limits = replica.kernel().map(|kernel| *kernel.limits());
         Self {
             format: FORMAT_VERSION,
@@ -176,13 +209,19 @@ impl Terms {
             version: R::GAME.1,
             prefabs: config.prefabs,
             capacity: config.capacity,
-            world: limits.map_or([0; 10], |mut it| binding(&mut it).map(|(_, value)| *value)),
+            world: limits.map_or([0; _], |mut it| binding(&mut it).map(|(_, value)| *value)),
+            hybrid: replica.hosted().map(|hosted| hosted.capacity().0),
         }
     }
 
     /// The room's capacity, for a joiner that would rather fit in than be turned away.
     pub fn capacity(&self) -> Capacity {
         self.capacity
+    }
+
+    /// Whether the room is a [hybrid](crate::hybrid) one.
+    pub fn is_hybrid(&self) -> bool {
+        self.hybrid.is_some()
     }
 
     /// World limits that agree with these terms. They come from another peer: check their size.
@@ -203,17 +242,24 @@ impl Terms {
             prefabs,
             capacity,
             world,
+            hybrid,
         } = *self;
         let names = binding(&mut Limits::new(0, 0)).map(|(name, _)| name);
-        let limits =
-            (0..names.len()).map(|at| (world[at] != other.world[at], Mismatch::Limit(names[at])));
+        let binds = |&at: &usize| at < 8 || (at == 10) == hybrid.is_some();
+        let limits = (0..names.len())
+            .filter(binds)
+            .map(|at| (world[at] != other.world[at], Mismatch::Limit(names[at])));
         [
             (format != other.format, Mismatch::Format),
             (rules != other.rules, Mismatch::Rules),
+            (hybrid.is_some() != other.is_hybrid(), Mismatch::Mode),
             (game != other.game, Mismatch::Game),
             (version != other.version, Mismatch::GameVersion),
             (prefabs != other.prefabs, Mismatch::Prefabs),
-            (capacity != other.capacity, Mismatch::Capacity),
+            (
+                (capacity, hybrid) != (other.capacity, other.hybrid),
+                Mismatch::Capacity,
+            ),
         ]
         .into_iter()
         .chain(limits)
@@ -226,6 +272,7 @@ impl fmt::Display for Mismatch {
         out.write_str(match self {
             Self::Format => "the format version",
             Self::Rules => "the rules version",
+            Self::Mode => "the mode",
             Self::Game => "the game",
             Self::GameVersion => "the game's version",
             Self::Prefabs => "the prefabs",

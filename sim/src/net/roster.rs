@@ -8,7 +8,11 @@ use super::ring::{MAX_OFFSET, Malformed};
 use super::{INPUT_BYTES, MAX_PEERS, PeerId, Players};
 
 /// More than the longest encoding of a roster.
-pub const ROSTER_BYTES: u32 = 128 + 80 * MAX_PEERS as u32;
+pub const ROSTER_BYTES: u32 = 160 + 92 * MAX_PEERS as u32;
+/// After a desync every tick is checked for so long.
+const WATCH_SECONDS: u64 = 5;
+/// Desyncs that are further apart do not add up.
+const FORGIVING_SECONDS: u64 = 60;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Member {
@@ -24,6 +28,9 @@ pub struct Member {
     pub verdicts: u64,
     /// Where its unfinished large action starts in the stream.
     pub large_from: Option<u64>,
+    /// How many desyncs it has had in close succession under this owner, and the tick of the last.
+    pub desyncs: u8,
+    pub desync_tick: u64,
 }
 
 /// The last few epochs, the latest first, each as its id and the offset at which it began.
@@ -56,6 +63,9 @@ pub struct Roster {
     pub tick: u64,
     pub tick_rate: u16,
     pub paused: bool,
+    pub hash_interval: u32,
+    /// Every tick before this is checked.
+    watch_until: u64,
     pub owner: PeerId,
     /// The last id given out.
     newest: PeerId,
@@ -63,9 +73,10 @@ pub struct Roster {
 }
 
 impl Roster {
-    pub fn new(tick_rate: u16) -> Self {
+    pub fn new(tick_rate: u16, hash_interval: u32) -> Self {
         Self {
             tick_rate,
+            hash_interval,
             ..Self::default()
         }
     }
@@ -75,6 +86,24 @@ impl Roster {
         self.tick < 1 << 42
             && self.lineage.index < MAX_OFFSET
             && (1..=1000).contains(&self.tick_rate)
+    }
+
+    /// Whether the state with that many ticks behind it is hashed.
+    pub fn is_checked(&self, tick: u64) -> bool {
+        tick < self.watch_until || tick.checked_rem(self.hash_interval.into()) == Some(0)
+    }
+
+    fn recent_desyncs(&self, member: &Member) -> u8 {
+        let since = self.tick.saturating_sub(member.desync_tick);
+        member.desyncs * u8::from(since < FORGIVING_SECONDS * u64::from(self.tick_rate))
+    }
+
+    /// Whether two or more others all keep differing from the owner, and one could take over.
+    pub fn is_owner_outvoted(&self) -> bool {
+        let others = || self.members().filter(|member| member.id != self.owner);
+        others().count() > 1
+            && others().all(|member| self.recent_desyncs(member) > 1)
+            && self.successor(PeerId(0)).is_some()
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Member> {
@@ -119,7 +148,11 @@ impl Roster {
     pub fn allows(&self, entry: &Entry<'_>) -> bool {
         match *entry {
             Entry::Tick => !self.paused,
-            Entry::Idle | Entry::Pause(_) | Entry::Epoch { .. } => true,
+            Entry::Idle
+            | Entry::Pause(_)
+            | Entry::Epoch { .. }
+            | Entry::Check(_)
+            | Entry::Output(_) => true,
             Entry::Input {
                 peer,
                 player,
@@ -136,7 +169,9 @@ impl Roster {
                 packed: bytes,
                 ..
             } => bytes.len() <= PIECE_BYTES && self.member(peer).is_some(),
-            Entry::Large { peer } | Entry::Leave { peer, .. } => self.member(peer).is_some(),
+            Entry::Large { peer } | Entry::Leave { peer, .. } | Entry::Differs { peer, .. } => {
+                self.member(peer).is_some()
+            }
             Entry::Join { peer, players, .. } => {
                 peer == self.next_id()
                     && players.0 & self.seated() == 0
@@ -164,6 +199,16 @@ impl Roster {
                 let id = ((self.lineage.epoch() >> 32) + 1) << 32 | u64::from(nonce);
                 let [first, second, third, _] = self.lineage.epochs;
                 (self.lineage.epochs, self.owner) = ([(id, at), first, second, third], owner);
+                self.members
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|member| member.desyncs = 0);
+            }
+            Entry::Differs { peer, tick } => {
+                self.watch_until = self.tick + WATCH_SECONDS * u64::from(self.tick_rate);
+                let before = self.member(peer).map_or(0, |it| self.recent_desyncs(it));
+                let member = self.member_mut(peer).ok_or(Malformed)?;
+                (member.desyncs, member.desync_tick) = (before.saturating_add(1), tick);
             }
             Entry::Join {
                 peer,

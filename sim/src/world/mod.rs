@@ -4,6 +4,7 @@ mod blast;
 mod bodies;
 mod joints;
 mod leaves;
+mod remote;
 mod replace;
 
 use core::ops::Deref;

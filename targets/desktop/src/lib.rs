@@ -13,8 +13,8 @@ mod voxel_map;
 
 pub use level::{Level, Scenery};
 pub use run::{
-    BodyReport, Netsim, NetsimReport, PeerReport, Replay, Report, Run, Session, Tape, Tuning,
-    UdpPeer,
+    BodyReport, Mode, Netsim, NetsimReport, PeerReport, Records, Replay, Report, Run, Session,
+    Tape, Tuning, UdpPeer, explain_report,
 };
 pub use stored::{Finding, Stored};
 pub use voxel_map::{Bounds, BrickCells, Cell, VoxelMap};

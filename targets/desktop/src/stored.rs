@@ -111,7 +111,8 @@ impl<'s> Stored<'s> {
         }
     }
 
-    fn difference(&self, other: &Self, tick: u64) -> Result<Option<Difference>> {
+    /// The first leaf that differs before `tick`, which both must hold. Snapshots hold any.
+    pub fn difference(&self, other: &Self, tick: u64) -> Result<Option<Difference>> {
         let caches = [self, other]
             .iter()
             .all(|it| it.header().rules == RULES_VERSION);

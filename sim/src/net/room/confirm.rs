@@ -25,11 +25,15 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         matches!(self.role, Role::Ended(_))
     }
 
-    /// Applies the whole frames that have come.
+    /// Applies the whole frames that have come, up to the checkpoint that is being fetched.
     pub(super) fn confirm_frames(&mut self, on: On<'_, R>) {
         let mut outcome = self.log.scan();
+        let end = self
+            .fetching()
+            .map_or(u64::MAX, |fetch| fetch.at)
+            .min(self.log.whole);
         for _ in 0..FRAMES_AT_ONCE {
-            if outcome.is_ok() && self.sound && !self.has_ended() && self.index() < self.log.whole {
+            if outcome.is_ok() && self.sound && !self.has_ended() && self.index() < end {
                 outcome = self.confirm_frame(on);
             }
         }
@@ -59,13 +63,13 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         }
         if let Some(guess) = guess {
             self.tidings.confirm_tick(tick, on);
-            self.report_hash(guess.hash, on);
+            self.note_hash(guess.hash, on);
         }
         Ok(())
     }
 
-    /// The digest of the next frame, if it is a tick with nothing but inputs. Pieces of large
-    /// actions change no state, and do not count.
+    /// The digest of the next frame, if it is a tick with nothing but inputs. Hashes and pieces of
+    /// large actions change no state, and do not count.
     fn frame_inputs(&self) -> Option<u64> {
         let (mut at, mut inputs, scratch) = (self.index(), 0, &mut [0; RECORD_BYTES]);
         loop {
@@ -73,7 +77,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             match entry {
                 Entry::Tick => return Some(inputs),
                 Entry::Input { player, bytes, .. } => inputs = digest(inputs, player, bytes),
-                Entry::Piece { .. } => {}
+                Entry::Piece { .. } | Entry::Check(_) => {}
                 _ => return None,
             }
             at = next;
@@ -95,7 +99,13 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             Entry::Join { peer, players, .. } => Some(Step::Joined(peer, players)),
             Entry::Leave { peer, why } => Some(Step::Left(peer, why)),
             Entry::Epoch { owner, .. } => Some(Step::Owner(owner)),
-            Entry::Idle | Entry::Pause(_) | Entry::Piece { .. } | Entry::Large { .. } => None,
+            Entry::Output(bytes) => Some(Step::Output(bytes)),
+            Entry::Idle
+            | Entry::Pause(_)
+            | Entry::Piece { .. }
+            | Entry::Large { .. }
+            | Entry::Check(_)
+            | Entry::Differs { .. } => None,
         };
         let accepted = match (step, *entry) {
             (Some(step), _) => self.confirm_step(step, simulate, on),
@@ -108,6 +118,15 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         match *entry {
             Entry::Leave { peer, why } if Some(peer) == self.me => self.end(End::Left(why), on),
             Entry::Epoch { .. } => self.settle(on),
+            Entry::Check(hash) if self.role != Role::Owning => self.compare_hash(hash, on),
+            Entry::Differs { peer, tick } if Some(peer) != self.me => {
+                on(Event::Desync { peer, tick })
+            }
+            // A room may stay paused for good, so it is checked first.
+            Entry::Pause(true) if self.roster.hash_interval != 0 => {
+                let hash = self.replica.hash_of(|_| true);
+                self.note_hash(Some(hash), on);
+            }
             _ if entry.sender().is_some_and(|peer| Some(peer) == self.me) => self.settle(on),
             _ => {}
         }
@@ -116,20 +135,26 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
 
     fn confirm_step(&mut self, step: Step<'_>, simulate: bool, on: On<'_, R>) -> bool {
         on(Event::Confirmed(step));
-        if !simulate {
+        let owning = self.role == Role::Owning;
+        if !owning {
+            self.casebook.note_step(step);
+        }
+        if !simulate || (owning && matches!(step, Step::Output(_))) {
             return true;
         }
         let accepted = self.replica.apply(step, &mut |effect| match effect {
             Effect::Event(event) => self.tidings.confirm(event, on),
-            Effect::Eject(peer) if self.role == Role::Owning => {
-                self.ousted |= Some(peer) == self.me;
+            Effect::Eject(peer) if owning => {
+                self.ousted = self
+                    .ousted
+                    .or((Some(peer) == self.me).then_some(Departure::Ejected));
                 super::own::doom_guest(&mut self.guests, peer, Departure::Ejected);
             }
             Effect::Eject(_) => {}
         });
         if step == Step::Tick {
             let hash = self.hash_if_due(self.roster.tick);
-            self.report_hash(hash, on);
+            self.note_hash(hash, on);
         }
         accepted
     }
@@ -176,20 +201,6 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         let epoch = self.roster.lineage.epoch();
         if core::mem::replace(&mut self.outbox.epoch, epoch) != epoch {
             self.outbox.lose_all(on);
-        }
-    }
-
-    pub(super) fn hash_if_due(&mut self, tick: u64) -> Option<u64> {
-        (tick.checked_rem(self.config.hash_interval.into()) == Some(0))
-            .then(|| self.replica.hash_of(|_| true))
-    }
-
-    fn report_hash(&self, hash: Option<u64>, on: On<'_, R>) {
-        if let Some(hash) = hash {
-            on(Event::Hashed {
-                tick: self.roster.tick,
-                hash,
-            });
         }
     }
 }

@@ -1,22 +1,21 @@
 //! A follower's round: take in the stream, then run ahead of it.
 
-use rubblestep_core::Snapshot;
 use rubblestep_hal::Micros;
 
+use super::fetch::Fetch;
 use super::{On, Role, Room, pace};
 use crate::net::ring::MAX_OFFSET;
-use crate::net::roster::Roster;
+
 use crate::net::transport::{
-    Claim, Connection, Inflow, Knock, Outflow, Refusal, SIDE, STREAM, Signal,
+    Claim, Connection, Inflow, Knock, Outflow, Refusal, SIDE, STREAM, Signal, Transfer,
 };
-use crate::net::{Address, End, Event, PeerId, Replica};
+use crate::net::{Address, End, PeerId, Replica};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Progress {
     /// It has not been welcomed.
     Waiting,
-    /// It is fetching a checkpoint of that length, after which it is that peer.
-    Loading { peer: PeerId, len: u32, until: u64 },
+    Loading(Fetch),
     /// Once it has applied the stream up to there, it knows which of its requests were ordered.
     CatchingUp(u64),
     /// It sends the requests from that offset of its outbox on.
@@ -28,6 +27,8 @@ pub struct Upstream<A> {
     pub address: A,
     pub connection: Connection,
     pub progress: Progress,
+    /// It will be sent no more of the stream.
+    pub overtaken: bool,
 }
 
 impl<A> Upstream<A> {
@@ -40,7 +41,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     pub(super) fn call(&mut self, address: A, on: On<'_, R>) {
         self.rewind(on);
         self.forget_room(on);
-        (self.outbox.quitting, self.ousted) = (None, false);
+        (self.outbox.quitting, self.ousted) = (None, None);
         self.guests.iter_mut().for_each(|guest| *guest = None);
         self.knock_at(address);
     }
@@ -48,6 +49,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     fn forget_room(&mut self, on: On<'_, R>) {
         self.outbox.lose_all(on);
         (self.me, self.sound, self.outbox.ordered) = (None, false, (0, 0));
+        (self.watchdog, self.presented, self.output_waits) = Default::default();
     }
 
     /// It waits longer than the timeout, as a successor may be that late to miss the owner.
@@ -59,6 +61,12 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             Role::Following,
             Some(Knock::new(address, self.nonces.draw(), deadline)),
         );
+    }
+
+    pub(super) fn knock_again(&mut self) {
+        if let Some(upstream) = &self.upstream {
+            self.knock_at(upstream.address);
+        }
     }
 
     pub(super) fn hang_up(&mut self) {
@@ -84,6 +92,8 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             member: self.me,
             lineage: self.roster.lineage,
             oldest: self.sound.then(|| self.log.oldest(self.index())),
+            differs: self.watchdog.differs,
+            base: self.base(),
         }
     }
 
@@ -97,7 +107,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             }
             return;
         }
-        if let Err(why) = self.heed_signal(on).and_then(|()| self.load_checkpoint(on)) {
+        if let Err(why) = self.heed_signal(on).and_then(|()| self.fetch(on)) {
             return self.end(why, on);
         }
         let (shown, confirmed) = (self.tick(), self.roster.tick);
@@ -107,6 +117,11 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             self.align_clock(confirmed);
             // Inputs are for the tick that was on show, which a rewind has only undone for now.
             self.queue_requests(shown.max(self.tick()), on);
+            if self.casebook.wants_start(self.roster.tick) {
+                self.rewind(on);
+                self.casebook
+                    .note_start(&mut self.replica, self.roster.tick);
+            }
             self.run_ahead(shown, on);
         }
     }
@@ -122,6 +137,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             Some(Signal::Refuse(Refusal::Full)) => return Err(End::Full),
             Some(Signal::Refuse(Refusal::StateTooLarge)) => return Err(End::StateTooLarge),
             Some(Signal::Refuse(Refusal::Dropped(why))) => return Err(End::Left(why)),
+            Some(Signal::Overtaken) => upstream.overtaken = true,
             Some(_) if upstream.progress != Progress::Waiting => return Err(End::Malformed),
             Some(Signal::Pull(from)) if self.sound && held.contains(&from) => {
                 connection.outflows[STREAM] = Some(Outflow::new(from));
@@ -131,74 +147,40 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                 fresh,
                 from,
                 until,
-                checkpoint: len,
+                checkpoint,
             }) if from < MAX_OFFSET => {
                 (connection.outflows[STREAM], connection.inflows[STREAM]) =
                     (None, Some(Inflow::new(from)));
-                if len == 0 {
+                let continues = self.sound && !fresh && from == *held.end();
+                let Some((at, transfer)) = checkpoint else {
                     upstream.progress = Progress::CatchingUp(until);
-                    let continues = self.sound && !fresh && from == *held.end();
-                    return if continues {
-                        Ok(())
-                    } else {
-                        Err(End::Malformed)
-                    };
-                } else if len as usize > self.checkpoint.bytes.len() {
-                    return Err(End::StateTooLarge);
+                    return continues.then_some(()).ok_or(End::Malformed);
+                };
+                if at < from || at - from > self.log.half() {
+                    return Err(End::Malformed);
+                } else if let Transfer::Whole(len) | Transfer::Level(len) = transfer {
+                    if len as usize > self.checkpoint.bytes.len() {
+                        return Err(End::StateTooLarge);
+                    }
+                    connection.inflows[SIDE] = Some(Inflow::new(0));
                 }
-                connection.inflows[SIDE] = Some(Inflow::new(0));
-                upstream.progress = Progress::Loading { peer, len, until };
-                self.rewind(on);
-                (self.sound, self.log.base) = (false, from);
+                upstream.progress = Progress::Loading(Fetch {
+                    peer,
+                    at,
+                    until,
+                    transfer,
+                    base: None,
+                });
+                if !continues {
+                    self.rewind(on);
+                    (self.sound, self.log.base) = (false, from);
+                }
                 if fresh {
                     self.forget_room(on);
                 }
             }
             Some(_) => return Err(End::Malformed),
         }
-        Ok(())
-    }
-
-    /// Loads the checkpoint once it is whole, and the stream has reached its moment.
-    fn load_checkpoint(&mut self, on: On<'_, R>) -> Result<(), End> {
-        let Some(upstream) = &mut self.upstream else {
-            return Ok(());
-        };
-        let (Progress::Loading { peer, len, until }, [Some(stream), Some(side)]) =
-            (upstream.progress, upstream.connection.inflows)
-        else {
-            return Ok(());
-        };
-        if side.end() < u64::from(len) {
-            return Ok(());
-        }
-        let (roster, snapshot): (Roster, _) =
-            postcard::take_from_bytes(&self.checkpoint.bytes[..len as usize])
-                .map_err(|_| End::Malformed)?;
-        let index = roster.lineage.index;
-        if !roster.is_sane() || index < self.log.base || index - self.log.base > self.log.half() {
-            return Err(End::Malformed);
-        } else if stream.end() < index {
-            return Ok(());
-        }
-        Snapshot::open(&snapshot)
-            .and_then(|it| self.replica.load(&it))
-            .map_err(|_| End::Malformed)?;
-        upstream.progress = Progress::CatchingUp(until);
-        if self.me.replace(peer).is_none() {
-            on(Event::Entered {
-                peer,
-                afresh: self.roster.lineage.index > 0,
-            });
-        }
-        on(Event::Loaded {
-            tick: roster.tick,
-            snapshot,
-        });
-        (self.roster, self.sound) = (roster, true);
-        self.log.truncate(index);
-        self.stats.loads += 1;
-        self.settle(on);
         Ok(())
     }
 
@@ -231,18 +213,24 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             }
         }
         let silent = upstream.connection.silence(self.now) > self.config.timeout;
+        let (progress, overtaken) = (upstream.progress, upstream.overtaken);
         let abdicated = upstream.is_ready() && self.roster.member(self.roster.owner).is_none();
-        if !self.sound
-            && matches!(
-                upstream.progress,
-                Progress::CatchingUp(_) | Progress::Ready(_)
-            )
+        let fetch = self.fetching();
+        let is_stuck = match progress {
+            Progress::Waiting => false,
+
+            Progress::Loading(fetch) => self.sound && index < fetch.at && overtaken,
+            // It is not sound if a guess has outrun the journal.
+            _ => !self.sound || overtaken || (self.watchdog.differs.is_some() && !abdicated),
+        };
+        if is_stuck {
+            self.knock_again();
+        } else if (silent || abdicated)
+            && (!self.sound || fetch.is_some() || index >= self.log.whole)
         {
-            // A guess outran the journal. The owner has a state to start again from.
-            let address = upstream.address;
-            self.knock_at(address);
-        } else if (silent || abdicated) && (!self.sound || index >= self.log.whole) {
             self.seek_successor(on);
+        } else if matches!(progress, Progress::Ready(_)) {
+            self.count_repair_bytes();
         }
     }
 
@@ -254,14 +242,10 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             .filter(|_| tick > confirmed_before && !self.roster.paused)
         {
             let round_trip = upstream.connection.slow_round_trip();
+            let (input_delay, window) = self.timing();
             self.pace.steer(
                 tick,
-                pace::lead(
-                    round_trip,
-                    rate,
-                    self.config.input_delay,
-                    self.config.window,
-                ),
+                pace::lead(round_trip, rate, input_delay, window),
                 rate,
             );
         } else if self.roster.paused || !self.pace.is_aligned() {

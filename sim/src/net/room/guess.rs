@@ -88,7 +88,9 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
 
     /// Predicts up to the clock, and at least up to `shown`, so that time never seems to go back.
     pub(super) fn run_ahead(&mut self, shown: u64, on: On<'_, R>) {
-        if self.config.window == 0 {
+        if R::HYBRID {
+            return self.present();
+        } else if self.config.window == 0 {
             return;
         }
         let wanted = if self.roster.paused {

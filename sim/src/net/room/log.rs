@@ -13,6 +13,8 @@ pub struct Log<'a> {
     pub end: u64,
     /// After the last frame that holds more than a tick.
     pub urgent: u64,
+    /// Whether the owner's open frame holds more than that, and a hash.
+    pub eventful: bool,
     /// Entries have been checked up to here, and the last whole frame among them ends there.
     scanned: u64,
     pub whole: u64,
@@ -25,6 +27,7 @@ impl<'a> Log<'a> {
             base: 0,
             end: 0,
             urgent: 0,
+            eventful: false,
             scanned: 0,
             whole: 0,
         }

@@ -3,17 +3,22 @@
 //! The owner closes ticks by its own clock and never rewinds. The others run far enough ahead of
 //! it that their inputs arrive just in time.
 
+mod casebook;
+mod checkpoint;
 mod confirm;
+mod fetch;
 mod follow;
 mod guess;
 mod log;
 mod outbox;
 mod own;
 mod pace;
+mod relay;
 mod request;
 mod succeed;
 mod tidings;
 mod traffic;
+mod watchdog;
 mod welcome;
 
 use core::fmt;
@@ -22,6 +27,8 @@ use rubblestep_core::Error;
 use rubblestep_core::store::{Arena, Slice};
 use rubblestep_hal::Micros;
 
+use self::casebook::Casebook;
+use self::checkpoint::{Checkpoint, WALK_BYTES};
 use self::follow::Upstream;
 use self::guess::Guesses;
 use self::log::Log;
@@ -29,9 +36,9 @@ use self::outbox::Outbox;
 pub use self::own::Guest;
 use self::pace::Pace;
 use self::tidings::Tidings;
-use self::welcome::Checkpoint;
+use self::watchdog::Watchdog;
 use super::roster::{ROSTER_BYTES, Roster};
-use super::transport::{Connection, Door, Knock, Nonces, Verdict};
+use super::transport::{Allowance, Connection, Door, Knock, Nonces, Verdict};
 use super::{
     Address, Config, Departure, End, Event, PeerId, Players, Replica, RoomError, Stats, Status,
     Terms,
@@ -74,6 +81,12 @@ pub struct Room<'a, R: Replica, A> {
     /// Where a large action is put together.
     assembly: Slice<'a, u8>,
     checkpoint: Checkpoint<'a>,
+    /// A snapshot file and its hash.
+    level: Option<(&'a [u8], u64)>,
+    /// The next checkpoint is to come whole.
+    patch_failed: bool,
+    watchdog: Watchdog,
+    casebook: Casebook<'a>,
 
     outbox: Outbox<'a>,
     guesses: Guesses<R::Mark>,
@@ -81,6 +94,12 @@ pub struct Room<'a, R: Replica, A> {
     pace: Pace,
     stop: Option<u64>,
     wants_resume: bool,
+
+    /// In a hybrid room: the ticks that the client's part has played, whether the owner's state
+    /// may have changes that are not in the stream yet, and the rate of those.
+    presented: u64,
+    output_waits: bool,
+    output_allowance: Allowance,
 
     nonces: Nonces,
     door: Door,
@@ -96,7 +115,7 @@ pub struct Room<'a, R: Replica, A> {
     /// One ring of requests for each guest.
     inboxes: Slice<'a, u8>,
     /// The owner itself is to be put out.
-    ousted: bool,
+    ousted: Option<Departure>,
 }
 
 /// The sizes of the log, the checkpoint, the queue, the inboxes, and an action going and coming.
@@ -105,7 +124,9 @@ const fn sizes(config: &Config) -> [u32; 6] {
     let guests = config.guests() as u32;
     [
         capacity.log_bytes,
-        config.snapshot_bytes.saturating_add(ROSTER_BYTES),
+        config
+            .snapshot_bytes
+            .saturating_add(ROSTER_BYTES + WALK_BYTES as u32),
         capacity.queue_bytes,
         capacity.queue_bytes.saturating_mul(guests),
         capacity.action_bytes,
@@ -114,7 +135,7 @@ const fn sizes(config: &Config) -> [u32; 6] {
 }
 
 const fn carved_bytes(config: &Config) -> u64 {
-    let (sizes, mut sum, mut at) = (sizes(config), 0, 0);
+    let (sizes, mut sum, mut at) = (sizes(config), Casebook::bytes(config), 0);
     while at < sizes.len() {
         sum += Slice::<u8>::bytes(sizes[at]);
         at += 1;
@@ -153,7 +174,7 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
             .ok_or(Error::BufferTooSmall)?;
         guests.fill_with(|| None);
         let arena = &mut Arena::lent(buffer, carved_bytes(config))?;
-        Ok(Self::carve(replica, config, arena, Slice::Borrowed(guests)))
+        Self::carve(replica, config, arena, Slice::Borrowed(guests))
     }
 
     /// The same, owning its memory. It allocates here and never again.
@@ -161,37 +182,51 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
     pub fn owned(replica: R, config: &Config) -> Result<Self, Error> {
         config.check()?;
         let guests = Slice::Boxed((0..config.guests()).map(|_| None).collect());
-        Ok(Self::carve(replica, config, &mut Arena::heap(), guests))
+        Self::carve(replica, config, &mut Arena::heap(), guests)
     }
 
     fn carve(
-        replica: R,
+        mut replica: R,
         config: &Config,
         arena: &mut Arena<'a>,
         guests: Slice<'a, Option<Guest<A>>>,
-    ) -> Self {
+    ) -> Result<Self, Error> {
+        let served = replica
+            .hosted()
+            .is_none_or(|hosted| hosted.capacity().1 >= guests.len());
+        Error::unless(
+            served,
+            "clients: a peer that can own needs one for each of the room's peers",
+        )?;
         let [log, checkpoint, queue, inboxes, draft, assembly] =
             sizes(config).map(|len| Slice::carve(arena, len));
         let nonces = Nonces::new(&config.key, config.entropy);
-        Self {
-            terms: Terms::new(&replica, config),
+        Ok(Self {
+            terms: Terms::new(&mut replica, config),
             replica,
             config: *config,
             role: Role::Idle,
             me: None,
             now: Micros::ZERO,
             stats: Stats::default(),
-            roster: Roster::new(config.tick_rate),
+            roster: Roster::new(config.tick_rate, config.hash_interval),
             log: Log::new(log),
             sound: false,
             assembly,
             checkpoint: Checkpoint::new(checkpoint),
+            level: None,
+            patch_failed: false,
+            watchdog: Watchdog::default(),
+            casebook: Casebook::carve(arena, config),
             outbox: Outbox::new(queue, draft),
             guesses: Guesses::new(),
             tidings: Tidings::new(),
             pace: Pace::default(),
             stop: None,
             wants_resume: false,
+            presented: 0,
+            output_waits: false,
+            output_allowance: Allowance::default(),
             door: Door::new(&nonces),
             nonces,
             answers: [None; 8],
@@ -201,8 +236,8 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
             passed: PeerId(0),
             guests,
             inboxes,
-            ousted: false,
-        }
+            ousted: None,
+        })
     }
 
     /// Starts a room of one from the state as it is. Only an [idle](Status::Idle) peer can.
@@ -225,6 +260,7 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
     pub fn advance(&mut self, now: Micros, on: &mut dyn FnMut(Event<'_, R::Event>)) {
         self.pace.pass(now, self.roster.tick_rate);
         self.now = now;
+        self.seat_replica();
         match self.role {
             Role::Idle => {}
             Role::Founding => self.found(on),
@@ -276,6 +312,13 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
         &mut self.replica
     }
 
+    /// The state without this peer's guesses, which the next update makes again. To save a game,
+    /// save this. Any change to it is a desync.
+    pub fn confirmed_state(&mut self) -> &mut R {
+        self.rewind(&mut |_| ());
+        &mut self.replica
+    }
+
     /// Where this peer stands.
     pub fn status(&self) -> Status {
         match self.role {
@@ -314,7 +357,7 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
 
     /// The ticks that [`state`](Self::state) has behind it.
     pub fn tick(&self) -> u64 {
-        self.roster.tick + self.guesses.ticks()
+        (self.roster.tick + self.guesses.ticks()).max(self.presented)
     }
 
     /// How many of those are confirmed.

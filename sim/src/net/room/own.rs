@@ -1,5 +1,6 @@
 //! The owner's round: see to its guests, put their requests in order, close the ticks that are due.
 
+use super::checkpoint::Supply;
 use super::{On, Role, Room};
 use crate::net::entry::{Entry, RECORD_BYTES, Request, decode};
 use crate::net::ring::{self, Malformed, Scratch};
@@ -10,6 +11,9 @@ use crate::net::{ADDRESS_BYTES, Address, Departure, Event, MAX_WINDOW, PeerId, R
 const REQUEST_COST: usize = 64;
 /// A request for a tick further off than any window and delay could make it is taken at once.
 const FARTHEST: u64 = 2 * MAX_WINDOW as u64;
+
+/// A peer that is overtaken more often while it loads will never catch up.
+const MAX_OVERTAKEN: u8 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -38,6 +42,9 @@ pub struct Guest<A> {
     /// How far its requests have been ordered.
     pub(super) taken: u64,
     pub(super) allowance: Allowance,
+    pub(super) supply: Supply,
+    /// How often in a row the log has moved on while it was loading.
+    pub(super) overtaken: u8,
 }
 
 impl<A> Guest<A> {
@@ -92,6 +99,9 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
 
     pub(super) fn begin_epoch(&mut self, owner: PeerId, on: On<'_, R>) {
         self.role = Role::Owning;
+        self.seat_replica();
+        self.watchdog.agree_at(self.roster.tick);
+        self.presented = self.presented.min(self.roster.tick);
         self.pace.hold(self.roster.tick);
         let nonce = self.nonces.draw() as u32;
         self.append(&Entry::Epoch { owner, nonce }, on);
@@ -102,6 +112,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         self.recognise_guests();
         self.dismiss(on);
         self.welcome_guests(on);
+        self.serve_walk();
         self.queue_requests(self.roster.tick, on);
         self.close_ticks(on);
         if self.roster.paused || self.outbox.unsettled() > 0 {
@@ -109,9 +120,11 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         }
         if self.roster.paused {
             self.order_guests(u64::MAX, on);
+            self.order_output(on);
         }
         self.close_frame(on);
         self.drop_stragglers(on);
+        self.present();
     }
 
     pub(super) fn append(&mut self, entry: &Entry<'_>, on: On<'_, R>) {
@@ -122,15 +135,17 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         let scratch = &mut [0; RECORD_BYTES];
         let record = entry.encode(scratch);
         ring::write(&mut self.log.ring, self.log.end, record);
-        let (plain, next) = (
-            self.log.whole == self.log.end,
-            self.log.end + record.len() as u64,
-        );
-        let urgent = self.log.urgent;
+        let (urgent, next) = (self.log.urgent, self.log.end + record.len() as u64);
         self.log.end = next;
         if entry.ends_frame() {
             self.log.truncate(next);
-            self.log.urgent = if plain { urgent } else { next };
+            self.log.urgent = if core::mem::take(&mut self.log.eventful) {
+                next
+            } else {
+                urgent
+            };
+        } else {
+            self.log.eventful |= !matches!(entry, Entry::Check(_));
         }
         let outcome = self.confirm_entry(entry, next, true, on);
         debug_assert!(
@@ -153,7 +168,9 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             let stopped = self.stop.is_some_and(|stop| self.roster.tick >= stop);
             let paused = !core::mem::take(&mut self.wants_resume) && self.roster.paused || stopped;
             if paused != self.roster.paused {
+                self.order_output(on);
                 self.append(&Entry::Pause(paused), on);
+                self.publish_hash(on);
             }
             if paused {
                 self.pace.hold(self.roster.tick);
@@ -161,19 +178,23 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             if self.roster.tick >= self.pace.due() {
                 break;
             }
+            self.publish_hash(on);
             self.order_own(self.roster.tick, on);
             self.order_guests(self.roster.tick, on);
+            self.lead(on);
             self.append(&Entry::Tick, on);
+            self.present();
         }
     }
 
     /// Whether actions must wait, because the slowest guest is far behind or the frame is long.
-    fn is_congested(&self) -> bool {
+    /// Those who are loading hold nobody up.
+    pub(super) fn is_congested(&self) -> bool {
         let seated = self
             .guests
             .iter()
             .flatten()
-            .filter(|guest| guest.stage == Stage::Seated);
+            .filter(|guest| guest.stage == Stage::Seated && !guest.is_loading());
         let slowest = seated
             .filter_map(Guest::delivered)
             .fold(self.log.whole, u64::min);
@@ -274,7 +295,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     }
 
     pub(super) fn doom(&mut self, peer: PeerId, why: Departure) {
-        self.ousted |= Some(peer) == self.me;
+        self.ousted = self.ousted.or((Some(peer) == self.me).then_some(why));
         doom_guest(&mut self.guests, peer, why);
     }
 
@@ -324,14 +345,8 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                 on,
             );
         }
-        if let Some(peer) = self.me.filter(|_| core::mem::take(&mut self.ousted)) {
-            self.append(
-                &Entry::Leave {
-                    peer,
-                    why: Departure::Ejected,
-                },
-                on,
-            );
+        if let (Some(peer), Some(why)) = (self.me, self.ousted.take()) {
+            self.append(&Entry::Leave { peer, why }, on);
         }
     }
 
@@ -354,6 +369,15 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                     .delivered()
                     .is_some_and(|delivered| delivered < oldest)
             {
+                if guest.is_loading()
+                    && !guest.connection.is_signalling()
+                    && guest.overtaken < MAX_OVERTAKEN
+                {
+                    (guest.connection.outflows[STREAM], guest.overtaken) =
+                        (None, guest.overtaken + 1);
+                    guest.connection.signal(Signal::Overtaken);
+                    continue;
+                }
                 let (peer, why) = (guest.peer, Departure::TooSlow);
                 guest.refuse(Refusal::Dropped(why));
                 if let Some(peer) = peer {

@@ -4,7 +4,8 @@ use super::outbox::{Held, Large};
 use super::{On, Room};
 use crate::net::entry::{Entry, PIECE_BYTES, RECORD_BYTES};
 use crate::net::{
-    ActionId, Address, Departure, Event, INPUT_BYTES, PeerId, Replica, RoomError, Status, Step,
+    ActionId, Address, Departure, Event, INPUT_BYTES, MAX_WINDOW, PeerId, Replica, RoomError,
+    Status, Step,
 };
 
 /// As many as a member's verdicts hold.
@@ -71,6 +72,15 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         matches!(self.status(), Status::Ended(_)) && self.guests.iter().all(Option::is_none)
     }
 
+    /// The input delay and the window. A hybrid client never rewinds, so it needs no delay.
+    pub(super) fn timing(&self) -> (u8, u8) {
+        if R::HYBRID {
+            (0, MAX_WINDOW as u8)
+        } else {
+            (self.config.input_delay, self.config.window)
+        }
+    }
+
     /// This peer's name, if it can make requests now.
     fn speaker(&self) -> Option<PeerId> {
         let connected = matches!(self.status(), Status::Following | Status::Owning);
@@ -82,7 +92,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         let Some(peer) = self.speaker() else {
             return;
         };
-        let tick = shown + u64::from(self.config.input_delay);
+        let tick = shown + u64::from(self.timing().0);
         for (local, player) in self.players().iter().enumerate() {
             if let Some(mut held) = self.outbox.inputs[local].filter(|held| !held.queued) {
                 let bytes = &held.bytes[..held.len.into()];

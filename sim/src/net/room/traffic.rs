@@ -2,11 +2,13 @@
 
 use rubblestep_hal::{Link, LinkError, Micros};
 
+use super::checkpoint::Supply;
 use super::follow::{Progress, Upstream};
 use super::own::{Guest, Stage};
 use super::{On, Role, Room};
 use crate::net::transport::{
-    Allowance, Claim, Greeting, Inflow, Knock, Pass, SIDE, Sink, Source, Verdict,
+    Allowance, Claim, Greeting, Inflow, Knock, Pass, SIDE, Sink, Source, Transfer,
+    UNRELIABLE_OVERHEAD, Unreliable, Verdict,
 };
 use crate::net::{
     Address, End, Event, MAX_DATAGRAM, MIN_DATAGRAM, Mismatch, PeerId, Replica, RoomError,
@@ -14,8 +16,6 @@ use crate::net::{
 
 /// A flood cannot keep one update going for longer than this many datagrams.
 const DATAGRAMS_AT_ONCE: usize = 1024;
-/// What a packet adds to an unreliable message, at most.
-const UNRELIABLE_OVERHEAD: usize = 32;
 
 impl<R: Replica, A: Address> Room<'_, R, A> {
     /// Takes in what waits on `link`, runs the room up to `now`, and sends what is due. A link
@@ -67,13 +67,14 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     }
 
     fn receive_upstream(&mut self, from: A, datagram: &[u8], on: On<'_, R>) -> bool {
-        let (index, owner) = (self.index(), self.roster.owner);
+        let (index, owner, room) = (self.index(), self.roster.owner, self.fetch_room());
+        let floor = if self.sound || self.fetching().is_none() {
+            index
+        } else {
+            self.log.base
+        };
         let Some(upstream) = self.upstream.as_mut().filter(|it| it.address == from) else {
             return false;
-        };
-        let (floor, len) = match upstream.progress {
-            Progress::Loading { len, .. } => (self.log.base, len),
-            _ => (index, 0),
         };
         let sinks = [
             Sink {
@@ -81,17 +82,20 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                 ring: &mut self.log.ring,
             },
             Sink {
-                limit: len.into(),
-                ring: &mut self.checkpoint.bytes,
+                limit: room.len() as u64,
+                ring: &mut self.checkpoint.bytes[room],
             },
         ];
         let ready = upstream.is_ready();
         let taken = upstream
             .connection
-            .receive(self.now, datagram, sinks, &mut |bytes| {
-                if ready {
-                    on(Event::Unreliable(owner, bytes));
-                }
+            .receive(self.now, datagram, sinks, &mut |message| match (
+                message,
+                self.replica.hosted(),
+            ) {
+                (Unreliable::User(bytes), _) if ready => on(Event::Unreliable(owner, bytes)),
+                (Unreliable::Aside(bytes), Some(hosted)) if ready => hosted.read_aside(None, bytes),
+                _ => {}
             });
         self.knock.take_if(|_| taken);
         taken
@@ -101,31 +105,45 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         let Some(place) = self.place_of(from) else {
             return false;
         };
-        let (index, inbox) = (self.index(), self.inbox(place));
-        let Some(Guest {
-            connection,
-            taken,
-            peer,
-            ..
-        }) = &mut self.guests[place]
-        else {
+        let (index, inbox, sums) = (
+            self.index(),
+            self.inbox(place),
+            self.checkpoint.sums_start(),
+        );
+        let Some(guest) = &mut self.guests[place] else {
             return false;
         };
-        let sinks = [
-            Sink {
+        let stream = match guest.stage {
+            Stage::Waiting { .. } => Sink {
                 limit: index + self.log.half(),
                 ring: &mut self.log.ring,
             },
-            Sink {
-                limit: *taken + inbox.len() as u64,
-                ring: &mut self.inboxes[inbox],
-            },
-        ];
-        connection.receive(self.now, datagram, sinks, &mut |bytes| {
-            if let Some(peer) = *peer {
-                on(Event::Unreliable(peer, bytes));
+            _ if guest.is_loading() && guest.supply.walking.is_some() => {
+                let ring = &mut self.checkpoint.bytes[sums..];
+                Sink {
+                    limit: ring.len() as u64,
+                    ring,
+                }
             }
-        })
+            _ => Sink::default(),
+        };
+        let requests = Sink {
+            limit: guest.taken + inbox.len() as u64,
+            ring: &mut self.inboxes[inbox],
+        };
+        let (peer, viewer) = (guest.peer, guest.viewer(place));
+        guest.connection.receive(
+            self.now,
+            datagram,
+            [stream, requests],
+            &mut |message| match (message, peer, self.replica.hosted()) {
+                (Unreliable::User(bytes), Some(peer), _) => on(Event::Unreliable(peer, bytes)),
+                (Unreliable::Aside(bytes), _, Some(hosted)) if viewer.is_some() => {
+                    hosted.read_aside(viewer, bytes)
+                }
+                _ => {}
+            },
+        )
     }
 
     fn place_of(&self, address: A) -> Option<usize> {
@@ -205,6 +223,10 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                     .filter(|_| claim.member.is_some()),
                 taken: 0,
                 allowance: Allowance::default(),
+                supply: Supply::default(),
+                overtaken: before
+                    .filter(|it| it.delivered().is_none() && claim.member.is_some())
+                    .map_or(0, |it| it.overtaken),
             });
         }
         true
@@ -243,6 +265,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                         address: from,
                         connection,
                         progress: Progress::Waiting,
+                        overtaken: false,
                     });
                 }
             }
@@ -272,7 +295,8 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         let buffer = &mut buffer[..len];
         let sent = self
             .transmit_greeting(buffer)
-            .or_else(|| self.transmit_packet(buffer))?;
+            .or_else(|| self.transmit_packet(buffer))
+            .or_else(|| self.transmit_aside(buffer))?;
         self.stats.bytes_up += sent.1 as u64;
         Some(sent)
     }
@@ -314,23 +338,24 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                 end,
                 urgent: end,
             };
+            let first = match upstream.progress {
+                Progress::Loading(fetch) if fetch.transfer == Transfer::Walk => {
+                    let sums = &self.checkpoint.bytes[self.checkpoint.sums_start()..];
+                    Source::of(&sums[..self.checkpoint.walk.sums().end])
+                }
+                _ => stream,
+            };
             let len = upstream
                 .connection
-                .transmit(now, budget, &[stream, requests], buffer)?;
+                .transmit(now, budget, &[first, requests], buffer)?;
             return Some((upstream.address, len));
         }
-        let end = self.checkpoint.len.into();
-        let sources = [
-            stream,
-            Source {
-                ring: &self.checkpoint.bytes,
-                shift: 0,
-                end,
-                urgent: end,
-            },
-        ];
         let mut guests = self.guests.iter_mut().flatten();
         guests.find_map(|guest| {
+            let sources = [
+                stream,
+                Source::of(&self.checkpoint.bytes[guest.supply.bytes.clone()]),
+            ];
             Some((
                 guest.address,
                 guest.connection.transmit(now, budget, &sources, buffer)?,

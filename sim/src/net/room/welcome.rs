@@ -1,33 +1,10 @@
 //! Letting a guest in: from where its own stream stops if that can be, or else from a checkpoint.
 
-use rubblestep_core::Snapshot;
-use rubblestep_core::store::Slice;
-
 use super::own::{Guest, Stage};
 use super::{On, Room};
-use crate::net::entry::{Entry, RECORD_BYTES};
-use crate::net::transport::{Outflow, Refusal, SIDE, STREAM, Signal};
+use crate::net::entry::Entry;
+use crate::net::transport::{Outflow, Refusal, STREAM, Signal};
 use crate::net::{Address, PeerId, Replica};
-
-/// The roster and then a snapshot file, of one moment between frames.
-pub struct Checkpoint<'a> {
-    pub bytes: Slice<'a, u8>,
-    pub len: u32,
-    /// That moment, and how far back from it a joiner needs the stream.
-    index: u64,
-    from: u64,
-}
-
-impl<'a> Checkpoint<'a> {
-    pub fn new(bytes: Slice<'a, u8>) -> Self {
-        Self {
-            bytes,
-            len: 0,
-            index: 0,
-            from: 0,
-        }
-    }
-}
 
 impl<R: Replica, A: Address> Room<'_, R, A> {
     /// The member that a guest is, if its claim agrees with the roster.
@@ -92,16 +69,25 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         if fresh && seats.is_none() {
             return Err(Refusal::Full);
         }
+        if !self.hear_of_desync(guest, on)? {
+            return Ok(());
+        }
         let index = if fresh { 0 } else { claim.lineage.index };
-        let (from, checkpoint) =
-            if !fresh && claim.oldest.is_some() && index >= self.log.oldest(self.log.end) {
-                (index, 0)
-            } else if self.pin_checkpoint(index, on)? {
-                guest.connection.outflows[SIDE] = Some(Outflow::new(0));
-                (self.checkpoint.from, self.checkpoint.len)
-            } else {
+        let is_held = |room: &Self| {
+            !fresh && claim.oldest.is_some() && index >= room.log.oldest(room.log.end)
+        };
+        let mut checkpoint = None;
+        if !is_held(self) || claim.differs.is_some() {
+            let Some(transfer) = self.supply(guest, index, on)? else {
                 return Ok(());
             };
+            checkpoint = Some((self.checkpoint.index, transfer));
+        }
+        let from = if is_held(self) {
+            index
+        } else {
+            self.checkpoint.from
+        };
         let peer = guest.peer.unwrap_or(self.roster.next_id());
         (guest.peer, guest.stage) = (Some(peer), Stage::Seated);
         if let Some(players) = seats.filter(|_| fresh) {
@@ -128,53 +114,5 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         });
         (guest.joined, guest.connection.muted) = (until, fresh);
         Ok(())
-    }
-
-    /// Whether this peer is sending the state to a joiner. A game may wait for that before it starts.
-    pub fn is_sending_state(&self) -> bool {
-        let guests = self.guests.iter().flatten();
-        let mut lanes = guests.filter_map(|it| it.connection.outflows[SIDE].as_ref());
-        lanes.any(|lane| lane.delivered() < u64::from(self.checkpoint.len))
-    }
-
-    /// Whether there is now a checkpoint that is no earlier than `index`.
-    fn pin_checkpoint(&mut self, index: u64, on: On<'_, R>) -> Result<bool, Refusal> {
-        if self.is_sending_state() {
-            let recent = self.log.end - self.checkpoint.from <= self.log.half() * 3 / 4;
-            return Ok(recent && self.checkpoint.index >= index);
-        }
-        for guest in self.guests.iter_mut().flatten() {
-            guest.connection.outflows[SIDE] = None;
-        }
-        self.close_frame(on);
-        (self.checkpoint.index, self.checkpoint.from) = (self.log.end, self.needed_from());
-        self.checkpoint.len = self.save_checkpoint().ok_or(Refusal::StateTooLarge)?;
-        Ok(true)
-    }
-
-    /// A joiner needs the pieces of unfinished actions, and what a slower member would ask of it
-    /// in a handover. That member may hold part of a frame, hence the margin.
-    fn needed_from(&self) -> u64 {
-        let slowest = self
-            .guests
-            .iter()
-            .flatten()
-            .filter_map(Guest::delivered)
-            .min();
-        let needs = self.roster.members().filter_map(|member| member.large_from);
-        let needs = needs.chain(slowest.map(|at| at.saturating_sub(RECORD_BYTES as u64)));
-        let furthest = self
-            .log
-            .end
-            .saturating_sub(self.log.half() / 2)
-            .max(self.log.base);
-        needs.fold(self.log.end, u64::min).max(furthest)
-    }
-
-    fn save_checkpoint(&mut self) -> Option<u32> {
-        let bytes = &mut self.checkpoint.bytes;
-        let head = postcard::to_slice(&self.roster, bytes).ok()?.len();
-        let len = Snapshot::save(&mut self.replica, &mut &mut bytes[head..]).ok()?;
-        u32::try_from(head as u64 + len).ok()
     }
 }

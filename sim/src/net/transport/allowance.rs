@@ -23,7 +23,19 @@ impl Allowance {
         self.balance > 0
     }
 
+    /// The rate at which no second sees more than `most` bytes, with items of up to `largest`.
+    pub fn within(most: u32, largest: usize) -> u32 {
+        let steady = u64::from(most).saturating_sub(largest as u64) * Micros::SECOND.0;
+        (steady / (Micros::SECOND.0 + Self::BURST)) as u32
+    }
+
     pub fn spend(&mut self, bytes: usize) {
         self.balance -= bytes as i64 * Micros::SECOND.0 as i64;
+    }
+
+    /// The same, but a debt of more than `most` bytes is forgiven.
+    pub fn spend_down_to(&mut self, bytes: usize, most: usize) {
+        self.spend(bytes);
+        self.balance = self.balance.max(-(most as i64) * Micros::SECOND.0 as i64);
     }
 }

@@ -12,11 +12,13 @@ use super::key::TAG_BYTES;
 use super::{Allowance, Inflow, Key, MAX_DATAGRAM, Outflow, Sink, Source};
 use crate::net::{Departure, PeerId, ring};
 
-/// The lane of the ordered stream.
+/// The lane of the ordered stream, and of the sums of a walk on their way to the owner.
 pub const STREAM: usize = 0;
 /// The lane of requests on the way to the owner, and of a checkpoint on the way from it.
 pub const SIDE: usize = 1;
 
+/// What a packet adds to an unreliable message, at most.
+pub const UNRELIABLE_OVERHEAD: usize = 32;
 const HEAD_BYTES: usize = 3;
 /// More than a frame's own fields take.
 const FRAME_BYTES: usize = 16;
@@ -45,10 +47,32 @@ pub enum Signal {
         /// Where its stream starts, and the offset by which it has caught up.
         from: u64,
         until: u64,
-        /// The size of the checkpoint that it must load first, or 0.
-        checkpoint: u32,
+        /// The moment of the checkpoint that it must load first, and how that comes.
+        checkpoint: Option<(u64, Transfer)>,
     },
     Refuse(Refusal),
+    /// The log has moved on from the checkpoint. It is to load that, and call again.
+    Overtaken,
+}
+
+/// How a checkpoint travels. Each ends with the roster, and then a snapshot or a patch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Transfer {
+    /// As it is, in that many bytes.
+    Whole(u32),
+    /// As a patch to the level.
+    Level(u32),
+    /// As the answers in a walk, and a patch to the peer's own state.
+    Walk,
+}
+
+/// A message beside the lanes.
+#[derive(Clone, Copy, Debug)]
+pub enum Unreliable<'a> {
+    /// The caller's own.
+    User(&'a [u8]),
+    /// A hybrid state's.
+    Aside(&'a [u8]),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -73,6 +97,7 @@ enum Frame<'a> {
     Signal(u8, Signal),
     Heard(u8),
     Unreliable(&'a [u8]),
+    Aside(&'a [u8]),
 }
 
 struct Packet<'b> {
@@ -152,6 +177,8 @@ pub struct Connection {
     /// The smoothed round trip and its mean deviation.
     timing: Option<(u64, u64)>,
     allowance: Allowance,
+    /// Counts the same bytes against the lower rate for messages aside.
+    spare: Allowance,
     /// Sixteenths of the send rate that are given up because of loss.
     backoff: u32,
 }
@@ -179,6 +206,7 @@ impl Connection {
             last_heard: now,
             timing: None,
             allowance: Allowance::default(),
+            spare: Allowance::default(),
             backoff: 0,
         }
     }
@@ -223,7 +251,7 @@ impl Connection {
         now: Micros,
         datagram: &[u8],
         mut sinks: [Sink<'_>; 2],
-        unreliable: &mut dyn FnMut(&[u8]),
+        unreliable: &mut dyn FnMut(Unreliable<'_>),
     ) -> bool {
         let Some(mut frames) = self.open(datagram) else {
             return false;
@@ -232,7 +260,8 @@ impl Connection {
         while let Ok((frame, rest)) = postcard::take_from_bytes(frames) {
             frames = rest;
             match frame {
-                Frame::Unreliable(bytes) => unreliable(bytes),
+                Frame::Unreliable(bytes) => unreliable(Unreliable::User(bytes)),
+                Frame::Aside(bytes) => unreliable(Unreliable::Aside(bytes)),
                 _ => self.take_frame(now, &frame, &mut sinks),
             }
         }
@@ -279,7 +308,7 @@ impl Connection {
                 }
             }
             Frame::Heard(count) if count == self.telling.1 => self.telling.0 = None,
-            Frame::Heard(_) | Frame::Unreliable(_) => {}
+            Frame::Heard(_) | Frame::Unreliable(_) | Frame::Aside(_) => {}
         }
     }
 
@@ -331,17 +360,30 @@ impl Connection {
         bytes: &[u8],
         buffer: &mut [u8],
     ) -> Option<usize> {
-        self.may_send(now, rate).then(|| {
-            let mut packet = Packet {
-                buffer,
-                len: HEAD_BYTES,
-            };
-            packet.put(&Frame::Unreliable(bytes));
-            self.seal(packet)
-        })
+        self.may_send(now, rate)
+            .then(|| self.seal_alone(&Frame::Unreliable(bytes), buffer))
+    }
+
+    /// Whether less than `share` hundredths of the budget are being used.
+    pub fn has_spare(&mut self, now: Micros, rate: u32, share: u32) -> bool {
+        self.may_send(now, rate) && self.spare.refill(now, rate / 100 * share)
+    }
+
+    pub fn transmit_aside(&mut self, bytes: &[u8], buffer: &mut [u8]) -> usize {
+        self.seal_alone(&Frame::Aside(bytes), buffer)
+    }
+
+    fn seal_alone(&mut self, frame: &Frame<'_>, buffer: &mut [u8]) -> usize {
+        let mut packet = Packet {
+            buffer,
+            len: HEAD_BYTES,
+        };
+        packet.put(frame);
+        self.seal(packet)
     }
 
     fn may_send(&mut self, now: Micros, rate: u32) -> bool {
+        let rate = Allowance::within(rate, MAX_DATAGRAM);
         self.allowance
             .refill(now, (rate / 16 * (16 - self.backoff)).max(rate.min(2000)))
     }
@@ -425,6 +467,7 @@ impl Connection {
             .seal(self.number << 1 | u64::from(self.accepted), buffer, len);
         self.number += 1;
         self.allowance.spend(len);
+        self.spare.spend_down_to(len, 4 * MAX_DATAGRAM);
         len
     }
 }

@@ -11,7 +11,7 @@ use crate::net::roster::Lineage;
 use crate::net::{MAX_PEERS, PeerId, Terms};
 
 /// A caller's packets are padded to this, which no reply exceeds.
-const CALL_BYTES: usize = 160;
+const CALL_BYTES: usize = 176;
 const RETRY: Micros = Micros::from_millis(60);
 /// How many connections may be accepted between giving out a pass and its use.
 const PASS_LIFE: usize = 2 * MAX_PEERS;
@@ -26,6 +26,19 @@ pub struct Claim {
     pub lineage: Lineage,
     /// The earliest offset that it holds, if its state and log are sound.
     pub oldest: Option<u64>,
+    /// The tick at which it has found that its state is not the owner's.
+    pub differs: Option<u64>,
+    pub base: Base,
+}
+
+/// What a caller has that a patch could start from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Base {
+    Nothing,
+    /// The snapshot with this hash.
+    Level(u64),
+    /// A state that this room once had, or nearly.
+    Own,
 }
 
 /// Shows that its bearer receives at its address. It is good once.

@@ -23,6 +23,19 @@ pub struct Source<'a> {
     pub urgent: u64,
 }
 
+impl<'a> Source<'a> {
+    /// All of `bytes`, at once.
+    pub fn of(bytes: &'a [u8]) -> Self {
+        let end = bytes.len() as u64;
+        Self {
+            ring: bytes,
+            shift: 0,
+            end,
+            urgent: end,
+        }
+    }
+}
+
 /// What a lane receives into.
 #[derive(Default)]
 pub struct Sink<'a> {

@@ -8,8 +8,10 @@ mod key;
 mod lane;
 
 pub(super) use allowance::Allowance;
-pub(super) use connection::{Connection, Refusal, SIDE, STREAM, Signal};
-pub(super) use handshake::{Claim, Door, Greeting, Knock, Pass, Verdict};
+pub(super) use connection::{
+    Connection, Refusal, SIDE, STREAM, Signal, Transfer, UNRELIABLE_OVERHEAD, Unreliable,
+};
+pub(super) use handshake::{Base, Claim, Door, Greeting, Knock, Pass, Verdict};
 pub use key::Key;
 pub(super) use key::Nonces;
 pub(super) use lane::{Inflow, Outflow, Sink, Source};

@@ -1,10 +1,13 @@
 //! `rubblestep diff`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use rubblestep_desktop::{Finding, Stored, limits};
+use anyhow::{Context, Result, ensure};
+use rubblestep::Difference;
+use rubblestep::file::{Header, Kind};
+use rubblestep::net::{Odd, Report};
+use rubblestep_desktop::{Finding, Stored, explain_report, limits};
 use serde::Serialize;
 
 use crate::files::{self, named};
@@ -12,10 +15,10 @@ use crate::{FOUND_A_DIFFERENCE, terminal};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A snapshot or recording
+    /// A snapshot or recording; or, by itself, the report of a desync
     first: PathBuf,
-    /// Another
-    second: PathBuf,
+    /// Another snapshot or recording
+    second: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -27,6 +30,9 @@ struct Answer {
     tick: Option<u64>,
     object: Option<String>,
     field: Option<String>,
+    /// For a report: whose state a replay does not come to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    odd: Option<&'static str>,
     message: String,
 }
 
@@ -37,6 +43,26 @@ pub fn main(
         json,
     }: &Options,
 ) -> Result<ExitCode> {
+    let answer = match second {
+        Some(second) => compare(first, second)?,
+        None => {
+            read_report(&files::read(first, limits::STORED_BYTES)?).with_context(named(first))?
+        }
+    };
+    let status = if answer.same {
+        ExitCode::SUCCESS
+    } else {
+        FOUND_A_DIFFERENCE.into()
+    };
+    terminal::print(&if *json {
+        terminal::json(&answer)?
+    } else {
+        answer.message
+    })?;
+    Ok(status)
+}
+
+fn compare(first: &Path, second: &Path) -> Result<Answer> {
     let [ours, theirs] = [first, second].map(|path| files::read(path, limits::STORED_BYTES));
     let (ours, theirs) = (ours?, theirs?);
     let ours = Stored::open(&ours).with_context(named(first))?;
@@ -44,13 +70,39 @@ pub fn main(
     let finding = ours
         .compare(&theirs)
         .with_context(|| format!("{} and {}", first.display(), second.display()))?;
-    let answer = Answer::new(finding);
-    terminal::print(&if *json {
-        terminal::json(&answer)?
-    } else {
-        answer.message
-    })?;
-    Ok(finding.map_or(ExitCode::SUCCESS, |_| FOUND_A_DIFFERENCE.into()))
+    Ok(Answer::new(finding))
+}
+
+fn read_report(file: &[u8]) -> Result<Answer> {
+    ensure!(
+        Header::read(&file)?.kind == Kind::Report,
+        "give a second file to compare it with"
+    );
+    let report = Report::open(file)?;
+    if let Some(finding) = explain_report(&report)? {
+        let odd = match finding.odd {
+            Odd::Peer => "peer",
+            Odd::Owner => "owner",
+            _ => "unknown",
+        };
+        return Ok(Answer {
+            odd: Some(odd),
+            ..Answer::of(Some(finding.tick), finding.difference, finding.to_string())
+        });
+    }
+    let difference = match report.ours {
+        [] => None,
+        ours => Stored::open(&ours)?.difference(&Stored::open(&report.theirs)?, 0)?,
+    };
+    let (agreed, last) = (report.agreed, report.differs.saturating_sub(1));
+    let what = difference.map(|it| format!("{it}; ")).unwrap_or_default();
+    let message = format!(
+        "in ticks {agreed} to {last}: {what}only its own game can replay it, with `Report::explain`"
+    );
+    Ok(Answer {
+        odd: Some("unknown"),
+        ..Answer::of(Some(last), difference, message)
+    })
 }
 
 impl Answer {
@@ -78,8 +130,13 @@ impl Answer {
                 format!("tick {tick}: one recording has ended; they agree until then"),
             ),
         };
+        Self::of(tick, difference, message)
+    }
+
+    fn of(tick: Option<u64>, difference: Option<Difference>, message: String) -> Self {
         Self {
-            same: finding.is_none(),
+            same: tick.is_none(),
+            odd: None,
             tick,
             object: difference.map(|it| it.object().to_string()),
             field: difference.map(|it| it.field.name().to_string()),

@@ -9,17 +9,11 @@ use anyhow::{Context, Result, ensure};
 use rubblestep::file::{FileError, Sink};
 use rubblestep::hal::UdpLink;
 use rubblestep::net::Key;
-use rubblestep_desktop::{Netsim, Run, Tuning, UdpPeer, limits};
+use rubblestep_desktop::{Mode, Netsim, PeerReport, Records, Run, Tuning, UdpPeer, limits};
 
 use crate::files::{Output, named};
 use crate::input::Input;
 use crate::{FOUND_A_DIFFERENCE, terminal};
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Mode {
-    /// Every peer simulates everything, and rewinds when it has guessed wrong
-    Rollback,
-}
 
 #[derive(clap::Args)]
 struct Game {
@@ -54,6 +48,9 @@ struct Results {
     /// Record the confirmed ticks, for `replay`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Write a report of each desync into this folder, for `diff`
+    #[arg(long, value_name = "DIR")]
+    reports: Option<PathBuf>,
 }
 
 impl Results {
@@ -87,14 +84,11 @@ impl Results {
         })
     }
 
-    fn play(&self, peer: UdpPeer, mut sink: Option<impl Sink>) -> Result<ExitCode> {
-        let bar = terminal::progress(0);
-        let report = peer.play(sink.as_mut().map(|it| it as _), &mut |tick, last| {
-            bar.set_length(last);
-            bar.set_position(tick);
-        });
-        bar.finish_and_clear();
-        self.print(&report?).map(|()| ExitCode::SUCCESS)
+    fn records<'r>(&self, sink: &'r mut Option<impl Sink>) -> Records<'r> {
+        Records {
+            recording: sink.as_mut().map(|it| it as _),
+            reports: self.reports.clone(),
+        }
     }
 }
 
@@ -126,6 +120,9 @@ pub struct HostOptions {
 pub struct JoinOptions {
     /// Any member of the room, as HOST:PORT
     address: String,
+    /// The scenario that the room began from, so that only what has changed since is fetched
+    #[arg(long, value_name = "FILE")]
+    level: Option<PathBuf>,
     #[command(flatten)]
     peer: Peer,
 }
@@ -142,8 +139,25 @@ struct Peer {
 }
 
 impl Peer {
-    fn key(&self) -> Key {
-        Key::from_text(self.key.as_deref().unwrap_or_default())
+    fn play(
+        &self,
+        link: UdpLink,
+        inputs: &[PathBuf],
+        play: impl FnOnce(UdpPeer<'_>) -> Result<PeerReport>,
+    ) -> Result<ExitCode> {
+        let (mut sink, bar) = (self.results.sink(inputs)?, terminal::progress(0));
+        let report = play(UdpPeer {
+            link,
+            key: Key::from_text(self.key.as_deref().unwrap_or_default()),
+            tuning: self.tuning,
+            records: self.results.records(&mut sink),
+            progress: &mut |tick, last| {
+                bar.set_length(last);
+                bar.set_position(tick);
+            },
+        });
+        bar.finish_and_clear();
+        self.results.print(&report?).map(|()| ExitCode::SUCCESS)
     }
 }
 
@@ -169,8 +183,9 @@ pub fn netsim(
     let bar = terminal::progress(ticks);
     let report = netsim.play(
         game.start(&input)?,
+        game.mode,
         ticks,
-        sink.as_mut().map(|it| it as _),
+        results.records(&mut sink),
         &mut |tick| bar.set_position(tick),
     );
     bar.finish_and_clear();
@@ -197,29 +212,41 @@ pub fn host(
         "listening beyond loopback needs a --key"
     );
     let input = Input::read(&game.file, game.seed)?;
-    let sink = peer.results.sink(&input.paths)?;
+    let run = game.start(&input)?;
     let link = UdpLink::bind(address).with_context(|| format!("listening on {address}"))?;
     let address = link.local_address()?;
-    let host = UdpPeer::host(
-        link,
-        peer.key(),
-        peer.tuning,
-        game.start(&input)?,
-        *players,
-        game.ticks(&input),
-    )?;
-    terminal::tell("note", &format!("listening on {address}"));
-    peer.results.play(host, sink)
+    peer.play(link, &input.paths, |host| {
+        terminal::tell("note", &format!("listening on {address}"));
+        host.host(run, game.mode, *players, game.ticks(&input))
+    })
 }
 
-pub fn join(JoinOptions { address, peer }: &JoinOptions) -> Result<ExitCode> {
-    let (address, sink) = (resolve(address)?, peer.results.sink(&[])?);
+pub fn join(
+    JoinOptions {
+        address,
+        level,
+        peer,
+    }: &JoinOptions,
+) -> Result<ExitCode> {
+    let address = resolve(address)?;
+    let input = level
+        .as_ref()
+        .map(|file| Input::read(file, None))
+        .transpose()?;
+    let level = input
+        .as_ref()
+        .map(|it| Run::new(&it.scenario, &it.level))
+        .transpose()
+        .context("--level")?;
     let local = match address {
         _ if address.ip().is_loopback() => address.ip(),
         SocketAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
         SocketAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
     };
-    let joiner = UdpPeer::join(UdpLink::bind((local, 0))?, peer.key(), peer.tuning, address);
-    peer.results
-        .play(joiner.with_context(|| format!("joining {address}"))?, sink)
+    let inputs = input.as_ref().map_or(&[][..], |it| &it.paths);
+    peer.play(UdpLink::bind((local, 0))?, inputs, |joiner| {
+        joiner
+            .join(address, level)
+            .with_context(|| format!("joining {address}"))
+    })
 }

@@ -24,7 +24,7 @@ use rubblestep::{Error, Fx, Random, Snapshot, World, script};
 
 pub use replay::Replay;
 pub use report::{BodyReport, Report};
-pub use room::{Netsim, NetsimReport, PeerReport, Tuning, UdpPeer};
+pub use room::{Mode, Netsim, NetsimReport, PeerReport, Records, Tuning, UdpPeer, explain_report};
 pub use session::Session;
 pub use tape::Tape;
 

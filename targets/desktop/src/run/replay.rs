@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use rubblestep::file::{FileError, RULES_VERSION};
 use rubblestep::recording::{Keyframe, Player, Recording, ReplayError};
-use rubblestep::{Kernel, Limits, World, script};
+use rubblestep::{Kernel, Limits, World, hybrid, script};
 
 use super::Session;
 use super::session::Tally;
@@ -23,8 +23,10 @@ pub struct Replay<'s> {
 
 impl<'s> Replay<'s> {
     /// Stands at the last snapshot that is not after `tick`. With `simulating`, each tick is
-    /// simulated again, which needs this build's rules and this command's inputs.
+    /// simulated again, which needs this build's rules and this command's inputs. A hybrid room's
+    /// effects are all its inputs, so playing those is all there is to do.
     pub fn new(recording: Recording<'s>, tick: u64, simulating: bool) -> Result<Self> {
+        let simulating = simulating && recording.game() != hybrid::EFFECTS;
         if simulating {
             can_simulate(&recording)?;
         }

@@ -2,7 +2,8 @@
 //! recordings are like those of any run.
 
 use rubblestep::game::{Context, Game};
-use rubblestep::net::{MAX_PLAYERS, PeerId};
+use rubblestep::hybrid::{self, Host};
+use rubblestep::net::{MAX_PLAYERS, PeerId, PlayerId};
 use rubblestep::{Fx, Hit, Random, Vec3, World, script};
 use serde::{Deserialize, Serialize};
 
@@ -14,8 +15,8 @@ const TRIES: usize = 16;
 /// The most of a scenario's events that happen in one tick; the rest wait for the next.
 const MAX_DUE: usize = 64;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Bots {
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Plan {
     /// The room starts when it has that many peers, and ends at that tick.
     pub peers: u8,
     pub until: u64,
@@ -23,6 +24,16 @@ pub struct Bots {
     pub seed: u64,
     /// The lowest and highest corner of what there is to shoot at.
     pub area: [[i32; 3]; 2],
+}
+
+impl Plan {
+    /// Its place in a hybrid room's shared table.
+    pub const KEY: u64 = 0;
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Bots {
+    pub plan: Plan,
     pub held: [u8; MAX_PLAYERS],
     pub due: Vec<script::Action>,
     /// The script of the last tick. No later tick depends on it.
@@ -32,7 +43,7 @@ pub struct Bots {
 
 impl Bots {
     fn aim(&self, world: &World<'_>, dice: &mut Random) -> Option<Hit> {
-        let [low, high] = self.area;
+        let [low, high] = self.plan.area;
         let hit = (0..TRIES).find_map(|_| {
             let [x, y, z] = [0, 1, 2].map(|axis| dice.range(low[axis]..=high[axis].max(low[axis])));
             world.cast_ray(
@@ -42,6 +53,32 @@ impl Bots {
             )
         })?;
         Some(Hit::sphere(hit.point, Fx::from_int(HOLE_RADIUS)))
+    }
+
+    fn take_turn(
+        &mut self,
+        world: &mut World<'_>,
+        tick: u64,
+        inputs: impl Iterator<Item = (PlayerId, u8)>,
+    ) {
+        let mut actions = std::mem::take(&mut self.due);
+        for (player, input) in inputs {
+            let before = std::mem::replace(&mut self.held[usize::from(player.0)], input);
+            if input != before && input & FIRE == FIRE {
+                let label = tick << 16 | u64::from(player.0) << 8 | u64::from(input);
+                let dice = &mut Random::new(self.plan.seed).substream(label);
+                actions.extend(self.aim(world, dice).map(script::Action::Hit));
+            }
+        }
+        actions.extend((!self.plan.physics).then_some(script::Action::Still));
+        self.play(world, &actions);
+    }
+
+    /// The scenario's own events, which only the owner may send.
+    fn schedule(&mut self, from_owner: bool, action: script::Action) -> bool {
+        let accepted = from_owner && self.due.len() < MAX_DUE;
+        self.due.extend(accepted.then_some(action));
+        accepted
     }
 
     /// Plays `actions` and the tick, passing over any that the world refuses.
@@ -69,24 +106,40 @@ impl Game for Bots {
     type Event = ();
 
     fn tick(&mut self, context: &mut Context<Self>) {
-        let mut actions = std::mem::take(&mut self.due);
-        for (player, input) in context.inputs() {
-            let before = std::mem::replace(&mut self.held[usize::from(player.0)], input);
-            if input != before && input & FIRE == FIRE {
-                let label = context.tick() << 16 | u64::from(player.0) << 8 | u64::from(input);
-                let dice = &mut Random::new(self.seed).substream(label);
-                actions.extend(self.aim(context.world, dice).map(script::Action::Hit));
-            }
-        }
-        actions.extend((!self.physics).then_some(script::Action::Still));
-        self.play(context.world, &actions);
+        let (tick, inputs) = (context.tick(), context.inputs());
+        self.take_turn(context.world, tick, inputs);
     }
 
-    /// The scenario's own events, which only the owner may send.
     fn act(&mut self, context: &mut Context<Self>, from: PeerId, action: script::Action) -> bool {
-        let accepted = from == context.owner() && self.due.len() < MAX_DUE;
-        self.due.extend(accepted.then_some(action));
-        accepted
+        self.schedule(from == context.owner(), action)
+    }
+}
+
+impl hybrid::Game for Bots {
+    const NAME: &str = "rubblestep hybrid bots";
+    type Input = u8;
+    type Action = script::Action;
+    type Call = ();
+
+    fn host_tick(&mut self, host: &mut Host<Self>) {
+        let (tick, inputs) = (host.tick(), host.inputs());
+        self.take_turn(host.world, tick, inputs);
+    }
+
+    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, action: script::Action) {
+        self.schedule(from == host.owner(), action);
+    }
+
+    fn joined(&mut self, host: &mut Host<Self>, _: PlayerId) {
+        let shared = host.shared.set(Plan::KEY, &self.plan);
+        debug_assert!(shared.is_ok(), "a plan is shorter than `value_bytes`");
+    }
+
+    fn took_over(&mut self, host: &mut Host<Self>) {
+        self.plan = host.shared.get(Plan::KEY).unwrap_or_default();
+        for (player, input) in host.inputs() {
+            self.held[usize::from(player.0)] = input;
+        }
     }
 }
 

@@ -1,11 +1,28 @@
 //! A scenario as a room of bots, on a simulated network or over UDP.
 
 mod bots;
+mod desync;
+mod mode;
 mod netsim;
 mod seat;
 mod udp;
 mod witness;
 
+use std::path::PathBuf;
+
+use rubblestep::file::Sink;
+
+pub use desync::explain_report;
+pub use mode::Mode;
 pub use netsim::{Netsim, NetsimReport};
 pub use seat::{PeerReport, Tuning};
 pub use udp::UdpPeer;
+
+/// What a room writes as it plays.
+#[derive(Default)]
+pub struct Records<'r> {
+    /// Takes a recording of the confirmed ticks.
+    pub recording: Option<&'r mut dyn Sink>,
+    /// The folder for the reports of desyncs.
+    pub reports: Option<PathBuf>,
+}

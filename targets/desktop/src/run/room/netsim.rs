@@ -3,14 +3,16 @@
 use std::fmt;
 
 use anyhow::{Result, bail, ensure};
-use rubblestep::file::Sink;
-use rubblestep::game::Play;
+
 use rubblestep::hal::{Chance, Micros, Node};
 use rubblestep::net::{Key, MAX_PEERS, Simulator, Status, Wires};
 use rubblestep::{Limits, Random, Snapshot};
 use serde::Serialize;
 
+use super::Records;
 use super::bots::Bots;
+use super::desync::{Reports, corrupt};
+use super::mode::{Hybrid, Mode, Rollback, Seated};
 use super::seat::{Bot, PeerReport, Stage, Tuning, empty_world, has_finished, hashes};
 use super::witness::Witness;
 use crate::Run;
@@ -38,6 +40,12 @@ pub struct Netsim {
     /// One more player joins at this tick
     #[arg(long, value_name = "TICK")]
     pub join_at: Option<u64>,
+    /// That player has the level, and fetches only what has changed
+    #[arg(long, requires = "join_at")]
+    pub join_with_level: bool,
+    /// A peer that is not the owner loses a voxel at this tick, as if by a bug
+    #[arg(long, value_name = "TICK")]
+    pub corrupt_at: Option<u64>,
     /// The owner vanishes at this tick
     #[arg(long, value_name = "TICK")]
     pub drop_owner_at: Option<u64>,
@@ -55,6 +63,8 @@ struct Reference {
 /// How a simulated room ended.
 #[derive(Debug, Serialize)]
 pub struct NetsimReport {
+    #[serde(skip)]
+    mode: Mode,
     seconds: f64,
     removed: u64,
     snapshot_bytes: u64,
@@ -65,9 +75,11 @@ pub struct NetsimReport {
 impl NetsimReport {
     /// Whether every peer that stayed is where the offline run is.
     pub fn agrees(&self) -> bool {
-        self.peers
-            .iter()
-            .all(|peer| peer.left || peer.state_hash == self.reference.state_hash)
+        let Reference { hash, state_hash } = &self.reference;
+        let agrees = |peer: &PeerReport| {
+            peer.hash == *hash && (self.mode == Mode::Hybrid || peer.state_hash == *state_hash)
+        };
+        self.peers.iter().all(|peer| peer.left || agrees(peer))
     }
 }
 
@@ -82,14 +94,16 @@ impl fmt::Display for NetsimReport {
         writeln!(
             out,
             "{verdict} with the offline run ({}) after {:.1} s and {} voxels removed.",
-            self.reference.state_hash, self.seconds, self.removed
+            self.reference.hash, self.seconds, self.removed
         )
     }
 }
 
-struct Trial<'a> {
+struct Trial<'a, S: Seated<'a>> {
     settings: Netsim,
-    simulator: Simulator<'a, Play<'a, Bots>>,
+    simulator: Simulator<'a, S>,
+    level: &'a [u8],
+    reports: Reports,
     limits: Limits,
     dice: Random,
     bots: Vec<Bot>,
@@ -97,14 +111,18 @@ struct Trial<'a> {
     dropped: Option<PeerReport>,
 }
 
-impl Trial<'_> {
-    fn add_joiner(&mut self, through: Node) -> Result<()> {
-        let room = self.settings.tuning.room(
+impl<'a, S: Seated<'a>> Trial<'a, S> {
+    fn add_joiner(&mut self, through: Node, with_level: bool) -> Result<()> {
+        let mut room = self.settings.tuning.room(
             Bots::default(),
             empty_world(&self.limits)?,
             KEY,
             self.dice.next_u64(),
+            self.reports.are_kept(),
         )?;
+        if with_level {
+            room.set_level(self.level)?;
+        }
         self.simulator
             .insert(Node(self.bots.len() as u8), room)
             .join(through);
@@ -118,6 +136,25 @@ impl Trial<'_> {
             .peers()
             .filter(|(_, room)| room.status() == Status::Owning);
         owners.next().map(|(node, room)| (node, room.tick()))
+    }
+
+    /// The victim is the last to have joined, and so the last that would take over.
+    fn corrupt(&mut self) -> Result<()> {
+        let victim = self
+            .simulator
+            .peers()
+            .filter(|(_, room)| room.status() == Status::Following)
+            .last();
+        if let Some((_, room)) = victim
+            && self
+                .settings
+                .corrupt_at
+                .take_if(|at| *at <= room.confirmed_tick())
+                .is_some()
+        {
+            corrupt(room.confirmed_state().world_mut(), &mut self.dice)?;
+        }
+        Ok(())
     }
 
     fn upset(&mut self) -> Result<()> {
@@ -144,8 +181,13 @@ impl Trial<'_> {
                 report
             });
         } else if self.settings.join_at.take_if(|at| *at <= tick).is_some() {
-            self.add_joiner(owner)?;
+            let with_level = self.settings.join_with_level;
+            if let Some(room) = self.simulator.peer(owner).filter(|_| with_level) {
+                room.set_level(self.level)?;
+            }
+            self.add_joiner(owner, with_level)?;
         }
+        self.corrupt()?;
         for (_, room) in self.simulator.peers() {
             if matches!(room.status(), Status::Ended(rubblestep::net::End::NoAnswer)) {
                 room.join(owner);
@@ -156,17 +198,21 @@ impl Trial<'_> {
 
     fn run(
         &mut self,
-        witness: &mut Witness<'_>,
+        witness: &mut Witness<'_, S>,
         watched: Node,
         progress: &mut dyn FnMut(u64),
     ) -> Result<()> {
         let mut latest = (0, Micros::ZERO);
         loop {
             self.simulator.step(STEP, |node, event| {
+                self.reports.see(u32::from(node.0) + 1, &event);
                 if node == watched {
                     witness.see(&event);
                 }
             });
+            if let Some(room) = self.simulator.peer(watched) {
+                witness.watch(room.state().world());
+            }
             let now = self.simulator.network.now();
             for (node, room) in self.simulator.peers() {
                 self.bots[usize::from(node.0)].play(room, now)?;
@@ -176,8 +222,13 @@ impl Trial<'_> {
                 .settings
                 .join_at
                 .or(self.settings.drop_owner_at)
+                .or(self.settings.corrupt_at)
                 .is_some();
-            if !pending && self.simulator.peers().all(|(_, room)| has_finished(room)) {
+            if !pending
+                && self.simulator.peers().all(|(_, room)| {
+                    has_finished(room) || matches!(room.status(), Status::Ended(_))
+                })
+            {
                 return Ok(());
             }
             if let Some((_, tick)) = self.owner().filter(|&(_, tick)| tick > latest.0) {
@@ -209,6 +260,16 @@ impl Netsim {
             );
         }
         ensure!(
+            self.corrupt_at.is_none_or(|tick| tick < ticks),
+            "--corrupt-at must be before the last tick, {ticks}"
+        );
+        ensure!(
+            self.corrupt_at.is_none()
+                || self.players + u8::from(self.join_at.is_some())
+                    > 1 + u8::from(self.drop_owner_at.is_some()),
+            "--corrupt-at needs a player that is not the owner"
+        );
+        ensure!(
             self.drop_owner_at.is_none() || self.players > 1,
             "--drop-owner-at needs a second player to take over"
         );
@@ -223,21 +284,38 @@ impl Netsim {
     pub fn play(
         self,
         run: Run<'_>,
+        mode: Mode,
         ticks: u64,
-        record: Option<&mut dyn Sink>,
+        records: Records<'_>,
         progress: &mut dyn FnMut(u64),
     ) -> Result<NetsimReport> {
         self.check(ticks)?;
-        let Stage {
+        let (mut stage, wires) = (Stage::new(run, self.players, ticks)?, &mut Wires::new(1024));
+        let level = if self.join_with_level {
+            stage.level()?
+        } else {
+            Vec::new()
+        };
+        match mode {
+            Mode::Rollback => {
+                self.play_as::<Rollback<'_>>(stage, (&level, wires), records, progress)
+            }
+            Mode::Hybrid => self.play_as::<Hybrid<'_>>(stage, (&level, wires), records, progress),
+        }
+    }
+
+    fn play_as<'a, S: Seated<'a>>(
+        self,
+        Stage {
             game,
             world,
             events,
-        } = Stage::new(run, self.players, ticks)?;
-        let (mut dice, limits, wires) = (
-            Random::new(game.seed),
-            *world.limits(),
-            &mut Wires::new(1024),
-        );
+        }: Stage,
+        (level, wires): (&'a [u8], &'a mut Wires),
+        records: Records<'_>,
+        progress: &mut dyn FnMut(u64),
+    ) -> Result<NetsimReport> {
+        let (mut dice, limits) = (Random::new(game.plan.seed), *world.limits());
         let (mut simulator, mut bot) = (
             Simulator::new(dice.next_u64(), wires),
             Bot::new(dice.next_u64()),
@@ -246,10 +324,10 @@ impl Netsim {
         (faults.delay, faults.jitter) = (Micros(self.rtt * 500), Micros::from_millis(self.jitter));
         faults.loss = Chance::per_million((self.loss * 1e4) as u32);
 
-        let mut witness = Witness::new(&limits, record)?;
+        let mut witness = Witness::<S>::new(&limits, records.recording)?;
         let host = simulator.insert(
             Node(0),
-            self.tuning.room(game, world, KEY, dice.next_u64())?,
+            self.tuning.room(game, world, KEY, dice.next_u64(), false)?,
         );
         host.host()?;
         bot.events = events;
@@ -260,14 +338,17 @@ impl Netsim {
         let mut trial = Trial {
             settings: self,
             simulator,
+            level,
+            reports: Reports::new(records.reports)?,
             limits,
             dice,
             bots: vec![bot],
             dropped: None,
         };
-        (1..self.players).try_for_each(|_| trial.add_joiner(Node(0)))?;
+        (1..self.players).try_for_each(|_| trial.add_joiner(Node(0), false))?;
         trial.run(&mut witness, watched, progress)?;
 
+        std::mem::replace(&mut trial.reports.outcome, Ok(()))?;
         let world = witness.finish()?;
         let (hash, state_hash) = hashes(world);
         let stayed = trial
@@ -275,6 +356,7 @@ impl Netsim {
             .peers()
             .map(|(node, room)| trial.bots[usize::from(node.0)].report(room));
         Ok(NetsimReport {
+            mode: S::MODE,
             peers: trial.dropped.into_iter().chain(stayed).collect(),
             seconds: trial.simulator.network.now().0 as f64 / 1e6,
             removed: world.totals().removed,

@@ -4,18 +4,17 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use anyhow::Result;
-use rubblestep::game::Play;
+
 use rubblestep::hal::Micros;
 use rubblestep::net::{Address, Capacity, Config, Key, MAX_PEERS, Room, Status};
-use rubblestep::{Limits, Random, World, script};
+use rubblestep::{Limits, Random, Snapshot, World, script};
 use serde::Serialize;
 
-use super::bots::{Bots, has_room};
+use super::bots::{Bots, Plan, has_room};
+use super::mode::Seated;
 use crate::Run;
 
-pub type BotRoom<'a, A> = Room<'a, Play<'a, Bots>, A>;
-
-/// How a peer trades delay against rewinding.
+/// How a peer trades delay against rewinding, and bytes against accuracy.
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Tuning {
     /// Ticks from an input to its effect
@@ -24,31 +23,49 @@ pub struct Tuning {
     /// The most ticks to predict; 0 is lockstep
     #[arg(long, value_name = "TICKS", default_value_t = 16, value_parser = clap::value_parser!(u8).range(..=64))]
     pub window: u8,
+    /// The most that is sent to each peer in any second
+    #[arg(long, value_name = "BYTES", default_value_t = 125_000, value_parser = clap::value_parser!(u32).range(2400..))]
+    pub budget: u32,
+    /// Compare hashes every so many ticks; 0 is never
+    #[arg(long, value_name = "TICKS", default_value_t = 30)]
+    pub hash_interval: u32,
+    /// As a hybrid client, run no physics
+    #[arg(long)]
+    pub glide: bool,
 }
 
 impl Tuning {
+    /// For a state that is in no room.
+    pub(super) const OFFLINE: Self = Self {
+        input_delay: 0,
+        window: 0,
+        budget: 0,
+        hash_interval: 0,
+        glide: true,
+    };
+
     /// A peer with `game` in `world`.
-    pub(super) fn room<'a, A: Address>(
+    pub(super) fn room<'a, S: Seated<'a>, A: Address>(
         self,
         game: Bots,
         world: World<'a>,
         key: Key,
         entropy: u64,
-    ) -> Result<BotRoom<'a, A>> {
+        reports: bool,
+    ) -> Result<Room<'a, S, A>> {
         let (limits, mut config) = (world.limits(), Config::new(key, entropy));
-        // No leaf is longer than this, and untouched memory costs nothing.
+        // Two snapshots of the longest leaves, as untouched memory costs nothing.
         let leaves =
             u64::from(limits.bricks) + u64::from(limits.bodies) + u64::from(limits.contacts);
-        config.snapshot_bytes = (leaves * 600 + (1 << 20)).min(1 << 30) as u32;
+        config.snapshot_bytes = (2 * leaves * 600 + (1 << 20)).min(1 << 30) as u32;
         config.capacity = Capacity::new(MAX_PEERS as u8, script::Action::MAX_BYTES as u32);
         config.capacity.log_bytes = 1 << 20;
         config.timeout = Micros::from_millis(4000);
         config.tick_rate = world.settings().tick_rate.try_into()?;
         (config.input_delay, config.window) = (self.input_delay, self.window);
-        Ok(Room::owned(
-            Play::owned(game, world, self.window)?,
-            &config,
-        )?)
+        (config.send_rate, config.hash_interval, config.reports) =
+            (self.budget, self.hash_interval, reports);
+        Ok(Room::owned(S::seat(game, world, self)?, &config)?)
     }
 }
 
@@ -66,19 +83,28 @@ impl Stage {
             events.map(|(number, event)| Ok((event.tick.into(), run.action(event, number)?)));
         let (events, world) = (events.collect::<Result<_>>()?, run.session.world);
         let (physics, seed) = (run.scenario.physics, run.scenario.seed);
-        let game = Bots {
+        let plan = Plan {
             peers,
             until,
             physics,
             seed,
             area: area(&world),
-            ..Bots::default()
         };
         Ok(Self {
-            game,
+            game: Bots {
+                plan,
+                ..Bots::default()
+            },
             world,
             events,
         })
+    }
+
+    /// Its world as a snapshot file.
+    pub fn level(&mut self) -> Result<Vec<u8>> {
+        let mut file = Vec::new();
+        Snapshot::save(&mut self.world, &mut file)?;
+        Ok(file)
     }
 }
 
@@ -119,6 +145,9 @@ pub struct PeerReport {
     peak_bytes_down: u64,
     rollbacks: u64,
     stalled_ticks: u64,
+    desync_found_tick: Option<u64>,
+    repairs: u64,
+    repair_bytes: u64,
     join_bytes: u64,
 }
 
@@ -129,16 +158,25 @@ impl fmt::Display for PeerReport {
             (_, true) => "owner",
             _ => "peer",
         };
-        writeln!(
+        write!(
             out,
-            "{role:<5}  tick {}  state {}  {} bytes up, {} down  {} rollbacks  {} stalled ticks",
+            "{role:<5}  tick {}  hash {}  state {}  {} bytes up, {} down  {} rollbacks  {} stalled ticks",
             self.tick,
+            self.hash,
             self.state_hash,
             self.bytes_up,
             self.bytes_down,
             self.rollbacks,
             self.stalled_ticks
-        )
+        )?;
+        if let Some(tick) = self.desync_found_tick {
+            write!(
+                out,
+                "  desync found at tick {tick}; {} repair(s) in {} bytes",
+                self.repairs, self.repair_bytes
+            )?;
+        }
+        writeln!(out)
     }
 }
 
@@ -168,12 +206,16 @@ impl Bot {
     }
 
     /// Call it after each update.
-    pub fn play<A: Address>(&mut self, room: &mut BotRoom<'_, A>, now: Micros) -> Result<()> {
+    pub fn play<'a, S: Seated<'a>, A: Address>(
+        &mut self,
+        room: &mut Room<'a, S, A>,
+        now: Micros,
+    ) -> Result<()> {
         self.measure(room.stats().bytes_down, now);
         if room.me().is_none() && room.status() != Status::Connecting {
             return Ok(());
         }
-        let &Bots { peers, until, .. } = room.state().game();
+        let Plan { peers, until, .. } = room.state().plan();
         let waiting = room.confirmed_tick() == 0
             && (room.peers().count() < usize::from(peers) || room.is_sending_state());
         if room.is_paused() && !waiting {
@@ -186,7 +228,7 @@ impl Bot {
         }
         let mut sent = 0;
         while self.events.front().is_some_and(|(tick, action)| {
-            *tick <= room.tick() && has_room(room.state().game(), sent) && room.act(action).is_ok()
+            *tick <= room.tick() && has_room(room.state().bots(), sent) && room.act(action).is_ok()
         }) {
             self.events.pop_front();
             sent += 1;
@@ -211,7 +253,7 @@ impl Bot {
         );
     }
 
-    pub fn report<A: Address>(&self, room: &mut BotRoom<'_, A>) -> PeerReport {
+    pub fn report<'a, S: Seated<'a>, A: Address>(&self, room: &mut Room<'a, S, A>) -> PeerReport {
         let (stats, status) = (room.stats(), room.status());
         let (hash, state_hash) = hashes(room.state_mut().world_mut());
         PeerReport {
@@ -225,6 +267,9 @@ impl Bot {
             peak_bytes_down: self.peak,
             rollbacks: stats.rollbacks,
             stalled_ticks: stats.stalled_ticks,
+            desync_found_tick: stats.desync_tick,
+            repairs: stats.repairs,
+            repair_bytes: stats.repair_bytes,
             join_bytes: stats.join_bytes,
         }
     }
@@ -237,9 +282,10 @@ pub fn hashes(world: &mut World<'_>) -> (String, String) {
     )
 }
 
-/// Whether a peer has confirmed the last tick.
-pub fn has_finished<A: Address>(room: &BotRoom<'_, A>) -> bool {
+/// Whether a peer has confirmed the last tick, and the pause and the hash after it.
+pub fn has_finished<'a, S: Seated<'a>, A: Address>(room: &Room<'a, S, A>) -> bool {
     matches!(room.status(), Status::Owning | Status::Following)
         && room.is_confirmed()
-        && room.tick() >= room.state().game().until
+        && room.is_paused()
+        && room.confirmed_tick() >= room.state().plan().until
 }

@@ -5,13 +5,15 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use rubblestep::file::Sink;
 use rubblestep::hal::{Clock, Micros, SystemClock, UdpLink};
-use rubblestep::net::{End, Key, Mismatch, Status};
+use rubblestep::net::{End, Key, Room, Status, Terms};
 use rubblestep::{Limits, World};
 
+use super::Records;
 use super::bots::Bots;
-use super::seat::{Bot, BotRoom, PeerReport, Stage, Tuning, empty_world, has_finished};
+use super::desync::Reports;
+use super::mode::{Hybrid, Mode, Rollback, Seated};
+use super::seat::{Bot, PeerReport, Stage, Tuning, empty_world, has_finished};
 use super::witness::Witness;
 use crate::Run;
 
@@ -19,12 +21,18 @@ const NAP: Duration = Duration::from_millis(2);
 /// The largest world that a joiner makes at another peer's word.
 const MAX_WORLD_BYTES: u64 = 16 << 30;
 
-/// A socket, and the peer that plays on it.
-pub struct UdpPeer {
-    link: UdpLink,
-    clock: SystemClock,
-    room: Box<BotRoom<'static, SocketAddr>>,
-    bot: Bot,
+/// A socket, and what a peer needs to play on it.
+pub struct UdpPeer<'r> {
+    /// Its socket.
+    pub link: UdpLink,
+    /// The room's.
+    pub key: Key,
+    /// Its own settings.
+    pub tuning: Tuning,
+    /// What it writes.
+    pub records: Records<'r>,
+    /// Is told each confirmed tick, and the last.
+    pub progress: &'r mut dyn FnMut(u64, u64),
 }
 
 /// The standard library seeds these from the operating system.
@@ -32,103 +40,141 @@ fn entropy() -> u64 {
     RandomState::new().hash_one(0u8)
 }
 
-impl UdpPeer {
-    fn new(link: UdpLink, room: BotRoom<'static, SocketAddr>) -> Self {
-        Self {
-            link,
-            clock: SystemClock::start(),
-            room: Box::new(room),
-            bot: Bot::new(entropy()),
+impl UdpPeer<'_> {
+    /// Opens a room on `run`, which is at tick 0, and plays it to its last tick. It starts when it
+    /// has `players`, this one included.
+    pub fn host(self, run: Run<'_>, mode: Mode, players: u8, ticks: u64) -> Result<PeerReport> {
+        let mut stage = Stage::new(run, players, ticks)?;
+        let level = stage.level()?;
+        match mode {
+            Mode::Rollback => self.play::<Rollback<'_>>(stage, &level, None),
+            Mode::Hybrid => self.play::<Hybrid<'_>>(stage, &level, None),
         }
     }
 
-    /// Opens a room on `run`, which is at tick 0. It starts when it has `players`, this one included.
-    pub fn host(
-        link: UdpLink,
-        key: Key,
-        tuning: Tuning,
-        run: Run<'_>,
-        players: u8,
-        ticks: u64,
-    ) -> Result<Self> {
-        let Stage {
-            game,
-            world,
-            events,
-        } = Stage::new(run, players, ticks)?;
-        let mut peer = Self::new(link, tuning.room(game, world, key, entropy())?);
-        peer.room.host()?;
-        peer.bot.events = events;
-        Ok(peer)
-    }
-
-    /// Calls on the room at `address` with an empty world, to be told the limits that it needs.
-    pub fn join(link: UdpLink, key: Key, tuning: Tuning, address: SocketAddr) -> Result<Self> {
-        let room = |limits| tuning.room(Bots::default(), empty_world(&limits)?, key, entropy());
-        let mut peer = Self::new(link, room(Limits::new(0, 0))?);
-        peer.room.join(address);
-        let limits = loop {
-            peer.update(&mut None)?;
-            match peer.room.status() {
-                Status::Ended(End::Differs(Mismatch::Limit(_), terms)) => break terms.limits(),
-                Status::Ended(why) => bail!(why),
-                _ => {}
-            }
-        };
+    /// Joins the room at `address`, and plays to its last tick. With the `level` that it began
+    /// from, only what has changed since is fetched.
+    pub fn join(mut self, address: SocketAddr, level: Option<Run<'_>>) -> Result<PeerReport> {
+        let level = level
+            .map(|run| Stage::new(run, 0, 0)?.level())
+            .transpose()?
+            .unwrap_or_default();
+        let terms = self.ask_terms(address)?;
         ensure!(
-            World::bytes(&limits) as u64 <= MAX_WORLD_BYTES,
+            World::bytes(&terms.limits()) as u64 <= MAX_WORLD_BYTES,
             "the room's world takes over {} GiB",
             MAX_WORLD_BYTES >> 30
         );
-        *peer.room = room(limits)?;
-        peer.room.join(address);
-        Ok(peer)
+        let stage = Stage {
+            game: Bots::default(),
+            world: empty_world(&terms.limits())?,
+            events: [].into(),
+        };
+        if terms.is_hybrid() {
+            self.play::<Hybrid<'_>>(stage, &level, Some(address))
+        } else {
+            self.play::<Rollback<'_>>(stage, &level, Some(address))
+        }
     }
 
-    fn update(&mut self, witness: &mut Option<Witness<'_>>) -> Result<Micros> {
-        std::thread::sleep(NAP);
-        let now = self.clock.now();
-        self.room.update(now, &mut self.link, |event| {
-            witness.iter_mut().for_each(|it| it.see(&event))
-        })?;
-        Ok(now)
+    /// Calls with an empty world, which no room has, to be told what it does have.
+    fn ask_terms(&mut self, address: SocketAddr) -> Result<Terms> {
+        let world = empty_world(&Limits::new(0, 0))?;
+        let mut room: Room<'_, Rollback<'_>, _> =
+            self.tuning
+                .room(Bots::default(), world, self.key, entropy(), false)?;
+        let mut clock = SystemClock::start();
+        room.join(address);
+        loop {
+            std::thread::sleep(NAP);
+            room.update(clock.now(), &mut self.link, |_| ())?;
+            match room.status() {
+                Status::Ended(End::Differs(_, terms)) => return Ok(terms),
+                Status::Ended(why) => bail!(why),
+                _ => {}
+            }
+        }
     }
 
-    /// Plays to the room's last tick. `progress` is told each confirmed tick, and the last.
-    pub fn play(
-        mut self,
-        record: Option<&mut dyn Sink>,
-        progress: &mut dyn FnMut(u64, u64),
+    fn play<'a, S: Seated<'a>>(
+        self,
+        stage: Stage,
+        level: &'a [u8],
+        address: Option<SocketAddr>,
     ) -> Result<PeerReport> {
-        let limits = *self.room.state().world().limits();
-        let mut witness = record
+        let (reports, limits) = (Reports::new(self.records.reports)?, *stage.world.limits());
+        let mut room: Box<Room<'a, S, _>> = Box::new(self.tuning.room(
+            stage.game,
+            stage.world,
+            self.key,
+            entropy(),
+            reports.are_kept(),
+        )?);
+        let mut witness = self
+            .records
+            .recording
             .map(|sink| Witness::new(&limits, Some(sink)))
             .transpose()?;
-        if let Some(witness) = &mut witness {
-            witness.copy(self.room.state_mut())?;
+        if !level.is_empty() {
+            room.set_level(level)?;
         }
-        let ending = self.play_out(&mut witness, progress);
-        let recorded = witness
+        match (address, &mut witness) {
+            (Some(address), _) => room.join(address),
+            (None, None) => room.host()?,
+            (None, Some(witness)) => witness.copy(room.state_mut()).and(Ok(room.host()?))?,
+        }
+        let mut bot = Bot::new(entropy());
+        bot.events = stage.events;
+        let mut peer = Playing {
+            link: self.link,
+            clock: SystemClock::start(),
+            room,
+            witness,
+            reports,
+        };
+        let ending = peer.play_out(&mut bot, self.progress);
+        let recorded = peer
+            .witness
+            .take()
             .map(|mut witness| witness.finish().map(drop))
             .transpose();
         ending.and(recorded)?;
-        let report = self.bot.report(&mut self.room);
-        self.say_goodbye()?;
-        Ok(report)
+        let report = bot.report(&mut peer.room);
+        peer.say_goodbye()?;
+        peer.reports.outcome.map(|()| report)
+    }
+}
+
+struct Playing<'a, 's, S: Seated<'a>> {
+    link: UdpLink,
+    clock: SystemClock,
+    room: Box<Room<'a, S, SocketAddr>>,
+    witness: Option<Witness<'s, S>>,
+    reports: Reports,
+}
+
+impl<'a, S: Seated<'a>> Playing<'a, '_, S> {
+    fn update(&mut self) -> Result<Micros> {
+        std::thread::sleep(NAP);
+        let (now, me) = (self.clock.now(), self.room.me().unwrap_or_default());
+        self.room.update(now, &mut self.link, |event| {
+            self.reports.see(me.0, &event);
+            self.witness.iter_mut().for_each(|it| it.see(&event));
+        })?;
+        self.witness
+            .iter_mut()
+            .for_each(|it| it.watch(self.room.state().world()));
+        Ok(now)
     }
 
-    fn play_out(
-        &mut self,
-        witness: &mut Option<Witness<'_>>,
-        progress: &mut dyn FnMut(u64, u64),
-    ) -> Result<()> {
+    fn play_out(&mut self, bot: &mut Bot, progress: &mut dyn FnMut(u64, u64)) -> Result<()> {
         while !has_finished(&self.room) {
-            let now = self.update(witness)?;
+            let now = self.update()?;
             if let Status::Ended(why) = self.room.status() {
                 bail!(why);
             }
-            self.bot.play(&mut self.room, now)?;
-            progress(self.room.confirmed_tick(), self.room.state().game().until);
+            bot.play(&mut self.room, now)?;
+            progress(self.room.confirmed_tick(), self.room.state().plan().until);
         }
         Ok(())
     }
@@ -137,7 +183,7 @@ impl UdpPeer {
     fn say_goodbye(&mut self) -> Result<()> {
         let owning = self.room.status() == Status::Owning;
         let deadline = self.clock.now() + Micros::from_millis(if owning { 60_000 } else { 3000 });
-        while !self.room.is_closed() && self.update(&mut None)? < deadline {
+        while !self.room.is_closed() && self.update()? < deadline {
             if !owning || self.room.peers().count() == 1 {
                 self.room.leave();
             }

@@ -1,0 +1,300 @@
+//! A client's bodies: hearing the owner's poses, and blending them in.
+
+use bytemuck::{Pod, Zeroable};
+use rubblestep_core::Fx;
+use rubblestep_core::store::{Slice, Slot};
+use rubblestep_hal::Micros;
+
+use super::track::{Course, Offset, Track};
+use super::wire::{Heading, Packer, Receipt, Update, View};
+use super::{ClientPhysics, Game, Play};
+use crate::World;
+
+/// A correction is blended in at this rate a second, so most of it is made in a tenth.
+const BLEND_RATE: i32 = 15;
+/// A larger one is jumped, and what is left of a smaller one is too slight to see.
+const JUMP: Fx = Fx::from_int(16);
+const SLIGHT: Fx = Fx::from_ratio(1, 64);
+/// The ticks by which the shown moment may lead the latest news before it is held back.
+const SLACK: u64 = 4;
+const RECEIPT_EVERY: Micros = Micros::from_millis(45);
+/// A view is repeated, in case it was lost.
+const VIEW_EVERY: Micros = Micros::from_millis(500);
+
+/// A course that has come before its body.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Early {
+    body: u64,
+    tick: u64,
+    course: Course,
+}
+
+rubblestep_core::carved! {
+    pub struct Listener<'a>(bodies: u32) {
+        early: Slice<'a, Early> = (bodies),
+        ..
+        early_len: usize,
+        receipt: Receipt,
+        /// When a receipt was last sent, and whether there is news for the next.
+        answered: Micros,
+        owed: bool,
+        /// The latest tick that has been heard of, and the one that bodies are shown at.
+        newest: u64,
+        shown: u64,
+    }
+}
+
+impl Listener<'_> {
+    /// Messages are counted afresh on each connection, and ticks under each owner.
+    pub fn reset(&mut self) {
+        self.receipt = Receipt {
+            view: self.receipt.view,
+            ..Receipt::default()
+        };
+        (self.early_len, self.newest, self.shown) = (0, 0, 0);
+    }
+
+    pub fn look(&mut self, view: View) {
+        self.owed |= self.receipt.view.replace(view) != Some(view);
+    }
+
+    fn note_message(&mut self, number: u16) {
+        let (ahead, mut seen) = (
+            number.wrapping_sub(self.receipt.newest) as i16,
+            u64::from_le_bytes(self.receipt.seen),
+        );
+        // The transport drops what is this far behind, so it is of a new connection.
+        if ahead > 0 || ahead <= -64 {
+            (self.receipt.newest, seen) = (number, seen.unbounded_shl(u32::from(ahead as u16)));
+        }
+        self.receipt.seen = (seen | 1 << self.receipt.newest.wrapping_sub(number)).to_le_bytes();
+        self.owed = true;
+    }
+
+    pub fn write_receipt(&mut self, now: Micros, buffer: &mut [u8]) -> usize {
+        let (mut packer, quiet) = (Packer { buffer, len: 0 }, now - self.answered);
+        if (self.owed && quiet >= RECEIPT_EVERY)
+            || (self.receipt.view.is_some() && quiet >= VIEW_EVERY)
+        {
+            (self.answered, self.owed) = (now, false);
+            packer.put(&self.receipt);
+        }
+        packer.len
+    }
+
+    /// If there is no room, the owner will send it again before long.
+    fn keep_early(&mut self, body: u32, tick: u64, course: Course) {
+        if let Some(free) = self.early.get_mut(self.early_len) {
+            *free = Early {
+                body: body.into(),
+                tick,
+                course,
+            };
+            self.early_len += 1;
+        }
+    }
+}
+
+impl<G: Game> Play<'_, G> {
+    pub(super) fn read_poses(&mut self, bytes: &[u8]) {
+        let Ok((Heading { number, tick }, mut rest)) = postcard::take_from_bytes(bytes) else {
+            return;
+        };
+        // No honest owner is an hour ahead of its own stream.
+        let tick = tick.min(self.seats.tick + (1 << 20));
+        let listener = &mut self.memory.listener;
+        listener.note_message(u16::from_le_bytes(number));
+        listener.newest = listener.newest.max(tick);
+        while let Ok((update, after)) = postcard::take_from_bytes::<Update>(rest) {
+            if !self.hear(update.body, tick, update.course()) {
+                self.memory
+                    .listener
+                    .keep_early(update.body, tick, update.course());
+            }
+            rest = after;
+        }
+    }
+
+    /// Takes a course unless it is stale, and says whether the body is there.
+    fn hear(&mut self, body: u32, tick: u64, course: Course) -> bool {
+        let Ok((_, track)) = self.memory.tracks.numbered(&self.world, body) else {
+            return false;
+        };
+        if tick > track.tick || (tick == track.tick && !track.is(Track::RESTING)) {
+            (track.course, track.tick) = (course, tick);
+            track.set(Track::RESTING, false);
+            track.set(Track::FRESH, true);
+        }
+        true
+    }
+
+    /// Those whose bodies have come and gone are dropped once the stream is a second past them.
+    fn hear_early(&mut self) {
+        let patience = u64::from(self.world.settings().tick_rate);
+        for at in 0..core::mem::take(&mut self.memory.listener.early_len) {
+            let Early { body, tick, course } = self.memory.listener.early[at];
+            if !self.hear(body as u32, tick, course) && tick + patience > self.seats.tick {
+                self.memory.listener.keep_early(body as u32, tick, course);
+            }
+        }
+    }
+
+    /// Keeps the courses of moving bodies through a repair, which knows only where they last rested.
+    pub(super) fn remember_courses(&mut self) {
+        let shown = self.memory.listener.newest.max(self.seats.tick);
+        self.memory.listener.reset();
+        for body in 1..=self.world.highest_body_slot() {
+            if let Some(track) = self
+                .memory
+                .tracks
+                .get(&self.world, body)
+                .filter(|it| !it.is(Track::RESTING))
+            {
+                self.memory.listener.keep_early(
+                    track.id.number,
+                    shown,
+                    Course::of(&self.world, body),
+                );
+            }
+        }
+    }
+
+    /// Plays the client's tick that brings its own players to `tick`.
+    pub(super) fn follow(&mut self, tick: u64) {
+        let listener = &mut self.memory.listener;
+        let newest = listener.newest.max(self.seats.tick);
+        listener.shown = (listener.shown + 1).clamp(newest, newest + SLACK);
+        self.drive_own();
+        match self.options.physics {
+            ClientPhysics::BuiltIn => self.world.step_harmlessly(),
+            ClientPhysics::Glide => self.glide(),
+            ClientPhysics::Own => {}
+        }
+        self.as_client(G::client_tick);
+        self.hear_early();
+        self.correct_own(tick);
+        let share = Fx::from_ratio(BLEND_RATE, self.world.settings().tick_rate as i32);
+        self.blend(share, self.memory.listener.shown);
+    }
+
+    /// Makes every correction in full, as no time will pass in which to blend it.
+    pub(super) fn catch_up(&mut self) {
+        self.memory.predictor.forget();
+        self.hear_early();
+        self.blend(Fx::ONE, 0);
+    }
+
+    /// A body that has not been heard of for a second stops, rather than sail away.
+    fn glide(&mut self) {
+        let rate = self.world.settings().tick_rate;
+        for body in 1..=self.world.highest_body_slot() {
+            let Some(track) = self.memory.tracks.get(&self.world, body) else {
+                continue;
+            };
+            let is_known = !track.is(Track::RESTING)
+                && self.memory.listener.shown <= track.tick + u64::from(rate);
+            if is_known || self.memory.predictor.predicts(body) {
+                let pose = Course::of(&self.world, body)
+                    .pose_after(Fx::from_ratio(1, rate as i32), self.world.pivot_at(body));
+                self.world.move_at(body, &pose, false);
+            }
+        }
+    }
+
+    /// Makes `share` of each correction, toward where the body would be at the tick `shown`.
+    fn blend(&mut self, share: Fx, shown: u64) {
+        let (rate, world) = (self.world.settings().tick_rate, &mut self.world);
+        let bodies = 1..=world.highest_body_slot();
+        let is_free = |body| self.memory.predictor.predicts(body);
+        for body in bodies.clone() {
+            let Some(track) = self.memory.tracks.entry(world, body) else {
+                continue;
+            };
+            let age = shown.saturating_sub(track.tick);
+            if track.is(Track::RESTING) && !is_free(body) {
+                settle(
+                    world,
+                    body,
+                    track,
+                    if age > u64::from(rate / 2) {
+                        Fx::ONE
+                    } else {
+                        share
+                    },
+                );
+                continue;
+            } else if track.is(Track::FRESH) {
+                aim(
+                    world,
+                    body,
+                    track,
+                    Fx::from_ratio(age.min((rate / 4).into()) as i32, rate as i32),
+                );
+            }
+            ease(world, body, track, share);
+        }
+        // Apart from the rest, as moving one wakes its neighbours.
+        for body in bodies {
+            if self
+                .memory
+                .tracks
+                .get(world, body)
+                .is_some_and(|it| it.is(Track::RESTING))
+                && !is_free(body)
+            {
+                world.halt_at(body);
+            }
+        }
+    }
+}
+
+/// Takes up the owner's velocities at once, and notes how far off the pose is.
+fn aim(world: &mut World<'_>, body: Slot, track: &mut Track, age: Fx) {
+    let goal = track.course.pose_after(age, world.pivot_at(body));
+    track.offset = Offset::between(&world.body_at(body).pose(), &goal);
+    track.set(Track::FRESH, false);
+    // A static body has none.
+    world
+        .set_velocity(track.id, track.course.velocity, track.course.spin)
+        .ok();
+}
+
+fn ease(world: &mut World<'_>, body: Slot, track: &mut Track, share: Fx) {
+    if track.offset != Offset::NONE {
+        let (pose, size) = (world.body_at(body).pose(), track.offset.size());
+        let (goal, jumps) = (
+            track.offset.applied_to(&pose),
+            size > JUMP || track.is(Track::LOADED),
+        );
+        let whole = jumps || size < SLIGHT || share >= Fx::ONE;
+        let next = if whole {
+            goal
+        } else {
+            track.offset.scaled(share).applied_to(&pose)
+        };
+        world.move_at(body, &next, jumps);
+        track.offset = if whole {
+            Offset::NONE
+        } else {
+            Offset::between(&next, &goal)
+        };
+        track.set(Track::LOADED, false);
+    }
+}
+
+/// Eases a body toward its resting pose, and in the end puts it exactly there.
+fn settle(world: &mut World<'_>, body: Slot, track: &mut Track, share: Fx) {
+    let pose = world.body_at(body).pose();
+    track.offset = Offset::NONE;
+    if pose != track.rest {
+        let offset = Offset::between(&pose, &track.rest);
+        let whole = share >= Fx::ONE || !(SLIGHT..=JUMP).contains(&offset.size());
+        let next = if whole {
+            track.rest
+        } else {
+            offset.scaled(share).applied_to(&pose)
+        };
+        world.move_at(body, &next, offset.size() > JUMP);
+    }
+}
