@@ -108,7 +108,7 @@ impl Leaves for Notes {
     type Mark = Self;
 
     fn holds(&self, section: Section) -> bool {
-        section == Section(64)
+        section == Section(200)
     }
 
     fn visit(

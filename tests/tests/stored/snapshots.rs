@@ -216,7 +216,7 @@ fn a_game_adds_long_leaves_of_its_own() {
     let difference = Difference::between(&mut game, &mut loaded).unwrap();
     assert_eq!(
         difference.to_string(),
-        "leaf 9 of section 64: byte 40000 differs"
+        "leaf 9 of section 200: byte 40000 differs"
     );
 }
 
