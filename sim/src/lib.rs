@@ -17,8 +17,8 @@ mod self_check;
 mod world;
 
 pub use physics::{
-    ContactEvent, ContactKind, Filter, ImpactDamage, JointDef, JointKind, JointState, Motion,
-    Motor, Settings, Spring, StepReport,
+    ContactEvent, ContactKind, Filter, ImpactDamage, Job, JointDef, JointKind, JointState, Motion,
+    Motor, Settings, Spring, StepReport, Workers,
 };
 pub use query::{Character, Ground, SweepHit};
 pub use rubblestep_core::*;

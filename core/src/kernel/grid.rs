@@ -176,12 +176,30 @@ impl Grid<'_> {
         }
     }
 
-    /// Calls `visit` once with each body whose box overlaps `area`, in no defined order. No body
-    /// lies in a slot above `highest`.
+    /// One bit for each level that holds a body which is not among `bodies`.
     #[inline]
-    pub fn visit(&self, area: &WorldBox, highest: Slot, mut visit: impl FnMut(Slot)) {
+    pub fn levels_with_more_than(&self, bodies: &[Slot]) -> u8 {
+        let mut counts = [0; LEVELS + 1];
+        for &body in bodies {
+            counts[self.places[body].cell.level as usize] += 1;
+        }
+        (0..LEVELS).fold(0, |levels, level| {
+            levels | u8::from(self.populations[level] > counts[level + 1]) << level
+        })
+    }
+
+    /// Calls `visit` once with each body whose box overlaps `area`, in no defined order. It may leave
+    /// out those of levels that are not `wanted`. No body lies in a slot above `highest`.
+    #[inline]
+    pub fn visit(
+        &self,
+        area: &WorldBox,
+        wanted: impl Fn(usize) -> bool + Clone,
+        highest: Slot,
+        mut visit: impl FnMut(Slot),
+    ) {
         let levels = (0..LEVELS)
-            .filter(|&level| self.populations[level] != 0)
+            .filter(move |&level| self.populations[level] != 0 && wanted(level))
             .map(|level| {
                 let low = area.min.map(|low| (low >> shift(level)) - 1);
                 (

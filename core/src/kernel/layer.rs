@@ -117,12 +117,30 @@ impl<'a> Kernel<'a> {
     pub fn visit_bodies(&self, area: &WorldBox, visit: impl FnMut(Slot)) {
         self.parts.state.visit_bodies(area, visit);
     }
+
+    /// Bodies are kept in levels by their size. One bit for each level that holds others than `bodies`.
+    #[inline]
+    pub fn levels_with_more_than(&self, bodies: &[Slot]) -> u8 {
+        self.parts.state.grid.levels_with_more_than(bodies)
+    }
+
+    /// As [`visit_bodies`](Self::visit_bodies), but it may leave out those of other `levels`.
+    #[inline]
+    pub fn visit_bodies_of_levels(&self, area: &WorldBox, levels: u8, visit: impl FnMut(Slot)) {
+        self.parts.state.grid.visit(
+            area,
+            |level| levels >> level & 1 != 0,
+            self.highest_body_slot(),
+            visit,
+        );
+    }
 }
 
 impl State<'_> {
     #[inline]
     pub(crate) fn visit_bodies(&self, area: &WorldBox, visit: impl FnMut(Slot)) {
-        self.grid.visit(area, self.bodies.slots().highest(), visit);
+        self.grid
+            .visit(area, |_| true, self.bodies.slots().highest(), visit);
     }
 }
 

@@ -4,13 +4,12 @@
 //! body that is struck during the tick takes another way. That way is searched too, against all
 //! that does not move, and the body stops short where it would have passed in.
 
-use bytemuck::Zeroable;
 use rubblestep_core::store::Slot;
 use rubblestep_core::{Fx, Kernel, Vec3};
 
 use super::Physics;
 use super::broad::{box_units, smaller_first};
-use super::collide::{Placement, Search, Sweep};
+use super::collide::{Course, Placement, Search, Sweep};
 use super::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, narrow, widen};
 use super::pairs::GROUND;
 use super::tuning::MARGIN;
@@ -70,21 +69,33 @@ impl Physics<'_> {
         };
         let count = self.broad.gather(kernel, &area, fixed);
         let ground = (area.min[2] <= 0 && self.pools.meets_ground(body)).then_some(GROUND);
-        let (still, mut share) = (Sweep::zeroed(), UNIT);
+        let (own, mut share) = (
+            Course::new(
+                kernel.body_at(body),
+                self.pools.inertias[body].centre,
+                *sweep,
+            ),
+            UNIT,
+        );
+        let Some(mut collider) = self.desks.colliders().next() else {
+            return Fx::ONE;
+        };
         for other in (0..count)
             .map(|index| self.broad.gathered(index))
             .chain(ground)
         {
             let bodies = smaller_first(kernel, [body, other]);
-            let sweeps = bodies.map(|slot| if slot == body { sweep } else { &still });
-            self.collider.collide(&Search::new(
+            let still = own.beside(kernel, other);
+            let placement =
+                Placement::new(bodies.map(|slot| if slot == body { &own } else { &still }));
+            collider.collide(&Search::new(
                 kernel,
                 &self.pools,
                 bodies,
-                &Placement::of(kernel, bodies),
-                sweeps,
+                &placement,
+                self.path,
             ));
-            share = share.min(self.collider.share_until(MARGIN));
+            share = share.min(collider.share_until(MARGIN));
         }
         widen(share, UNIT_PLACES)
     }

@@ -34,6 +34,16 @@ pub const fn widen(value: i64, places: u32) -> Fx {
     Fx::from_bits(value << (32 - places))
 }
 
+/// A length that is at least that of `parts`: a part no larger than the rest adds at most √2 − 1
+/// times itself.
+#[inline(always)]
+pub fn longer_than<const N: usize>(parts: [i64; N]) -> i64 {
+    let (sum, widest) = parts.iter().fold((0, 0), |(sum, widest), part| {
+        (sum + part.abs(), part.abs().max(widest))
+    });
+    widest + (((sum - widest) * 27 + 63) >> 6)
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct V(pub [i64; 3]);
@@ -135,10 +145,10 @@ impl V {
         Self(self.0.map(i64::abs))
     }
 
-    /// At least its length, and at most 1.8 times that.
+    /// At least its length, and at most 1.17 times that.
     #[inline]
     pub fn reach(self) -> i64 {
-        self[0].abs() + self[1].abs() + self[2].abs()
+        longer_than(self.0)
     }
 
     /// Its largest part, whatever the sign.

@@ -1,5 +1,8 @@
 //! Groups of bodies that act on each other. Each is solved, and falls asleep, by itself.
 
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::{Slice, Slot};
 use rubblestep_core::{Fx, Kernel, Limits, MAX_COORDINATE, Pose, Quat, Vec3};
 
@@ -9,11 +12,40 @@ use super::{MotionRecord, Physics, Pools, StepReport};
 
 /// In `indices`: the body's island has been solved in this tick.
 const SOLVED: u32 = u32::MAX;
+/// Islands are gathered until they have this many bodies: enough to fill the solver's lanes, and
+/// few enough to stay in the CPU's cache.
+const GROUP: usize = 256;
+
+/// Where one island lies in the lists of its group.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Island {
+    members: [u32; 2],
+    joints: [u32; 2],
+    /// Whether it touches, or is joined to, a kinematic body that moves.
+    driven: u32,
+}
+
+impl Island {
+    /// Each with its index.
+    pub fn members<'i>(
+        &self,
+        islands: &'i Islands<'_>,
+    ) -> impl Iterator<Item = (usize, &'i Slot)> + use<'i> {
+        let range = self.members[0] as usize..self.members[1] as usize;
+        range.clone().zip(&islands.members[range])
+    }
+
+    pub fn joints(&self) -> Range<usize> {
+        self.joints[0] as usize..self.joints[1] as usize
+    }
+}
 
 rubblestep_core::carved! {
-    /// Member 0 stands for all that never moves. A kinematic body is a member of every island
-    /// that it touches, and joins none to another.
-    pub(super) struct Island<'a>(limits: &Limits) {
+    /// A group of islands. Member 0 stands for all that never moves. A kinematic body is listed with
+    /// the first island that it touches, and joins none to another.
+    pub(super) struct Islands<'a>(limits: &Limits) {
+        islands: Slice<'a, Island> = (limits.bodies),
         members: Slice<'a, Slot> = (limits.bodies.saturating_add(1)),
         /// For each body, its place among the members.
         indices: Slice<'a, u32> = (limits.bodies.saturating_add(1)),
@@ -23,11 +55,21 @@ rubblestep_core::carved! {
         broken: Slice<'a, Slot> = (limits.joints),
         ..
         lens: [usize; 3],
+        islands_len: usize,
+        driven: bool,
         broken_len: usize,
     }
 }
 
-impl Island<'_> {
+impl Islands<'_> {
+    pub fn each(&self) -> &[Island] {
+        &self.islands[..self.islands_len]
+    }
+
+    fn clear(&mut self) {
+        (self.lens, self.islands_len) = ([1, 0, 0], 0);
+    }
+
     /// All but member 0.
     pub fn bodies(&self) -> &[Slot] {
         &self.members[1..self.lens[0]]
@@ -61,14 +103,16 @@ impl Island<'_> {
             self.indices[other as usize] = self.lens[0] as u32;
             self.lens[0] += 1;
         }
+        self.driven |= !inertia.is_dynamic() && pools.motions[other].is(MotionRecord::AWAKE);
         !inertia.is_dynamic() || self.indices[other as usize] as usize > index
     }
 
     /// Finds all that `seed` touches or is joined to, breadth first and by number.
     fn grow(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, seed: Slot) {
-        self.lens = [1, 0, 0];
+        let [first_member, _, first_joint] = self.lens;
+        self.driven = false;
         self.reach(pools, seed, 0);
-        let mut index = 0;
+        let mut index = first_member - 1;
         while let Some(&body) = self.bodies().get(index) {
             index += 1;
             if !pools.inertias[body].is_dynamic() {
@@ -96,6 +140,12 @@ impl Island<'_> {
                 }
             }
         }
+        self.islands[self.islands_len] = Island {
+            members: [first_member, self.lens[0]].map(|end| end as u32),
+            joints: [first_joint, self.lens[2]].map(|end| end as u32),
+            driven: self.driven.into(),
+        };
+        self.islands_len += 1;
     }
 }
 
@@ -138,16 +188,23 @@ impl Physics<'_> {
         pace: &Pace,
         report: &mut StepReport,
     ) {
-        self.island.broken_len = 0;
+        self.islands.broken_len = 0;
+        self.islands.clear();
         self.list_moving(kernel);
         for index in 0..self.moving_len {
             let body = self.moving[index];
-            if self.pools.inertias[body].is_dynamic() {
-                self.solve_from(kernel, body, pace, report);
+            if self.pools.inertias[body].is_dynamic() && self.islands.index_of(body) == 0 {
+                self.islands.grow(kernel, &self.pools, body);
+            }
+            if self.islands.bodies().len() >= GROUP {
+                self.solve_group(kernel, pace, report);
             }
         }
+        if self.islands.islands_len > 0 {
+            self.solve_group(kernel, pace, report);
+        }
         for &body in &self.moving[..self.moving_len] {
-            self.island.indices[body as usize] = 0;
+            self.islands.indices[body as usize] = 0;
         }
     }
 
@@ -169,42 +226,41 @@ impl Physics<'_> {
         }
     }
 
-    fn solve_from(
-        &mut self,
-        kernel: &mut Kernel<'_>,
-        seed: Slot,
-        pace: &Pace,
-        report: &mut StepReport,
-    ) {
-        if self.island.index_of(seed) == SOLVED {
-            return;
-        }
-        self.island.grow(kernel, &self.pools, seed);
-        self.solver.solve(kernel, &self.pools, &self.island, pace);
-        report.islands += 1;
+    fn solve_group(&mut self, kernel: &mut Kernel<'_>, pace: &Pace, report: &mut StepReport) {
+        self.solver
+            .solve(kernel, &self.pools, &self.islands, pace, self.path);
         report.points += self
             .solver
             .store_contacts(kernel, &mut self.pools, &mut self.events);
         self.solver
-            .store_joints(kernel, &mut self.pools, &mut self.island, pace);
-        let mut quietest = u16::MAX;
-        for index in 0..self.island.bodies().len() {
-            let body = self.island.bodies()[index];
+            .store_joints(kernel, &mut self.pools, &mut self.islands, pace);
+        for index in 0..self.islands.islands_len {
+            self.move_island(kernel, self.islands.islands[index], pace, report);
+        }
+        self.islands.clear();
+    }
+
+    fn move_island(
+        &mut self,
+        kernel: &mut Kernel<'_>,
+        island: Island,
+        pace: &Pace,
+        report: &mut StepReport,
+    ) {
+        report.islands += 1;
+        let mut quietest = if island.driven != 0 { 0 } else { u16::MAX };
+        for index in island.members[0]..island.members[1] {
+            let body = self.islands.members[index as usize];
             if self.pools.inertias[body].is_dynamic() {
                 quietest = quietest.min(self.move_member(kernel, body, pace));
-                self.island.indices[body as usize] = SOLVED;
+                self.islands.indices[body as usize] = SOLVED;
                 report.awake += 1;
             } else {
-                quietest = if self.pools.motions[body].is(MotionRecord::AWAKE) {
-                    0
-                } else {
-                    quietest
-                };
-                self.island.indices[body as usize] = 0;
+                self.islands.indices[body as usize] = 0;
             }
         }
         if self.pools.settings[0].settings().sleep && 2 * u32::from(quietest) >= pace.tick_rate {
-            self.put_island_to_sleep(kernel);
+            self.put_to_sleep(kernel, &island);
         }
     }
 
@@ -217,16 +273,12 @@ impl Physics<'_> {
         }
         let inertia = self.pools.inertias[body];
         let mut solved = self.solver.result(
-            self.island.index_of(body),
+            self.islands.index_of(body),
             &inertia,
             &self.pools.motions[body],
             pace,
         );
-        let mut share = self.safe_share(
-            kernel,
-            body,
-            &Sweep::new(solved.centre, solved.shift, solved.turn),
-        );
+        let mut share = self.safe_share(kernel, body, &Sweep::new(solved.shift, solved.turn));
         if let Some((most, normal)) =
             self.centre_blocked(kernel, body, [solved.centre, solved.shift, solved.turn])
         {
@@ -254,8 +306,8 @@ impl Physics<'_> {
         motion.quiet_ticks
     }
 
-    fn put_island_to_sleep(&mut self, kernel: &mut Kernel<'_>) {
-        for &body in self.island.bodies() {
+    fn put_to_sleep(&mut self, kernel: &mut Kernel<'_>, island: &Island) {
+        for (_, &body) in island.members(&self.islands) {
             if self.pools.inertias[body].is_dynamic() {
                 self.pools.set_awake(kernel.journal(), body, false);
                 let motion = self.pools.motions.write(kernel.journal(), body);
@@ -289,7 +341,7 @@ impl Physics<'_> {
 
     /// One of the joints that were overloaded in the last tick.
     pub fn broken_joint(&self, index: usize) -> Option<Slot> {
-        self.island.broken[..self.island.broken_len]
+        self.islands.broken[..self.islands.broken_len]
             .get(index)
             .copied()
     }

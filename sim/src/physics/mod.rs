@@ -12,12 +12,14 @@ mod inertia;
 pub(crate) mod int;
 mod island;
 mod joint;
+mod lanes;
 mod leaves;
 mod motion;
 mod pairs;
 mod settings;
 mod solver;
 pub(crate) mod tuning;
+mod workers;
 
 use rubblestep_core::store::{LeafPool, Lists, Pool, Slice, Slot, sort_by_key};
 use rubblestep_core::{Kernel, Limits};
@@ -28,12 +30,15 @@ pub use events::{ContactEvent, ContactKind};
 pub(crate) use inertia::Inertia;
 pub(crate) use joint::JointRecord;
 pub use joint::{JointDef, JointKind, JointState, Motor, Spring};
+pub(crate) use lanes::Path;
 pub(crate) use leaves::SECTIONS;
 pub(crate) use motion::MotionRecord;
 pub use motion::{Filter, Motion};
 pub(crate) use settings::{Clock, SettingsRecord};
 pub use settings::{ImpactDamage, Settings};
 pub(crate) use solver::JointGeometry;
+pub(crate) use workers::Crew;
+pub use workers::{Job, Workers};
 
 /// The owner of the one list of awake bodies.
 const AWAKE: Slot = 0;
@@ -84,24 +89,25 @@ rubblestep_core::carved! {
         /// The bodies that move in this tick.
         moving: Slice<'a, Slot> = (limits.bodies),
         pub broad: broad::Broad<'a> = (limits),
-        collider: collide::Collider<'a> = (limits),
-        island: island::Island<'a> = (limits),
+        desks: collide::Desks<'a> = (limits),
+        islands: island::Islands<'a> = (limits),
         solver: solver::Solver<'a> = (limits),
         pub events: events::Events<'a> = (limits.contact_events),
         ..
         moving_len: usize,
         versions_issued: u64,
+        pub path: Path,
     }
 }
 
 impl Physics<'_> {
-    pub fn step(&mut self, kernel: &mut Kernel<'_>) -> StepReport {
+    pub fn step(&mut self, kernel: &mut Kernel<'_>, crew: Crew<'_>) -> StepReport {
         let mut report = StepReport::default();
         let pace = tuning::Pace::new(&self.pools.settings[0]);
         self.events.clear();
         self.list_moving(kernel);
         self.predict_sweeps(kernel, &pace);
-        self.update_pairs(kernel, &mut report);
+        self.update_pairs(kernel, crew, &mut report);
         self.wake_around_kinematic_bodies(kernel);
         self.solve_islands(kernel, &pace, &mut report);
         self.move_kinematic_bodies(kernel, &pace);

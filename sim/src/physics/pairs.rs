@@ -18,18 +18,37 @@ pub(crate) const GROUND: u32 = 0;
 /// A point of the first body, held out of a plane of the second.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Point {
+pub(crate) struct Site {
     /// In the first body's grid.
     pub anchor: [i32; 3],
-    /// Out of the second body, in its grid.
-    pub normal: [i32; 3],
     /// How far along the normal the plane lies.
     pub level: i32,
+    /// Out of the second body, in its grid.
+    pub normal: [i32; 3],
+    /// The friction in the low half and the restitution in the high, both with 12 binary places.
+    pub surface: u32,
+}
+
+impl Site {
+    pub const NONE: Self = Self {
+        anchor: [0; 3],
+        level: 0,
+        normal: [0; 3],
+        surface: 0,
+    };
+
+    #[inline(always)]
+    pub fn rows(&self) -> &[[i32; 4]; 2] {
+        bytemuck::cast_ref(self)
+    }
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Point {
+    pub site: Site,
     /// The last sub-step's, along the normal and two tangents, divided by the pair's mass.
     pub impulses: [i32; 3],
-    /// Both with 12 binary places.
-    pub friction: u16,
-    pub restitution: u16,
 }
 
 /// Where the first body lay against the second when the points were found.
@@ -100,7 +119,9 @@ impl Keyed for Pair {
 
 rubblestep_core::carved! {
     pub(crate) struct Pairs<'a>(limits: &Limits) {
-        blocks: Pool<'a, [Point; BLOCK]> = (limits.contacts),
+        sites: Pool<'a, [Site; BLOCK]> = (limits.contacts),
+        /// Kept apart, since they change in every tick and the sites only when they are found anew.
+        impulses: Pool<'a, [[i32; 3]; BLOCK]> = (limits.contacts),
         pub table: Table<'a, Pair> = (limits.pairs),
         block_slots: Slots<'a> = (limits.contacts),
         /// Members are twice the pair's slot, plus the side. A dynamic body's are sorted by the
@@ -191,10 +212,20 @@ impl Pairs<'_> {
     }
 
     #[inline]
-    pub fn points(&self, slot: Slot) -> impl Iterator<Item = &Point> {
-        let pair = &self.table[slot];
-        (0..pair.point_count())
-            .map(move |n| &self.blocks[pair.blocks[n / BLOCK % BLOCKS]][n % BLOCK])
+    pub fn points(&self, slot: Slot) -> impl Iterator<Item = Point> {
+        (0..self.table[slot].point_count()).map(move |index| {
+            let (&site, impulses) = self.point(slot, index);
+            Point { site, impulses }
+        })
+    }
+
+    #[inline(always)]
+    pub fn point(&self, slot: Slot, index: usize) -> (&Site, [i32; 3]) {
+        let block = self.table[slot].blocks[index / BLOCK];
+        (
+            &self.sites[block][index % BLOCK],
+            self.impulses[block][index % BLOCK],
+        )
     }
 
     /// Replaces the pair's points with as many of `points` as fit, and lends the pair for changing.
@@ -213,7 +244,13 @@ impl Pairs<'_> {
                     if *block == NO_SLOT {
                         *block = self.block_slots.take(journal);
                     }
-                    self.blocks.write(journal, *block)[..chunk.len()].copy_from_slice(chunk);
+                    let (sites, impulses) = (
+                        self.sites.write(journal, *block),
+                        self.impulses.write(journal, *block),
+                    );
+                    for (n, point) in chunk.iter().enumerate() {
+                        (sites[n], impulses[n]) = (point.site, point.impulses);
+                    }
                     pair.len += chunk.len() as u32;
                 }
                 None if *block != NO_SLOT => {
@@ -235,13 +272,13 @@ impl Pairs<'_> {
     ) -> &mut Pair {
         let pair = self.table.records.write(journal, slot);
         for &block in pair.blocks.iter().filter(|&&block| block != NO_SLOT) {
-            for (point, impulses) in self
-                .blocks
+            for (old, new) in self
+                .impulses
                 .write(journal, block)
                 .iter_mut()
                 .zip(&mut impulses)
             {
-                point.impulses = impulses;
+                *old = new;
             }
         }
         pair
@@ -264,19 +301,21 @@ impl Pairs<'_> {
         for word in position.into_iter().chain(rotation) {
             out.i32(word);
         }
-        for &Point {
-            anchor,
-            normal,
-            level,
+        for Point {
+            site:
+                Site {
+                    anchor,
+                    level,
+                    normal,
+                    surface,
+                },
             impulses,
-            friction,
-            restitution,
         } in self.points(slot)
         {
             for word in [anchor, normal, impulses].into_iter().flatten() {
                 out.i32(word);
             }
-            out.i32(level).u16(friction).u16(restitution);
+            out.i32(level).u32(surface);
         }
     }
 
@@ -308,14 +347,13 @@ impl Pairs<'_> {
         let mut points = [Point::default(); MAX_POINTS];
         for point in &mut points[..len] {
             let (anchor, normal, impulses) = (words(leaf)?, words(leaf)?, words(leaf)?);
-            *point = Point {
+            let site = Site {
                 anchor,
                 normal,
-                impulses,
                 level: leaf.i32()?,
-                friction: leaf.u16()?,
-                restitution: leaf.u16()?,
+                surface: leaf.u32()?,
             };
+            *point = Point { site, impulses };
             let (anchor, normal) = (V::from_stored(anchor), V::from_stored(normal));
             let unit =
                 normal.widest() <= UNIT + 64 && (normal.dot(normal) - UNIT).abs() < UNIT >> 8;

@@ -8,7 +8,7 @@ use super::int::{UNIT, VOXEL};
 /// Sub-steps a second, at least. The contacts' stiffness below needs about this many.
 const SUBSTEP_RATE: u32 = 240;
 /// How stiff contacts are, in hertz: between moving bodies, and against what cannot move.
-const CONTACT_HERTZ: [i32; 2] = [30, 60];
+const CONTACT_HERTZ: [i32; 2] = [60, 90];
 /// Heavily overdamped, so that overlap goes away without a bounce.
 const CONTACT_DAMPING: i32 = 10;
 const JOINT_HERTZ: i32 = 120;

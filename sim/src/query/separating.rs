@@ -84,7 +84,10 @@ impl MovingBox {
                     .apply(direction)
                     .abs()
                     .dot(self.half),
-                voxel_reach: shr(direction.reach() * (VOXEL / 2), UNIT_PLACES),
+                voxel_reach: shr(
+                    direction.abs().0.iter().sum::<i64>() * (VOXEL / 2),
+                    UNIT_PLACES,
+                ),
                 speed: direction.dot(self.motion),
             };
             self.len += 1;

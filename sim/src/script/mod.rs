@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 pub use replay::assert_replays;
 pub use replay::{GAME, memory_to_verify, tick, verify, verify_with};
 
-use crate::{Blast, StepReport, World};
+use crate::physics::Crew;
+use crate::{Blast, StepReport, Workers, World};
 
 /// Something that happens at the start of a tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,7 +107,16 @@ pub struct Outcome {
 
 /// Plays the actions of `input`, and then one tick of physics. An error comes with the place among
 /// the actions of the one that was refused; those before it have happened.
-pub fn play(world: &mut World<'_>, mut input: &[u8]) -> Result<Outcome, (usize, Error)> {
+pub fn play(world: &mut World<'_>, input: &[u8]) -> Result<Outcome, (usize, Error)> {
+    play_with(world, input, None)
+}
+
+/// As [`play`], sharing the tick out among `workers` if there are any.
+pub fn play_with(
+    world: &mut World<'_>,
+    mut input: &[u8],
+    workers: Option<&dyn Workers>,
+) -> Result<Outcome, (usize, Error)> {
     let (mut outcome, mut still, mut place) = (Outcome::default(), false, 0);
     while !input.is_empty() {
         let action: Action;
@@ -119,7 +129,7 @@ pub fn play(world: &mut World<'_>, mut input: &[u8]) -> Result<Outcome, (usize, 
     if still {
         world.skip_tick();
     } else {
-        outcome.step = world.step();
+        outcome.step = world.step_by(Crew(workers));
     }
     Ok(outcome)
 }

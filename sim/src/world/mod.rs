@@ -14,7 +14,9 @@ use rubblestep_core::{Editor, Error, Event, Kernel, Limits, Mark, Random};
 
 pub use blast::{Blast, BlastHit};
 
-use crate::physics::{Clock, ContactEvent, Physics, Settings, SettingsRecord, StepReport};
+use crate::physics::{
+    Clock, ContactEvent, Crew, Path, Physics, Settings, SettingsRecord, StepReport, Workers,
+};
 
 /// A destructible voxel world with rigid-body physics. It never allocates, and the same calls give
 /// the same bits on every CPU.
@@ -73,6 +75,7 @@ impl<'a> World<'a> {
             kernel: Kernel::carve(arena, limits),
             physics: Physics::carve(arena, limits),
         };
+        world.use_vectors(true);
         let (pools, journal) = (&mut world.physics.pools, world.kernel.journal());
         *pools.settings.write(journal, 0) = SettingsRecord::new(&Settings::DEFAULT);
         *pools.clock.write(journal, 0) = Clock {
@@ -89,10 +92,34 @@ impl<'a> World<'a> {
 
     /// Simulates one tick. It costs what is awake, however much else there is.
     pub fn step(&mut self) -> StepReport {
-        let mut report = self.physics.step(&mut self.kernel);
+        self.step_by(Crew(None))
+    }
+
+    /// As [`step`](Self::step), with the same result, but shares out what it can among `workers`.
+    pub fn step_with(&mut self, workers: &dyn Workers) -> StepReport {
+        self.step_by(Crew(Some(workers)))
+    }
+
+    pub(crate) fn step_by(&mut self, crew: Crew<'_>) -> StepReport {
+        let mut report = self.physics.step(&mut self.kernel, crew);
         self.break_overloaded_joints(&mut report);
         self.cut_impacts(&mut report);
         report
+    }
+
+    /// Whether ticks may use the CPU's vector instructions, as they do at first. No result depends on
+    /// it; turning them off is a way to check that.
+    pub fn use_vectors(&mut self, allowed: bool) {
+        self.physics.path = if allowed {
+            Path::best()
+        } else {
+            Path::default()
+        };
+    }
+
+    /// The vector instructions that ticks use, if any: "AVX2" or "NEON".
+    pub fn vectors(&self) -> Option<&'static str> {
+        self.physics.path.name()
     }
 
     /// How many ticks have been simulated.

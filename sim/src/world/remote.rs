@@ -10,7 +10,8 @@ use crate::physics::{Filter, MotionRecord};
 impl World<'_> {
     /// A tick that breaks nothing, neither by impact nor a joint.
     pub(crate) fn step_harmlessly(&mut self) {
-        self.physics.step(&mut self.kernel);
+        self.physics
+            .step(&mut self.kernel, crate::physics::Crew(None));
     }
 
     /// Calls `visit` with each joint's slot and rules, and says whether it always said to go on.

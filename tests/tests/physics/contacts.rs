@@ -306,6 +306,22 @@ fn stacks_stand_even_with_the_heavy_on_top() {
 }
 
 #[test]
+fn slender_stacks_do_not_buckle() {
+    for (count, side) in [(10, 1), (10, 2), (18, 8)] {
+        let mut world = world(|settings| settings.sleep = false);
+        let cubes =
+            (0..count).map(|n| loose(&mut world, [0.0, 0.0, f64::from(n * side)], [side; 3]));
+        let (top, half) = (cubes.reduce(|_, top| top).unwrap(), f64::from(side) / 2.0);
+        run(&mut world, 60.0);
+        assert_near(
+            centre(&world, top),
+            [half, half, f64::from(count * side) - half],
+            0.3,
+        );
+    }
+}
+
+#[test]
 fn bodies_that_start_overlapped_come_apart_calmly() {
     let cases = [
         ([0.0; 3], [8; 3]),

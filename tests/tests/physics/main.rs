@@ -4,6 +4,7 @@ mod character;
 mod contacts;
 mod flight;
 mod joints;
+mod paths;
 mod piles;
 mod queries;
 mod structure;

@@ -30,7 +30,7 @@ fn rubble_survives_a_rewind_and_a_reload_on_every_tick() {
         for number in 0..260 {
             // The blasts stop for a while, so that bodies fall asleep and are woken again.
             let step = &mut |world: &mut World<'_>| {
-                if (70..240).contains(&number) {
+                if (90..240).contains(&number) {
                     return script::tick(world, &[]);
                 }
                 tick(world);

@@ -6,10 +6,12 @@
 use rubblestep_core::layer::WorldBox;
 use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, Vec3, Voxel, VoxelBox};
 
+use super::Search;
 use super::candidates::{Candidate, Candidates};
 use super::cells::voxel_of;
+use super::meeting::Meeting;
 use super::outline::Outlines;
-use super::{Meeting, Search};
+use super::sieve::Near;
 
 use crate::physics::int::{UNIT, V, VOXEL};
 use crate::physics::tuning::{DEEP, ESCAPE_REACH};
@@ -56,7 +58,7 @@ pub(super) fn dig_out(
     meeting: &mut Meeting<'_>,
     bricks: &[BrickCoord],
     outlines: &mut Outlines<'_>,
-    candidates: &mut Candidates<'_>,
+    candidates: &mut Candidates,
 ) -> bool {
     let mut samples = Samples::default();
     for &coord in bricks {
@@ -96,17 +98,17 @@ fn sample_brick(
     among: &VoxelBox,
     samples: &mut Samples,
 ) {
-    let frame = [meeting.search.frame, meeting.back][own];
+    let frame = [&meeting.search.frame, meeting.back][own];
     meeting.sieves[own].aim(&meeting.cells[1 - own].body.bounds(), V::ZERO, VOXEL);
-    meeting.sieves[own].start_brick(&frame, coord);
+    meeting.sieves[own].start_brick(frame, coord);
     let among = BrickMask::of_box(among, coord);
-    for edge in outlines.of(meeting.versioned(own), coord) {
-        if !meeting.sieves[own].passes(*edge) {
-            continue;
-        }
-        let edge = edge.in_brick(coord);
-        for voxel in (0..edge.len.into())
-            .map(|step| edge.voxel_at(step))
+    let (outline, mut near) = (outlines.of(meeting.versioned(own), coord), Near::NONE);
+    let mut rest = outline.edges();
+    while !rest.is_empty() {
+        meeting.sieves[own].sift(outline, &mut rest, &mut near);
+        let edges = near.edges().iter().map(|edge| edge.in_brick(coord));
+        for voxel in edges
+            .flat_map(|edge| (0..edge.len.into()).map(move |step| edge.voxel_at(step)))
             .filter(|&voxel| among.contains(voxel))
         {
             let there = frame.place(V::centre(voxel));

@@ -1,13 +1,13 @@
 //! Gathers the contacts that a search finds, and keeps the few that matter most.
 
 use bytemuck::{Pod, Zeroable};
-use rubblestep_core::store::Slice;
-use rubblestep_core::{BodyRef, Kernel, Material, Voxel};
+
+use rubblestep_core::{BodyRef, BrickCoord, BrickRef, Kernel, Material, MaterialId, Voxel};
 
 use super::Search;
 use super::frame::Frame;
 use crate::physics::int::{UNIT, V, VOXEL, narrow};
-use crate::physics::pairs::{MAX_POINTS, Point};
+use crate::physics::pairs::{MAX_POINTS, Point, Site};
 use crate::physics::tuning::{DEEP, SAME_POINT, SAME_POINT_LATER, TOUCHING};
 
 const CAPACITY: usize = 48;
@@ -53,43 +53,37 @@ impl Candidate {
     }
 }
 
-rubblestep_core::carved! {
-    pub(super) struct Candidates<'a>() {
-        found: Slice<'a, Candidate> = (CAPACITY as u32),
-        points: Slice<'a, Point> = (MAX_POINTS as u32),
-        ..
-        len: usize,
-    }
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Candidates {
+    found: [Candidate; CAPACITY],
+    len: u64,
 }
 
-impl Candidates<'_> {
+impl Candidates {
     pub fn clear(&mut self) {
         self.len = 0;
     }
 
-    pub fn count(&self) -> usize {
-        self.len
-    }
-
     pub fn all(&self) -> &[Candidate] {
-        &self.found[..self.len]
+        &self.found[..self.len as usize]
     }
 
     pub fn add(&mut self, new: Candidate) {
         let same = |old: &&mut Candidate| {
             (old.point - new.point).widest() < SAME_POINT && old.normal.dot(new.normal) > ALIKE
         };
-        if let Some(old) = self.found[..self.len].iter_mut().find(same) {
+        if let Some(old) = self.found[..self.len as usize].iter_mut().find(same) {
             // By a clear lead, so that near ties go to the same one tick after tick.
             if new.separation < old.separation - VOXEL / 256 {
                 *old = new;
             }
             return;
         }
-        if self.len == CAPACITY {
+        if self.all().len() == CAPACITY {
             self.keep_best(CAPACITY / 2, &[]);
         }
-        self.found[self.len] = new;
+        self.found[self.len as usize] = new;
         self.len += 1;
     }
 
@@ -101,9 +95,9 @@ impl Candidates<'_> {
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Candidate) -> bool) {
-        for index in 0..core::mem::take(&mut self.len) {
+        for index in 0..core::mem::take(&mut self.len) as usize {
             if keep(&self.found[index]) {
-                self.found[self.len] = self.found[index];
+                self.found[self.len as usize] = self.found[index];
                 self.len += 1;
             }
         }
@@ -118,7 +112,7 @@ impl Candidates<'_> {
     /// Keeps the deepest, and then again and again the one that adds most: far from those kept,
     /// in place or in normal, and the more so if it touches or was bearing a load.
     fn keep_best(&mut self, count: usize, old: &[Point]) {
-        let found = &mut self.found[..self.len];
+        let found = &mut self.found[..self.len as usize];
         let (mut extent, mut deepest) = (VOXEL, 0);
         for (index, candidate) in found.iter().enumerate() {
             extent = extent.max((candidate.point - found[0].point).widest());
@@ -155,58 +149,56 @@ impl Candidates<'_> {
             }
             found.swap(kept, best);
         }
-        self.len = count;
+        self.len = count as u64;
     }
 
-    /// Turns the best into points.
-    pub fn finish<'p>(
+    /// Turns the best into `points`, and counts them.
+    pub fn finish(
         &mut self,
         search: &Search<'_>,
-        old: impl Iterator<Item = &'p Point>,
-    ) -> &[Point] {
+        old: impl Iterator<Item = Point>,
+        points: &mut [Point],
+    ) -> usize {
         let mut former = [Point::default(); MAX_POINTS];
         let former_len = former
             .iter_mut()
             .zip(old)
-            .map(|(kept, old)| *kept = *old)
+            .map(|(kept, old)| *kept = old)
             .count();
         let former = &former[..former_len];
         self.find_heirs(&search.frame, former);
-        if self.len > MAX_POINTS {
+        if self.all().len() > MAX_POINTS {
             self.keep_best(MAX_POINTS, former);
         }
-        for (point, found) in self.points.iter_mut().zip(&self.found[..self.len]) {
-            let [first, second] = [Some(search.first), search.second];
-            let surfaces = [
-                surface(search.kernel, first, found.voxels[0]),
-                surface(search.kernel, second, found.voxels[1]),
-            ];
-            let [(grip, bounce), (other_grip, other_bounce)] = surfaces;
-            *point = Point {
+        let mut surfaces = [Some(search.first), search.second].map(Surfaces::new);
+        for (point, found) in points.iter_mut().zip(self.all()) {
+            let [(grip, bounce), (other_grip, other_bounce)] =
+                [0, 1].map(|side| surfaces[side].at(search.kernel, found.voxels[side]));
+            let friction = if grip == other_grip {
+                grip
+            } else {
+                (u32::from(grip) * u32::from(other_grip)).isqrt() as u16
+            };
+            point.site = Site {
                 anchor: search.frame.unplace(found.point).stored(),
                 normal: found.normal.stored(),
                 level: V::along(0, found.normal.dot(found.point) - found.separation).stored()[0],
-                impulses: former
-                    .get((found.heir_of as usize).wrapping_sub(1))
-                    .map_or([0; 3], |old| old.impulses),
-                friction: if grip == other_grip {
-                    grip
-                } else {
-                    (u32::from(grip) * u32::from(other_grip)).isqrt() as u16
-                },
-                restitution: bounce.max(other_bounce),
+                surface: u32::from(friction) | u32::from(bounce.max(other_bounce)) << 16,
             };
+            point.impulses = former
+                .get((found.heir_of as usize).wrapping_sub(1))
+                .map_or([0; 3], |old| old.impulses);
         }
-        &self.points[..self.len]
+        self.all().len()
     }
 
     fn find_heirs(&mut self, frame: &Frame, old: &[Point]) {
         for (index, old) in (1..).zip(old).filter(|(_, old)| old.impulses[0] > 0) {
             let (point, normal) = (
-                frame.place(V::from_stored(old.anchor)),
-                V::from_stored(old.normal),
+                frame.place(V::from_stored(old.site.anchor)),
+                V::from_stored(old.site.normal),
             );
-            let free = self.found[..self.len]
+            let free = self.found[..self.len as usize]
                 .iter_mut()
                 .filter(|new| new.heir_of == 0 && new.normal.dot(normal) > ALIKE);
             let nearest = free
@@ -219,13 +211,52 @@ impl Candidates<'_> {
     }
 }
 
-/// The friction and restitution of a voxel or of the ground, with 12 places.
-fn surface(kernel: &Kernel<'_>, body: Option<BodyRef<'_>>, voxel: Voxel) -> (u16, u16) {
-    let material = body
-        .and_then(|body| body.material_at(voxel))
-        .map_or(Material::DEFAULT, |id| kernel.material(id));
-    (
-        narrow(material.friction, 12) as u16,
-        narrow(material.restitution, 12) as u16,
-    )
+/// The materials of a body, or of the ground. It remembers the last brick and the last material.
+struct Surfaces<'k> {
+    body: Option<BodyRef<'k>>,
+    /// The earliest shape's, at some place.
+    brick: Option<BrickRef<'k>>,
+    last: (Option<MaterialId>, (u16, u16)),
+}
+
+impl<'k> Surfaces<'k> {
+    #[inline]
+    fn new(body: Option<BodyRef<'k>>) -> Self {
+        Self {
+            body,
+            brick: None,
+            last: (None, Self::of(&Material::DEFAULT)),
+        }
+    }
+
+    #[inline]
+    fn of(material: &Material) -> (u16, u16) {
+        (
+            narrow(material.friction, 12) as u16,
+            narrow(material.restitution, 12) as u16,
+        )
+    }
+
+    /// The friction and restitution of a voxel, with 12 places.
+    #[inline]
+    fn at(&mut self, kernel: &Kernel<'_>, voxel: Voxel) -> (u16, u16) {
+        let id = self
+            .body
+            .zip(BrickCoord::holding(voxel))
+            .and_then(|(body, coord)| {
+                if self.brick.is_none_or(|brick| brick.coord() != coord) {
+                    self.brick = body.bricks_at(coord).next();
+                }
+                self.brick?
+                    .material(voxel)
+                    .or_else(|| body.material_at(voxel))
+            });
+        if id != self.last.0 {
+            self.last = (
+                id,
+                Self::of(&id.map_or(Material::DEFAULT, |id| kernel.material(id))),
+            );
+        }
+        self.last.1
+    }
 }

@@ -26,15 +26,6 @@ impl<'k> Cells<'k> {
         (i32::from(self.bounds.min[axis])..i32::from(self.bounds.max[axis])).contains(&cell)
     }
 
-    /// Whether the body's box comes within `reach` cells of `cell`.
-    #[inline]
-    pub fn is_near(&self, cell: [i32; 3], reach: i32) -> bool {
-        (0..3).all(|i| {
-            cell[i] + reach >= i32::from(self.bounds.min[i])
-                && cell[i] - reach < i32::from(self.bounds.max[i])
-        })
-    }
-
     #[inline]
     pub fn is_solid(&mut self, cell: [i32; 3]) -> bool {
         if !(0..3).all(|axis| self.spans(axis, cell[axis])) {

@@ -2,12 +2,12 @@
 
 use core::array::from_fn;
 
-use rubblestep_core::{Face, Voxel};
+use rubblestep_core::{BrickCoord, Face, Voxel};
 
 use super::Search;
 use super::candidates::Candidate;
 use super::cells::{Cells, voxel_of};
-use super::features::Edge;
+use super::features::Feature;
 use super::frame::Frame;
 use crate::physics::int::{LENGTH_PLACES, UNIT, V, VOXEL};
 use crate::physics::tuning::{CORNER_SLACK, INSET};
@@ -43,25 +43,17 @@ enum Column {
 }
 
 impl<'f> Corner<'f> {
-    /// The corners at the ends of an edge along z.
     #[inline]
-    pub fn ends_of(edge: &Edge, frame: &'f Frame) -> impl Iterator<Item = Self> {
-        let edge = *edge;
-        [false, true]
-            .into_iter()
-            .filter(move |&high| edge.open[usize::from(high)])
-            .map(move |high| {
-                let step = i64::from(edge.len) * i64::from(high);
-                let own_point = edge.start() + V::along(2, step * VOXEL);
-                let high = [edge.sides[0], edge.sides[1], high];
-                Self {
-                    frame,
-                    voxel: edge.voxel_at(step),
-                    own_point,
-                    point: frame.place(own_point),
-                    high,
-                }
-            })
+    pub fn new(corner: Feature, coord: BrickCoord, frame: &'f Frame) -> Self {
+        let corner = corner.in_brick(coord);
+        let high = [corner.sides[0], corner.sides[1], corner.open[1]];
+        Self {
+            frame,
+            voxel: from_fn(|axis| corner.corner[axis] - u16::from(high[axis])),
+            own_point: corner.start(),
+            point: frame.place(corner.start()),
+            high,
+        }
     }
 
     /// The directions of its three edges.
@@ -112,12 +104,7 @@ impl<'f> Corner<'f> {
         report: &mut impl FnMut(Touch),
     ) -> bool {
         let motion = self.frame.motion_at(self.point);
-        if !cells.is_near(
-            self.point.cell(),
-            ((margin + motion.widest()) >> LENGTH_PLACES) as i32 + 1,
-        ) {
-            return false;
-        }
+
         let edges = self.edges();
         let inward = edges[0] + edges[1] + edges[2];
         let (inset, centre) = (

@@ -1,48 +1,13 @@
 //! An edge of one body against an edge of another.
 
-use bytemuck::{Pod, Zeroable};
-use rubblestep_core::{Fx, Voxel};
+use rubblestep_core::{BrickCoord, Fx};
 
 use super::Search;
-use super::candidates::{Candidate, Candidates};
-use super::features::Edge;
+use super::candidates::Candidate;
+use super::features::{Edge, Feature};
 use super::frame::Frame;
 use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, V, VOXEL, shr};
 use crate::physics::tuning::{EDGE_SLACK, INSET, MIN_CROSSING};
-
-/// An edge of the first body, in the second's grid.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct MovedEdge {
-    start: V,
-    voxel: Voxel,
-    len: u16,
-    open: [u8; 2],
-    axis: u8,
-    /// Which of the twelve edges of a cube it is.
-    class: u8,
-    padding: u32,
-}
-
-#[inline]
-fn class_of(edge: &Edge) -> usize {
-    edge.axis * 4 + usize::from(edge.sides[0]) + 2 * usize::from(edge.sides[1])
-}
-
-impl MovedEdge {
-    #[inline]
-    pub fn new(edge: &Edge, frame: &Frame) -> Self {
-        Self {
-            start: frame.place(edge.start()),
-            voxel: edge.voxel_at(0),
-            len: edge.len,
-            open: edge.open.map(u8::from),
-            axis: edge.axis as u8,
-            class: class_of(edge) as u8,
-            padding: 0,
-        }
-    }
-}
 
 /// The line at right angles to an axis of each body.
 #[derive(Clone, Copy, Default)]
@@ -55,15 +20,12 @@ struct Perpendicular {
     spread: i64,
 }
 
-/// Which edges can meet, and along which normal, depends only on the rotation. It is worked out
-/// once for a pair of bodies, as far as it is needed.
+/// The normals of crossings depend only on the rotation. They are worked out once for a pair of
+/// bodies, as they are needed.
 #[derive(Default)]
 pub(super) struct Crossings {
     /// By the second body's axis, then the first's.
-    perpendiculars: [Option<[Perpendicular; 3]>; 3],
-    /// For each class of the second body's edges: the first's classes that can meet it, and for
-    /// which of its axes the perpendicular points the wrong way.
-    partners: [Option<(u16, u8)>; 12],
+    perpendiculars: [[Option<Perpendicular>; 3]; 3],
 }
 
 fn perpendicular(frame: &Frame, first_axis: usize, second_axis: usize) -> Perpendicular {
@@ -104,73 +66,52 @@ fn facing(direction: [i64; 2]) -> [u8; 2] {
 }
 
 impl Crossings {
-    /// Adds the contacts between `edges` of the first body and `edge` of the second.
-    #[inline]
+    /// The contact between an edge of each body, in their bricks at `coords`.
     pub fn test(
         &mut self,
         search: &Search<'_>,
-        edges: &[MovedEdge],
-        edge: &Edge,
-        candidates: &mut Candidates<'_>,
-    ) {
-        if edges.is_empty() {
-            return;
-        }
-        let lines = self.perpendiculars[edge.axis].get_or_insert_with(|| {
-            core::array::from_fn(|axis| perpendicular(&search.frame, axis, edge.axis))
-        });
-        let class = class_of(edge);
-        let (partners, flipped) =
-            *self.partners[class].get_or_insert_with(|| partners_of(class, lines));
-        let start = edge.start();
-        for other in edges
-            .iter()
-            .filter(|other| partners >> other.class & 1 != 0)
-        {
-            let line = &lines[usize::from(other.axis) % 3];
-            let normal = if flipped >> other.axis & 1 != 0 {
-                -line.normal
-            } else {
-                line.normal
-            };
-            let separation = normal.dot(other.start - start);
-            // Deeper than one voxel, a thin body may have passed behind the other.
-            if (-VOXEL..=search.margin + search.travel).contains(&separation) {
-                candidates.extend(cross(
-                    search,
-                    (other, edge),
-                    line.spread,
-                    normal,
-                    separation,
-                ));
-            }
-        }
-    }
-}
-
-fn partners_of(class: usize, lines: &[Perpendicular; 3]) -> (u16, u8) {
-    let (mut partners, mut flipped) = (0, 0);
-    for (axis, line) in lines.iter().enumerate() {
-        let [along, against] = line
-            .second_classes
-            .map(|classes| classes >> (class % 4) & 1 != 0);
+        [first, second]: [Feature; 2],
+        coords: [BrickCoord; 2],
+    ) -> Option<Candidate> {
+        let line = self.perpendiculars[second.axis()][first.axis()]
+            .get_or_insert_with(|| perpendicular(&search.frame, first.axis(), second.axis()));
+        let among = |classes: u8, edge: Feature| {
+            let [one, two] = edge.sides().map(u8::from);
+            classes >> (one + 2 * two) & 1 != 0
+        };
+        let [along, against] = line.second_classes.map(|classes| among(classes, second));
         // The first body's edge must face the other way.
-        let others = line.first_classes[usize::from(along)] * u8::from(along | against);
-        partners |= u16::from(others) << (4 * axis);
-        flipped |= u8::from(!along) << axis;
+        if !((along | against) & among(line.first_classes[usize::from(along)], first)) {
+            return None;
+        }
+        let normal = if along { line.normal } else { -line.normal };
+        let (first, second) = (first.in_brick(coords[0]), second.in_brick(coords[1]));
+        let start = search.frame.place(first.start());
+        let separation = normal.dot(start - second.start());
+        // Deeper than one voxel, a thin body may have passed behind the other.
+        if !(-VOXEL..=search.margin + search.travel).contains(&separation) {
+            return None;
+        }
+        cross(
+            search,
+            (&first, start, &second),
+            line.spread,
+            normal,
+            separation,
+        )
     }
-    (partners, flipped)
 }
 
+/// `start` is that of `first`, in the second body's grid.
 fn cross(
     search: &Search<'_>,
-    (first, second): (&MovedEdge, &Edge),
+    (first, start, second): (&Edge, V, &Edge),
     spread: i64,
     normal: V,
     separation: i64,
 ) -> Option<Candidate> {
     let frame = &search.frame;
-    let direction = frame.rotation.column(usize::from(first.axis) % 3);
+    let direction = frame.rotation.column(first.axis);
     let cosine = direction[second.axis];
     // How far along each edge they pass one another, with their starts `apart`.
     let passing = |apart: V| {
@@ -188,14 +129,12 @@ fn cross(
             .contains(&along)
     };
     let on_both = |along: [i64; 2]| {
-        within(along[0], first.len, first.open.map(|open| open != 0))
-            && within(along[1], second.len, second.open)
+        within(along[0], first.len, first.open) && within(along[1], second.len, second.open)
     };
-    let apart = first.start - second.start();
+    let apart = start - second.start();
     let mut along = passing(apart);
     if separation > search.margin || !on_both(along) {
-        let nearest =
-            first.start + direction.scaled(along[0].clamp(0, i64::from(first.len) * VOXEL));
+        let nearest = start + direction.scaled(along[0].clamp(0, i64::from(first.len) * VOXEL));
         let motion = frame.motion_at(nearest);
         let approach = -normal.dot(motion);
         if separation <= 0 || approach <= 0 || approach < separation - search.margin {
@@ -206,11 +145,12 @@ fn cross(
             return None;
         }
     }
-    let mut voxel = first.voxel;
-    voxel[usize::from(first.axis) % 3] += ((along[0] >> LENGTH_PLACES) as u16).min(first.len - 1);
-    let voxels = [voxel, second.voxel_at(along[1] >> LENGTH_PLACES)];
+    let voxels = [
+        first.voxel_at(along[0] >> LENGTH_PLACES),
+        second.voxel_at(along[1] >> LENGTH_PLACES),
+    ];
     Some(Candidate::new(
-        first.start + direction.scaled(along[0]),
+        start + direction.scaled(along[0]),
         normal,
         separation,
         frame,

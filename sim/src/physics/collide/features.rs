@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, Voxel};
 
 use crate::physics::int::V;
+use crate::physics::lanes::Lanes;
 
 /// A straight run of voxels that all expose the same two neighbouring faces.
 #[derive(Clone, Copy)]
@@ -49,56 +50,95 @@ fn outward(axis: usize, sides: [bool; 2]) -> [u16; 3] {
     }
 }
 
-/// The most edges that a brick can have: twelve for every other voxel.
-pub(super) const MOST_EDGES: u32 = 12 * 256;
+/// The most that a brick can have: twelve edges and eight corners for every other voxel.
+pub(super) const MOST_FEATURES: usize = 20 * 256;
 
-/// An [`Edge`] within its brick: four bits each for where it starts and its length, two for its
-/// axis, and one for each of its sides and ends.
+/// An [`Edge`] within its brick, or a corner: an edge of no length along z, which is open at the
+/// end of its voxel that it lies at.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-pub(super) struct PackedEdge(u32);
+pub(super) struct Feature(u32);
 
-impl PackedEdge {
+/// Where the fields of a [`Feature`] start. Twice its middle comes first, in three of five bits.
+const LEN: u32 = 15;
+const OPEN: u32 = 19;
+const SIDES: u32 = 21;
+const AXIS: u32 = 23;
+
+impl Feature {
+    pub const NONE: Self = Self(0);
+
+    #[inline]
     fn new(edge: &Edge) -> Self {
         let [x, y, z] = edge.corner.map(u32::from);
-        let [first, second, low, high] =
-            [edge.sides[0], edge.sides[1], edge.open[0], edge.open[1]].map(u32::from);
-        let flags = first | second << 1 | low << 2 | high << 3;
-        Self(
-            x | y << 4
-                | z << 8
-                | u32::from(edge.len) << 12
-                | flags << 16
-                | (edge.axis as u32) << 20,
-        )
+        let (len, axis) = (u32::from(edge.len), edge.axis as u32);
+        let two = |[low, high]: [bool; 2]| u32::from(low) | u32::from(high) << 1;
+        let middle = 2 * (x | y << 5 | z << 10) + (len << (5 * axis));
+        Self(middle | len << LEN | two(edge.open) << OPEN | two(edge.sides) << SIDES | axis << AXIS)
     }
 
     #[inline(always)]
-    pub fn start(self) -> [u16; 3] {
-        [0, 4, 8].map(|shift| (self.0 >> shift & 15) as u16)
+    pub fn twice_middle(self) -> [u16; 3] {
+        [0, 5, 10].map(|shift| (self.0 >> shift & 31) as u16)
     }
 
     #[inline(always)]
     pub fn len(self) -> u16 {
-        (self.0 >> 12 & 15) as u16
+        (self.0 >> LEN & 15) as u16
     }
 
     #[inline(always)]
     pub fn axis(self) -> usize {
-        (self.0 as usize >> 20).min(2)
+        ((self.0 >> AXIS) as usize).min(2)
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn sides(self) -> [bool; 2] {
+        [SIDES, SIDES + 1].map(|shift| self.0 >> shift & 1 != 0)
+    }
+
+    #[inline(always)]
     pub fn in_brick(self, coord: BrickCoord) -> Edge {
-        let [first, second, low, high] = [16, 17, 18, 19].map(|shift| self.0 >> shift & 1 != 0);
-        let (axis, origin, start) = (self.axis(), coord.origin(), self.start());
+        let start = Self(self.0 - (u32::from(self.len()) << (5 * self.axis()))).twice_middle();
         Edge {
-            corner: from_fn(|own| origin[own] + start[own]),
-            axis,
+            corner: from_fn(|own| coord.origin()[own] + start[own] / 2),
+            axis: self.axis(),
             len: self.len(),
-            sides: [first, second],
-            open: [low, high],
+            sides: self.sides(),
+            open: [OPEN, OPEN + 1].map(|shift| self.0 >> shift & 1 != 0),
         }
+    }
+}
+
+/// A [`Feature`] in each lane.
+pub(super) struct Features<L> {
+    pub twice_middle: [L; 3],
+    pub len: L,
+    /// Masks, as are the next.
+    pub sides: [L; 2],
+    /// Whether it runs along y, and along z.
+    axes: [L; 2],
+}
+
+impl<L: Lanes> Features<L> {
+    #[inline(always)]
+    pub fn new(packed: L) -> Self {
+        let five = L::splat(31);
+        Self {
+            twice_middle: [packed & five, (packed >> 5) & five, (packed >> 10) & five],
+            len: (packed >> LEN) & L::splat(15),
+            sides: [
+                (packed << (31 - SIDES)) >> 31,
+                (packed << (30 - SIDES)) >> 31,
+            ],
+            axes: [(packed << (31 - AXIS)) >> 31, (packed << (30 - AXIS)) >> 31],
+        }
+    }
+
+    /// In each lane, the value for its axis.
+    #[inline(always)]
+    pub fn by_axis(&self, [x, y, z]: [i32; 3]) -> L {
+        self.axes[1].select(L::splat(z), self.axes[0].select(L::splat(y), L::splat(x)))
     }
 }
 
@@ -143,16 +183,39 @@ impl Surface {
         Some(Self { exposed })
     }
 
-    /// The corners are the open ends of the edges along any one axis.
-    #[inline]
-    pub fn visit_edges(&self, visit: &mut impl FnMut(PackedEdge)) {
+    /// Writes its edges and then its corners, and counts each.
+    pub fn list(&self, features: &mut [Feature]) -> [usize; 2] {
+        let (mut len, mut along_z) = (0, 0);
         for axis in 0..3 {
-            self.visit_edges_along(axis, visit);
+            along_z = len;
+            self.visit_edges_along(axis, &mut |edge| {
+                features[len] = edge;
+                len += 1;
+            });
         }
+        // The corners are the open ends of the edges along any one axis.
+        let edges = len;
+        for index in along_z..edges {
+            let edge = features[index].in_brick(BrickCoord::default());
+            for high in [false, true]
+                .into_iter()
+                .filter(|&high| edge.open[usize::from(high)])
+            {
+                let [x, y, z] = edge.corner;
+                features[len] = Feature::new(&Edge {
+                    corner: [x, y, z + edge.len * u16::from(high)],
+                    len: 0,
+                    open: [!high, high],
+                    ..edge
+                });
+                len += 1;
+            }
+        }
+        [edges, len - edges]
     }
 
     #[inline(always)]
-    fn visit_edges_along(&self, axis: usize, visit: &mut impl FnMut(PackedEdge)) {
+    fn visit_edges_along(&self, axis: usize, visit: &mut impl FnMut(Feature)) {
         let facing =
             |axis: usize, positive: bool| &self.exposed[Face::new(axis, positive) as usize];
         for sides in [[false, false], [true, false], [false, true], [true, true]] {
@@ -167,7 +230,7 @@ impl Surface {
                 {
                     last[axis] += 1;
                 }
-                visit(PackedEdge::new(&Edge {
+                visit(Feature::new(&Edge {
                     corner: from_fn(|own| first[own] + outward(axis, sides)[own]),
                     axis,
                     len: last[axis] - first[axis] + 1,

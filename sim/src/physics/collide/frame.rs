@@ -2,122 +2,12 @@
 
 use core::array::from_fn;
 
-use bytemuck::{Pod, Zeroable};
-use rubblestep_core::store::Slot;
-use rubblestep_core::{Fx, Kernel, MAX_SIDE, Pose, Vec3, VoxelBox};
+use rubblestep_core::{MAX_SIDE, VoxelBox};
 
-use super::Search;
-use crate::physics::int::{LENGTH_PLACES, M, Q, V, VOXEL, shr};
-use crate::physics::pairs::{GROUND, Stance};
+use crate::physics::int::{LENGTH_PLACES, M, V, VOXEL, shr};
 
 /// Binary places of an angle.
-const TURN_PLACES: u32 = 22;
-/// How far apart two grids' origins are taken to be at most, along each axis, in voxels. Bodies
-/// whose boxes meet are nearer; this bounds a body deep under the ground, and damaged files.
-const FARTHEST: i32 = 46_000;
-
-/// A body's motion during one tick, along the world's axes.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Sweep {
-    /// What it turns about, in the world.
-    pub centre: Vec3,
-    pub shift: V,
-    /// The axis times the angle.
-    pub turn: V,
-}
-
-impl Sweep {
-    pub fn new(centre: Vec3, shift: Vec3, turn: Vec3) -> Self {
-        Self {
-            centre,
-            shift: V::length_of(shift),
-            turn: V::new(turn, TURN_PLACES),
-        }
-    }
-
-    /// The most that turning moves a point at `radius`.
-    #[inline]
-    pub fn rim(&self, radius: i64) -> i64 {
-        shr(self.turn.reach() * radius, TURN_PLACES)
-    }
-
-    #[inline]
-    fn shift_at(&self, point: Vec3) -> V {
-        if self.turn == V::ZERO {
-            return self.shift;
-        }
-        self.shift + self.turn.cross(bounded(point - self.centre), TURN_PLACES)
-    }
-}
-
-#[inline]
-pub(crate) fn bounded(offset: Vec3) -> V {
-    let farthest = Vec3::splat(Fx::from_int(FARTHEST));
-    V::length_of(offset.min(farthest).max(-farthest))
-}
-
-/// Where two bodies are. The ground's grid is taken to lie right under the first body's, so that
-/// numbers stay small however far from the origin it is.
-pub(crate) struct Placement {
-    origin: Vec3,
-    rotation: Q,
-    offset: V,
-    /// From the world's axes to the second body's.
-    into_second: M,
-}
-
-impl Placement {
-    pub fn poses(kernel: &Kernel<'_>, [first, second]: [Slot; 2]) -> [Pose; 2] {
-        let first = kernel.body_at(first).pose();
-        let under = Pose::at(Vec3 {
-            z: Fx::ZERO,
-            ..first.position
-        });
-        [
-            first,
-            if second == GROUND {
-                under
-            } else {
-                kernel.body_at(second).pose()
-            },
-        ]
-    }
-
-    #[inline]
-    pub fn of(kernel: &Kernel<'_>, bodies: [Slot; 2]) -> Self {
-        let [first, second] = Self::poses(kernel, bodies);
-        let turned = Q::new(second.rotation);
-        let into_second = turned.matrix().transposed();
-        Self {
-            origin: first.position,
-            rotation: Q::new(first.rotation).seen_from(turned),
-            offset: into_second.apply(bounded(first.position - second.position)),
-            into_second,
-        }
-    }
-
-    #[inline]
-    pub fn frame(&self, [first, second]: [&Sweep; 2]) -> Frame {
-        Frame {
-            rotation: self.rotation.matrix(),
-            offset: self.offset,
-            shift: self
-                .into_second
-                .apply(first.shift_at(self.origin) - second.shift_at(self.origin)),
-            turn: self.into_second.apply(first.turn - second.turn),
-        }
-    }
-
-    pub(in crate::physics) fn stance(&self, search: &Search<'_>) -> Stance {
-        let (middle, _) = middle_and_half(&search.first.bounds());
-        let sign = if self.rotation.0[3] < 0 { -1 } else { 1 };
-        Stance {
-            position: search.frame.place(middle).stored(),
-            rotation: self.rotation.0.map(|part| (sign * part) as i32),
-        }
-    }
-}
+pub(super) const TURN_PLACES: u32 = 22;
 
 #[inline]
 pub(super) fn middle_and_half(area: &VoxelBox) -> (V, V) {
@@ -130,12 +20,28 @@ pub(super) fn middle_and_half(area: &VoxelBox) -> (V, V) {
 pub(crate) struct Frame {
     pub rotation: M,
     offset: V,
-    /// How the point at `offset` moves during the tick, and how the rest turns about it.
+    /// One point, in the first grid and in the other.
+    pivot: [V; 2],
+    /// How that point moves during the tick, and how the rest turns about it.
     shift: V,
     turn: V,
+    /// At least the length of `turn`.
+    angle: i64,
 }
 
 impl Frame {
+    #[inline]
+    pub(super) fn new(rotation: M, pivot: [V; 2], shift: V, turn: V) -> Self {
+        Self {
+            rotation,
+            offset: pivot[1] - rotation.apply(pivot[0]),
+            pivot,
+            shift,
+            turn,
+            angle: turn.reach(),
+        }
+    }
+
     #[inline]
     pub fn place(&self, point: V) -> V {
         self.rotation.apply(point) + self.offset
@@ -149,12 +55,12 @@ impl Frame {
     /// How the point that was placed at `point` moves during the tick.
     #[inline]
     pub fn motion_at(&self, point: V) -> V {
-        self.shift + self.turn.cross(point - self.offset, TURN_PLACES)
+        self.shift + self.turn.cross(point - self.pivot[1], TURN_PLACES)
     }
 
     #[inline]
     pub fn rim(&self, radius: i64) -> i64 {
-        shr(self.turn.reach() * radius, TURN_PLACES)
+        shr(self.angle * radius, TURN_PLACES)
     }
 
     /// How far it turns during the tick, with 30 places.
@@ -163,14 +69,15 @@ impl Frame {
         self.turn.widest() << (30 - TURN_PLACES)
     }
 
+    #[inline]
     pub fn inverse(&self) -> Self {
-        let rotation = self.rotation.transposed();
-        Self {
+        let (rotation, [own, other]) = (self.rotation.transposed(), self.pivot);
+        Self::new(
             rotation,
-            offset: -rotation.apply(self.offset),
-            shift: -rotation.apply(self.motion_at(V::ZERO)),
-            turn: -rotation.apply(self.turn),
-        }
+            [other, own],
+            -rotation.apply(self.shift),
+            -rotation.apply(self.turn),
+        )
     }
 
     /// The corners of a box that holds `area` all through the tick.

@@ -8,32 +8,38 @@ mod candidates;
 mod cells;
 mod corner;
 mod crossing;
+mod desk;
 mod features;
 mod frame;
+mod meeting;
 mod outline;
+mod placement;
+mod sieve;
 
-use rubblestep_core::store::{Slice, Slot, sort_by_key};
-use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Kernel, Limits, VoxelBox};
+use rubblestep_core::store::{Slot, sort_by_key};
+use rubblestep_core::{BodyRef, BrickCoord, Kernel, VoxelBox};
 
-pub(crate) use frame::{Placement, Sweep, bounded, voxels_between};
+pub(super) use desk::{Desks, desks};
+pub(crate) use frame::voxels_between;
+pub(crate) use placement::bounded;
+pub(super) use placement::{Course, Placement, Sweep};
+pub(super) use sieve::ones;
 
 use super::Pools;
-use super::int::{UNIT, V};
-use super::pairs::{GROUND, Point, Stance};
+use super::int::UNIT;
+use super::lanes::Path;
+use super::pairs::{GROUND, Point};
 use candidates::{Candidate, Candidates};
-use cells::Cells;
 use corner::Corner;
-use crossing::{Crossings, MovedEdge};
-use features::Edge;
-use frame::Frame;
-use outline::{Outlines, Sieve, Versioned};
-
-/// The first body's edges are tested against the second's this many at a time.
-const EDGE_BATCH: u32 = 64;
+use frame::{Frame, middle_and_half};
+use meeting::Meeting;
+use outline::{Outlines, Versioned};
+use sieve::{Near, Sieve};
 
 /// What to look for. All geometry is worked out in the second body's grid.
 pub(super) struct Search<'k> {
     pub kernel: &'k Kernel<'k>,
+    pub path: Path,
     pub first: BodyRef<'k>,
     /// None for the ground.
     pub second: Option<BodyRef<'k>>,
@@ -42,8 +48,6 @@ pub(super) struct Search<'k> {
     pub frame: Frame,
     /// The most that any point of the first body moves against the second.
     pub travel: i64,
-    /// No point of the first body is farther from the middle of its box.
-    pub radius: i64,
     pub margin: i64,
     /// They may overlap in ways that leave no contacts, so it is worth looking inside.
     pub doubtful: bool,
@@ -55,43 +59,30 @@ pub(super) struct Search<'k> {
 }
 
 impl<'k> Search<'k> {
+    #[inline]
     pub fn new(
         kernel: &'k Kernel<'k>,
         pools: &Pools<'_>,
         [first, second]: [Slot; 2],
-        placement: &Placement,
-        sweeps: [&Sweep; 2],
+        placement: &Placement<'_>,
+        path: Path,
     ) -> Self {
         let versions = [first, second].map(|body| pools.versions[body]);
         let first = kernel.body_at(first);
-        let (frame, (middle, half)) = (
-            placement.frame(sweeps),
-            frame::middle_and_half(&first.bounds()),
-        );
-        let radius = half.reach();
         Self {
             kernel,
+            path,
             first,
             versions,
             second: (second != GROUND).then(|| kernel.body_at(second)),
-            travel: frame.motion_at(frame.place(middle)).reach() + frame.rim(radius),
-            frame,
-            radius,
+            travel: placement.travel,
+            frame: placement.frame(middle_and_half(&first.bounds()).0),
             margin: super::tuning::MARGIN,
             doubtful: false,
             buried: false,
             ground: false,
             first_yields: true,
         }
-    }
-
-    /// The most that any point of the first body has moved from one stance to the other.
-    pub fn drift(&self, then: &Stance, now: &Stance) -> i64 {
-        let turned: i64 = (0..4)
-            .map(|n| (i64::from(now.rotation[n]) - i64::from(then.rotation[n])).abs())
-            .sum();
-        let moved = V::from_stored(now.position) - V::from_stored(then.position);
-        moved.reach() + ((turned.min(UNIT) * self.radius) >> 29)
     }
 }
 
@@ -102,16 +93,11 @@ pub(super) struct Outcome {
     pub buried: bool,
 }
 
-rubblestep_core::carved! {
-    pub(super) struct Collider<'a>(limits: &Limits) {
-        /// The first body's bricks that may touch the second.
-        bricks: Slice<'a, BrickCoord> = (limits.bricks),
-        edges: Slice<'a, MovedEdge> = (EDGE_BATCH),
-        candidates: Candidates<'a> = (),
-        outlines: Outlines<'a> = (limits),
-        ..
-        bricks_len: usize,
-    }
+pub(super) struct Collider<'s> {
+    /// For the first body's bricks that may touch the second.
+    bricks: &'s mut [BrickCoord],
+    candidates: &'s mut Candidates,
+    outlines: Outlines<'s>,
 }
 
 impl Collider<'_> {
@@ -123,19 +109,21 @@ impl Collider<'_> {
             Some(second) => self.collide_bodies(search, second),
         };
         Outcome {
-            points: self.candidates.count(),
+            points: self.candidates.all().len(),
             near,
             buried,
         }
     }
 
-    /// The best of the contacts that were found, with the impulses of the `old` ones near them.
-    pub fn points<'p>(
+    /// Puts the best of the contacts that were found in `points`, with the impulses of the `old`
+    /// ones near them, and counts them.
+    pub fn choose(
         &mut self,
         search: &Search<'_>,
-        old: impl Iterator<Item = &'p Point>,
-    ) -> &[Point] {
-        self.candidates.finish(search, old)
+        old: impl Iterator<Item = Point>,
+        points: &mut [Point],
+    ) -> usize {
+        self.candidates.finish(search, old, points)
     }
 
     /// The share of the motion after which the first of the contacts would be `depth` deep, with
@@ -151,24 +139,6 @@ impl Collider<'_> {
             .unwrap_or(UNIT)
     }
 
-    /// Lists the first body's bricks in `area` that `near` accepts, in a defined order.
-    fn list_bricks(
-        &mut self,
-        body: BodyRef<'_>,
-        area: &VoxelBox,
-        near: impl Fn(BrickCoord) -> bool,
-    ) {
-        self.bricks_len = 0;
-        for coord in body
-            .bricks_in(area)
-            .filter(|&coord| near(coord) && body.bricks_at(coord).next().is_some())
-        {
-            self.bricks[self.bricks_len] = coord;
-            self.bricks_len += 1;
-        }
-        sort_by_key(&mut self.bricks[..self.bricks_len], |coord| coord);
-    }
-
     fn collide_with_ground(&mut self, search: &Search<'_>) -> bool {
         let Search {
             first,
@@ -180,22 +150,24 @@ impl Collider<'_> {
         if !reaches(&first.bounds()) {
             return false;
         }
-        self.list_bricks(*first, &first.bounds(), |coord| {
+        let bricks = list_bricks(self.bricks, *first, &first.bounds(), |coord| {
             reaches(&VoxelBox::of_brick(coord))
         });
         let own = Versioned {
             body: *first,
             version: search.versions[0],
         };
-        for &coord in &self.bricks[..self.bricks_len] {
-            for edge in self
-                .outlines
-                .of(own, coord)
-                .iter()
-                .filter(|edge| edge.axis() == 2)
-            {
-                for corner in Corner::ends_of(&edge.in_brick(coord), frame) {
-                    self.candidates.extend(corner.against_ground(search));
+        let (mut sieve, mut near) = (Sieve::new(frame, search.path), Near::NONE);
+        sieve.aim_under(margin + search.travel);
+        for &coord in bricks {
+            let outline = self.outlines.of(own, coord);
+            let mut rest = outline.corners();
+            sieve.start_brick(frame, coord);
+            while !rest.is_empty() {
+                sieve.sift(outline, &mut rest, &mut near);
+                for &corner in near.corners() {
+                    self.candidates
+                        .extend(Corner::new(corner, coord, frame).against_ground(search));
                 }
             }
         }
@@ -222,191 +194,40 @@ impl Collider<'_> {
         if area.is_empty() {
             return (false, false);
         }
-        self.list_bricks(*first, &area, |_| true);
-        let mut meeting = Meeting {
-            search,
-            back,
-            cells: [Cells::new(*first), Cells::new(second)],
-            sieves: [Sieve::new(frame), Sieve::new(&back)],
-            crossings: Crossings::default(),
-            stuck: false,
-        };
-        for index in 0..self.bricks_len {
-            if index == 0 || self.bricks[index] != self.bricks[index - 1] {
-                self.collide_brick(&mut meeting, self.bricks[index], &area);
-            }
+        let bricks = list_bricks(self.bricks, *first, &area, |_| true);
+        let mut meeting = Meeting::new(search, second, &back);
+        for same in bricks.chunk_by(|one, other| one == other) {
+            meeting.search_brick((same[0], &area), &mut self.outlines, self.candidates);
         }
         let suspect =
             meeting.stuck || search.buried || search.doubtful || self.candidates.are_at_odds();
         (
             true,
-            suspect
-                && buried::dig_out(
-                    &mut meeting,
-                    &self.bricks[..self.bricks_len],
-                    &mut self.outlines,
-                    &mut self.candidates,
-                ),
+            suspect && buried::dig_out(&mut meeting, bricks, &mut self.outlines, self.candidates),
         )
     }
-
-    fn collide_brick(&mut self, meeting: &mut Meeting<'_>, coord: BrickCoord, area: &VoxelBox) {
-        let Search {
-            first,
-            frame,
-            margin,
-            ..
-        } = meeting.search;
-        let second = meeting.cells[1].body;
-        let clipped = first.colliding_at(coord) & BrickMask::of_box(area, coord);
-        if clipped.is_empty() {
-            return;
-        }
-        let own = clipped.bounds(coord);
-        let reach = solid_within(second, &frame.cover(&own, *margin));
-        if reach.is_empty() {
-            return;
-        }
-        meeting.aim_sieves(coord, &own, &reach);
-        let mut done = 0;
-        loop {
-            let (outline, mut len) = (self.outlines.of(meeting.versioned(0), coord), 0);
-            let (corners_wanted, total) = (done == 0, outline.len());
-            for &edge in &outline[done..] {
-                done += 1;
-                if meeting.sieves[0].passes(edge) {
-                    let edge = edge.in_brick(coord);
-                    if edge.axis == 2 {
-                        meeting.test_first_corners(&edge, &mut self.candidates);
-                    }
-                    self.edges[len] = MovedEdge::new(&edge, frame);
-                    len += 1;
-                    if len == self.edges.len() {
-                        break;
-                    }
-                }
-            }
-            meeting.test_second(
-                &reach,
-                (&self.edges[..len], corners_wanted),
-                &mut self.outlines,
-                &mut self.candidates,
-            );
-            if done == total {
-                return;
-            }
-        }
-    }
 }
 
-/// The box round the voxels of `body` in `area`.
-fn solid_within(body: BodyRef<'_>, area: &VoxelBox) -> VoxelBox {
-    let area = area.intersection(&body.bounds());
-    area.bricks().fold(VoxelBox::default(), |around, coord| {
-        let solid = body.solid_at(coord) & BrickMask::of_box(&area, coord);
-        if solid.is_empty() {
-            around
-        } else {
-            around.union(&solid.bounds(coord))
-        }
-    })
-}
-
-/// Two bodies while they are searched.
-struct Meeting<'k> {
-    search: &'k Search<'k>,
-    /// The second body as seen from the first.
-    back: Frame,
-    cells: [Cells<'k>; 2],
-    /// For each body's edges.
-    sieves: [Sieve; 2],
-    crossings: Crossings,
-    /// A corner was found inside the other body with no face near.
-    stuck: bool,
-}
-
-impl<'k> Meeting<'k> {
-    fn versioned(&self, side: usize) -> Versioned<'k> {
-        Versioned {
-            body: self.cells[side].body,
-            version: self.search.versions[side],
-        }
+/// The bricks of `body` in `area`, which holds part of it, that `near` accepts; in a defined order.
+#[inline]
+fn list_bricks<'b>(
+    list: &'b mut [BrickCoord],
+    body: BodyRef<'_>,
+    area: &VoxelBox,
+    near: impl Fn(BrickCoord) -> bool,
+) -> &'b [BrickCoord] {
+    if let (1, Some(only)) = (body.brick_count(), BrickCoord::holding(area.min)) {
+        list[0] = only;
+        return &list[..1];
     }
-
-    /// Prepares for the voxels `own` of the first body, at `coord`, and `reach` of the second.
-    fn aim_sieves(&mut self, coord: BrickCoord, own: &VoxelBox, reach: &VoxelBox) {
-        let (frame, (middle, half)) = (&self.search.frame, frame::middle_and_half(own));
-        let margin = self.search.margin + frame.rim(half.reach());
-        self.sieves[0].aim(reach, frame.motion_at(frame.place(middle)), margin);
-        self.sieves[0].start_brick(frame, coord);
-        self.sieves[1].aim(own, self.back.motion_at(middle), margin);
+    let mut len = 0;
+    for coord in body
+        .bricks_in(area)
+        .filter(|&coord| near(coord) && body.bricks_at(coord).next().is_some())
+    {
+        list[len] = coord;
+        len += 1;
     }
-
-    fn test_first_corners(&mut self, edge: &Edge, candidates: &mut Candidates<'_>) {
-        let frame = &self.search.frame;
-        for corner in Corner::ends_of(edge, frame) {
-            self.stuck |= corner.probe(&mut self.cells[1], self.search.margin, &mut |touch| {
-                let normal = V::along(
-                    touch.face.axis(),
-                    if touch.face.is_positive() {
-                        UNIT
-                    } else {
-                        -UNIT
-                    },
-                );
-                candidates.add(Candidate::new(
-                    corner.point,
-                    normal,
-                    touch.separation,
-                    frame,
-                    [corner.voxel, touch.voxel],
-                ));
-            });
-        }
-    }
-
-    /// Tests the second body's edges in `reach` against `edges`, and perhaps its corners against
-    /// the first body's faces.
-    fn test_second(
-        &mut self,
-        reach: &VoxelBox,
-        (edges, corners): (&[MovedEdge], bool),
-        outlines: &mut Outlines<'_>,
-        candidates: &mut Candidates<'_>,
-    ) {
-        for coord in reach.bricks() {
-            self.sieves[1].start_brick(&self.back, coord);
-            for &edge in outlines.of(self.versioned(1), coord) {
-                if self.sieves[1].passes(edge) {
-                    let edge = edge.in_brick(coord);
-                    if corners && edge.axis == 2 {
-                        self.test_second_corners(&edge, candidates);
-                    }
-                    self.crossings.test(self.search, edges, &edge, candidates);
-                }
-            }
-        }
-    }
-
-    fn test_second_corners(&mut self, edge: &Edge, candidates: &mut Candidates<'_>) {
-        let frame = &self.search.frame;
-        for corner in Corner::ends_of(edge, &self.back) {
-            self.stuck |= corner.probe(&mut self.cells[0], self.search.margin, &mut |touch| {
-                let outward = frame.rotation.column(touch.face.axis());
-                let normal = if touch.face.is_positive() {
-                    -outward
-                } else {
-                    outward
-                };
-                let on_face = corner.own_point + normal.scaled(touch.separation);
-                candidates.add(Candidate::new(
-                    on_face,
-                    normal,
-                    touch.separation,
-                    frame,
-                    [touch.voxel, corner.voxel],
-                ));
-            });
-        }
-    }
+    sort_by_key(&mut list[..len], |coord| coord);
+    &list[..len]
 }

@@ -1,467 +1,376 @@
-//! Contact constraints, in 32-bit values with 64-bit products.
+//! Contact constraints, in 32-bit lanes with 64-bit products. Each lane is one pair of bodies, the
+//! lighter first. A point that a lane does not have is all zeros, and does nothing.
 
-use core::array::from_fn;
-
-use bytemuck::{Pod, Zeroable};
-use rubblestep_core::store::Slot;
-use rubblestep_core::{Fx, Kernel, Vec3};
-
-use super::heft::weight_impulse;
-use super::member::{Member, Moving, RESPONSE_PLACES, TRAVEL_PLACES};
-use crate::physics::Pools;
-use crate::physics::collide::{Placement, bounded};
-use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, V, VOXEL, narrow, shr};
-use crate::physics::tuning::{BEARABLE_LOAD, BLOW, BOUNCE_THRESHOLD, PUSH_OUT, Pace};
+use super::member::{Moving, Six, TRAVEL_PLACES};
+use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, narrow};
+use crate::physics::lanes::{Lanes, Products, dot, inverse_root, lane_struct};
+use crate::physics::tuning::{BOUNCE_THRESHOLD, PUSH_OUT, Pace};
 
 /// Binary places of a [`Row`].
-pub(super) const ROW_PLACES: u32 = 20;
-/// Keeps entries of rows, impulses and speeds so small that sums of their products fit.
-const LARGEST: i64 = 1 << 29;
+pub(super) const ROW_PLACES: u32 = 16;
+/// Keeps impulses so small that their sums fit.
+pub(super) const LARGEST: i32 = 1 << 29;
+/// Binary places of friction and restitution.
+const SURFACE_PLACES: u32 = 12;
 
 /// How one direction at one point depends on the bodies' velocities: the direction itself, then
 /// the factors of the first body's `u`, then of the second's. It is also how they respond.
-type Row = [i32; 9];
+pub(super) type Row<L> = [[L; 3]; 3];
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct ContactPair {
-    pub slot: Slot,
-    /// The members' indices.
-    pub ends: [u32; 2],
-    pub len: u32,
-    /// The lighter body's mass over each one's own, with 30 places.
-    weights: [i32; 2],
-    /// 1 if one of them cannot be pushed, else 0.
-    against_fixed: u32,
-    bounces: u16,
-    resting: u16,
-    /// The lighter body's mass.
-    pub grams: u64,
-    /// What the points' `arm`s start from.
-    pub origin: Vec3,
+lane_struct! {
+    /// What the points of a pair share.
+    pub(super) struct Link {
+        /// The members' indices.
+        ends[2],
+        /// The first's mass over the second's, and over the sum of both; with 30 places.
+        weight,
+        split,
+        /// Masks: the second cannot be pushed; both are at rest; the island takes a blow; a point
+        /// will bounce.
+        fixed,
+        resting,
+        blow,
+        bounces,
+    }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct ContactPoint {
-    /// The normal and two tangents.
-    pub rows: [Row; 3],
-    /// The impulse that changes the speed by 1 along the normal and along a tangent; 30 places.
-    masses: [i32; 2],
-    pub impulses: [i32; 3],
-    /// At the start of the tick, and now.
-    first_gap: i32,
-    pub gap: i32,
-    friction: i32,
-    restitution: i32,
-    /// How fast the bodies came together at the start of the tick.
-    pub approach: i32,
-    /// The normal impulses of all sub-steps so far.
-    pub total: i32,
-    /// The normal impulse that it came into the tick with.
-    carried: i32,
-    /// The normal impulse that restitution has added. It is not carried into the next tick.
-    pub bounce: i32,
-    pub arm: [i32; 3],
-}
-
-/// The two bodies of a pair, held in registers while its points are solved.
-pub(super) struct Ends<'m> {
-    pub velocities: [[i32; 6]; 2],
-    pub travels: [&'m [i32; 6]; 2],
+lane_struct! {
+    pub(super) struct Contact {
+        /// The normal and two tangents.
+        rows[3][3][3],
+        /// The impulse that changes the speed by 1 along the normal and along a tangent; 30 places.
+        masses[2],
+        impulses[3],
+        /// At the start of the tick, and now.
+        first_gap,
+        gap,
+        friction,
+        restitution,
+        /// How fast the bodies came together at the start of the tick.
+        approach,
+        /// The normal impulses of all sub-steps so far.
+        total,
+        /// The normal impulse that it came into the tick with.
+        carried,
+        /// The normal impulse that restitution has added. It is not carried into the next tick.
+        bounce,
+    }
 }
 
 /// The tick's [`Pace`] in the solver's formats.
 pub(super) struct Stiffness {
     /// With 32 places.
-    pub substep: i64,
-    substep_rate: i64,
-    /// With 16 and 30 places; by `against_fixed`.
-    rate: [i64; 2],
-    firmness: [i64; 2],
+    pub substep: i32,
+    substep_rate: i32,
+    /// The widest gap whose closing speed fits.
+    widest_gap: i32,
+    /// With 16 and 30 places; between moving bodies, and against what cannot be pushed.
+    rate: [i32; 2],
+    firmness: [i32; 2],
 }
 
 impl Stiffness {
     pub fn new(pace: &Pace) -> Self {
+        let substep_rate = pace.substep_rate as i32;
         Self {
-            substep: pace.substep.to_bits(),
-            substep_rate: pace.substep_rate.into(),
-            rate: pace.contact.map(|soft| narrow(soft.rate, 16)),
-            firmness: pace.contact.map(|soft| narrow(soft.firmness, UNIT_PLACES)),
+            substep: pace.substep.to_bits() as i32,
+            substep_rate,
+            widest_gap: (LARGEST / substep_rate) << (TRAVEL_PLACES - LENGTH_PLACES),
+            rate: pace.contact.map(|soft| narrow(soft.rate, 16) as i32),
+            firmness: pace
+                .contact
+                .map(|soft| narrow(soft.firmness, UNIT_PLACES) as i32),
         }
     }
 
-    /// The speed that closes `gap` in one sub-step.
+    /// The speed that closes `gap` in one sub-step, if it is open.
     #[inline(always)]
-    fn closing(&self, gap: i32) -> i64 {
-        (i64::from(gap) * self.substep_rate) >> (TRAVEL_PLACES - LENGTH_PLACES)
+    fn closing<L: Lanes>(&self, gap: L) -> L {
+        (gap.within(0, self.widest_gap) >> (TRAVEL_PLACES - LENGTH_PLACES))
+            * L::splat(self.substep_rate)
     }
 }
 
-/// The share of an impulse, counted in the lighter body's mass, that goes to each body.
-pub(super) fn weights(grams: [u64; 2]) -> (u64, [i64; 2]) {
-    let lighter = grams
+/// How two bodies move against each other: the difference of their `v`, and each one's `u`.
+pub(super) struct Relative<L> {
+    parts: Row<L>,
+    /// Whether the second bodies stand still, so that their part can be left out.
+    still: bool,
+}
+
+#[inline(always)]
+fn gather<L: Lanes>(moving: &[Moving], indices: &L, of: impl Fn(&Moving) -> &Six) -> [[L; 3]; 2] {
+    let half =
+        |lane: usize, half: usize| &of(&moving[indices.words()[lane] as usize]).as_chunks().0[half];
+    let [x, y, z, a] = L::gather(
+        #[inline(always)]
+        |lane| half(lane, 0),
+    );
+    let [b, c, ..] = L::gather(
+        #[inline(always)]
+        |lane| half(lane, 1),
+    );
+    [[x, y, z], [a, b, c]]
+}
+
+#[inline(always)]
+fn scatter<L: Lanes>(moving: &mut [Moving], indices: &L, [[x, y, z], [a, b, c]]: [[L; 3]; 2]) {
+    for (half, columns) in [[x, y, z, a], [b, c, L::zero(), L::zero()]]
         .into_iter()
-        .filter(|&grams| grams != 0)
-        .min()
-        .unwrap_or(1);
-    let weight = |own: u64| match own {
-        0 => 0,
-        _ if own == lighter => UNIT,
-        _ => {
-            let spare = 31u32.saturating_sub(own.leading_zeros());
-            (((lighter >> spare) << UNIT_PLACES) / (own >> spare)) as i64
-        }
-    };
-    (lighter, grams.map(weight))
-}
-
-/// Two directions across `normal`. They jump only where its z passes −0.35, which no face of a
-/// body at rest is likely to stand at, so friction carries over from tick to tick.
-#[inline]
-fn tangents(normal: V) -> [V; 2] {
-    let [x, y, z] = normal.0;
-    let sign = if z > -7 * UNIT / 20 { 1 } else { -1 };
-    let factor = -(UNIT << UNIT_PLACES) / (sign * UNIT + z);
-    let product = |a: i64, b: i64| shr(shr(a * b, UNIT_PLACES) * factor, UNIT_PLACES);
-    let xy = product(x, y);
-    [
-        V([UNIT + sign * product(x, x), sign * xy, -sign * x]),
-        V([xy, sign * UNIT + product(y, y), -y]),
-    ]
-}
-
-#[inline]
-fn bound(value: i64) -> i64 {
-    value.clamp(-LARGEST, LARGEST)
-}
-
-/// `impulses` that were counted in one mass, counted in another. When that is smaller, a load has
-/// gone, and they grow no further than an ordinary load would make them.
-#[inline]
-fn recounted(impulses: [i32; 3], [old, new]: [u64; 2], pace: &Pace) -> [i32; 3] {
-    let impulses = impulses.map(|impulse| bound(impulse.into()));
-    let factor = if old == new || old == 0 {
-        UNIT
-    } else if old < new {
-        weights([old, new]).1[1]
-    } else {
-        let ordinary = (2 * BEARABLE_LOAD * weight_impulse(pace)) as i64;
-        let most = (ordinary * UNIT / V(impulses).widest().max(1)).clamp(UNIT, 4 * UNIT);
-        (UNIT * UNIT / weights([old, new]).1[0].max(1)).min(most)
-    };
-    V(impulses).scaled(factor).stored()
-}
-
-pub(super) fn prepare(
-    kernel: &Kernel<'_>,
-    pools: &Pools<'_>,
-    (slot, ends): (Slot, [u32; 2]),
-    (members, moving): (&[Member], &[Moving]),
-    pace: &Pace,
-    out: &mut [ContactPoint],
-) -> ContactPair {
-    let fixed;
-    let (first, second) = match ends.map(|index| index as usize) {
-        [0, second] => {
-            fixed = Member::fixed(Placement::poses(kernel, pools.pairs.table[slot].bodies)[0]);
-            (&fixed, &members[second])
-        }
-        [first, 0] => {
-            fixed = Member::fixed(Placement::poses(kernel, pools.pairs.table[slot].bodies)[1]);
-            (&members[first], &fixed)
-        }
-        [first, second] => (&members[first], &members[second]),
-    };
-    let (grams, weights) = weights([first.grams, second.grams]);
-    let apart = bounded(first.pose.position - second.pose.position);
-    let velocities = ends.map(|index| moving[index as usize].velocity);
-    let (mut len, mut bounces) = (0, false);
-    for (point, prepared) in pools.pairs.points(slot).zip(out) {
-        let (arm, normal) = (
-            first.rotation.apply(V::from_stored(point.anchor)),
-            second.rotation.apply(V::from_stored(point.normal)),
+        .enumerate()
+    {
+        L::scatter(
+            columns,
+            #[inline(always)]
+            |lane, row| {
+                moving[indices.words()[lane] as usize]
+                    .velocity
+                    .as_chunks_mut()
+                    .0[half] = row;
+            },
         );
-        let arms = [arm - first.arm, arm + apart - second.arm];
-        let [across, along] = tangents(normal);
-        let rows =
-            [normal, across, along].map(|direction| row(direction, arms, [first, second], ends));
-        let resistance = rows.each_ref().map(|row| resistance(row, weights));
-        let gap =
-            (normal.dot(arm + apart) - i64::from(point.level)).clamp(-4 * VOXEL, 1000 * VOXEL);
-        let approach = -speed(&rows[0], &velocities);
-        bounces |= point.restitution != 0 && approach > BOUNCE_THRESHOLD;
-        let impulses = recounted(point.impulses, [pools.pairs.table[slot].grams, grams], pace);
-        *prepared = ContactPoint {
-            rows,
-            // One mass for both tangents, so that friction is the same in every direction.
-            masses: [resistance[0], resistance[1].max(resistance[2])]
-                .map(|own| ((UNIT << ROW_PLACES) / own) as i32),
-            impulses,
-            first_gap: (gap << (TRAVEL_PLACES - LENGTH_PLACES)) as i32,
-            gap: (gap << (TRAVEL_PLACES - LENGTH_PLACES)) as i32,
-            friction: point.friction.into(),
-            restitution: point.restitution.into(),
-            approach: approach as i32,
-            total: 0,
-            carried: impulses[0],
-            bounce: 0,
-            arm: arm.stored(),
-        };
-        len += 1;
-    }
-    ContactPair {
-        slot,
-        ends,
-        len,
-        weights: weights.map(|weight| weight as i32),
-        against_fixed: (first.grams == 0 || second.grams == 0).into(),
-        bounces: bounces.into(),
-        resting: pools.pairs.table[slot]
-            .bodies
-            .into_iter()
-            .all(|body| pools.motions[body].is_resting())
-            .into(),
-        grams,
-        origin: first.pose.position,
     }
 }
 
-#[inline(always)]
-fn row(direction: V, arms: [V; 2], members: [&Member; 2], ends: [u32; 2]) -> Row {
-    let turning = |side: usize| {
-        if ends[side] == 0 {
-            return V::ZERO;
-        }
-        let torque = arms[side].cross(direction, UNIT_PLACES);
-        V(members[side].response.0.map(|row| {
-            bound(shr(
-                row.wide_dot(torque),
-                RESPONSE_PLACES + LENGTH_PLACES - ROW_PLACES,
-            ))
-        }))
-    };
-    let parts = [
-        direction.shr(UNIT_PLACES - ROW_PLACES),
-        turning(0),
-        -turning(1),
-    ];
-    from_fn(|n| parts[n / 3][n % 3] as i32)
-}
-
-/// How much an impulse of 1 changes the speed along `row`; at least 1, with the row's places.
-#[inline(always)]
-fn resistance(row: &Row, weights: [i64; 2]) -> i64 {
-    let own = |start: usize| {
-        let turning = V(from_fn(|axis| row[start + axis].into()));
-        (1 << ROW_PLACES) + (turning.wide_dot(turning) >> ROW_PLACES)
-    };
-    (own(3) * (weights[0] >> 10) + own(6) * (weights[1] >> 10)) >> (UNIT_PLACES - 10)
-}
-
-/// How fast the bodies part along `row`; or, given their travels, how far they have.
-#[inline(always)]
-fn speed(row: &Row, [first, second]: &[[i32; 6]; 2]) -> i64 {
-    along(row, first, second)
-}
-
-#[inline(always)]
-fn along(row: &Row, first: &[i32; 6], second: &[i32; 6]) -> i64 {
-    let mut sum = 0i64;
-    for axis in 0..3 {
-        sum += i64::from(row[axis]) * i64::from(first[axis].wrapping_sub(second[axis]))
-            + i64::from(row[3 + axis]) * i64::from(first[3 + axis])
-            + i64::from(row[6 + axis]) * i64::from(second[3 + axis]);
-    }
-    bound(shr(sum, ROW_PLACES))
-}
-
-/// Gives the bodies `impulses` along `rows`.
-#[inline(always)]
-fn apply<const N: usize>(
-    pair: &ContactPair,
-    rows: &[Row; N],
-    impulses: [i64; N],
-    velocities: &mut [[i32; 6]; 2],
-) {
-    for (side, velocity) in velocities.iter_mut().enumerate() {
-        if pair.weights[side] == 0 {
-            continue;
-        }
-        let weight = i64::from(pair.weights[side]);
-        let shares = if weight == UNIT {
-            impulses
+impl<L: Lanes> Relative<L> {
+    /// Also gives the second bodies' `v`.
+    #[inline(always)]
+    pub fn new(
+        link: &Link<L>,
+        moving: &[Moving],
+        still: bool,
+        of: impl Fn(&Moving) -> &Six + Copy,
+    ) -> (Self, [L; 3]) {
+        let [mut linear, first] = gather(moving, &link.ends[0], of);
+        let [others, second] = if still {
+            [[L::zero(); 3]; 2]
         } else {
-            impulses.map(|impulse| shr(impulse * weight, UNIT_PLACES))
-        };
-        let change = |entry: usize| {
-            shr(
-                (0..N).map(|n| shares[n] * i64::from(rows[n][entry])).sum(),
-                ROW_PLACES,
-            ) as i32
+            gather(moving, &link.ends[1], of)
         };
         for axis in 0..3 {
-            velocity[axis] = if side == 0 {
-                velocity[axis].wrapping_add(change(axis))
-            } else {
-                velocity[axis].wrapping_sub(change(axis))
-            };
-            velocity[3 + axis] = velocity[3 + axis].wrapping_add(change(3 + 3 * side + axis));
+            linear[axis] = linear[axis] - others[axis];
         }
-    }
-}
-
-impl ContactPair {
-    pub fn may_bounce(&self) -> bool {
-        self.bounces != 0
-    }
-}
-
-impl ContactPoint {
-    /// Whether its bodies will strike hard within the tick.
-    pub fn takes_blow(&self, pace: &Pace) -> bool {
-        let closing =
-            (i64::from(self.gap) * i64::from(pace.tick_rate)) >> (TRAVEL_PLACES - LENGTH_PLACES);
-        i64::from(self.approach) > BLOW.max(closing)
-    }
-
-    /// What to start the next tick with. The impulses that stop a blow are not needed again, and
-    /// would throw the bodies apart if the points that balanced them have changed by then.
-    #[inline]
-    pub fn lasting_impulses(&self, after_blow: bool) -> [i32; 3] {
-        if !after_blow || self.impulses[0] <= self.carried {
-            return self.impulses;
-        }
-        V::from_stored(self.impulses)
-            .scaled(i64::from(self.carried.max(0)) * UNIT / i64::from(self.impulses[0].max(1)))
-            .stored()
-    }
-
-    /// The change of impulse that would bring the bodies' speed of parting to `-allowed`.
-    #[inline(always)]
-    fn wanted(&self, ends: &Ends<'_>, allowed: i64) -> i64 {
-        -shr(
-            i64::from(self.masses[0]) * bound(speed(&self.rows[0], &ends.velocities) + allowed),
-            UNIT_PLACES,
+        (
+            Self {
+                parts: [linear, first, second],
+                still,
+            },
+            others,
         )
     }
 
+    /// How fast the bodies part along `row`; or, for their travels, how far they have.
     #[inline(always)]
-    fn press(&mut self, pair: &ContactPair, change: i64, ends: &mut Ends<'_>) {
-        let old = i64::from(self.impulses[0]);
-        let new = (old + change).clamp(0, LARGEST);
-        if new != old {
-            self.impulses[0] = new as i32;
-            apply(pair, &[self.rows[0]], [new - old], &mut ends.velocities);
+    pub fn along(&self, row: &Row<L>) -> L::Wide {
+        let first = dot(&row[0], &self.parts[0]) + dot(&row[1], &self.parts[1]);
+        if self.still {
+            first
+        } else {
+            first + dot(&row[2], &self.parts[2])
         }
     }
 
     #[inline(always)]
-    fn rub(&mut self, pair: &ContactPair, ends: &mut Ends<'_>) {
-        let [pressure, old @ ..] = self.impulses.map(i64::from);
-        if (pressure, old) == (0, [0; 2]) {
+    fn add<const N: usize>(&mut self, part: usize, rows: &[Row<L>; N], shares: &[L; N]) {
+        for (axis, own) in self.parts[part].iter_mut().enumerate() {
+            let mut sum = rows[0][part][axis].times(shares[0]);
+            for n in 1..N {
+                sum = sum + rows[n][part][axis].times(shares[n]);
+            }
+            *own = *own + sum.round(ROW_PLACES);
+        }
+    }
+}
+
+/// The bodies of a batch, held in registers while its points are solved.
+pub(super) struct Ends<'l, L> {
+    link: &'l Link<L>,
+    velocity: Relative<L>,
+    /// The difference of the bodies' `v` at the start, and the second's.
+    start: [[L; 3]; 2],
+}
+
+impl<'l, L: Lanes> Ends<'l, L> {
+    #[inline(always)]
+    pub fn new(link: &'l Link<L>, moving: &[Moving], still: bool) -> Self {
+        let (velocity, second) = Relative::new(link, moving, still, |own| &own.velocity);
+        Self {
+            link,
+            start: [velocity.parts[0], second],
+            velocity,
+        }
+    }
+
+    /// What cannot be pushed has no weight, so it gets back what it had.
+    #[inline(always)]
+    pub fn put_back(self, moving: &mut [Moving]) {
+        let ([mut first, first_u, second_u], [start, mut second]) =
+            (self.velocity.parts, self.start);
+        if !self.velocity.still {
+            for axis in 0..3 {
+                let change = (first[axis] - start[axis]).times(self.link.split);
+                second[axis] = second[axis] - change.round(UNIT_PLACES);
+                first[axis] = first[axis] + second[axis];
+            }
+            scatter(moving, &self.link.ends[1], [second, second_u]);
+        }
+        scatter(moving, &self.link.ends[0], [first, first_u]);
+    }
+
+    /// Gives the bodies `impulses` along `rows`.
+    #[inline(always)]
+    fn apply<const N: usize>(&mut self, rows: &[Row<L>; N], impulses: [L; N]) {
+        let (mut seconds, mut both) = (impulses, impulses);
+        if !self.velocity.still {
+            for n in 0..N {
+                seconds[n] = impulses[n].times(self.link.weight).round(UNIT_PLACES);
+                both[n] = impulses[n] + seconds[n];
+            }
+            self.velocity.add(2, rows, &seconds);
+        }
+        self.velocity.add(0, rows, &both);
+        self.velocity.add(1, rows, &impulses);
+    }
+
+    /// By how much the bodies part faster than `-allowed` at `contact`.
+    #[inline(always)]
+    fn excess(&self, contact: &Contact<L>, allowed: L) -> L {
+        self.velocity.along(&contact.rows[0]).round_up(ROW_PLACES) + allowed
+    }
+
+    /// Takes the normal impulse from `old` to `new`.
+    #[inline(always)]
+    fn press(&mut self, contact: &Contact<L>, old: L, new: L) {
+        // Among many lanes, one nearly always changes.
+        if L::WIDTH > 1 || !(new - old).is_zero() {
+            self.apply(core::array::from_ref(&contact.rows[0]), [new - old]);
+        }
+    }
+
+    /// Friction, in the lanes of `mask`.
+    #[inline(always)]
+    fn rub(&mut self, contact: &mut Contact<L>, mask: L) {
+        let ([pressure, old @ ..], [_, rows @ ..]) = (contact.impulses, &contact.rows);
+        if ((pressure | old[0] | old[1]) & mask).is_zero() {
             return;
         }
-        let [_, rows @ ..] = &self.rows;
-        let mut new: [i64; 2] = from_fn(|n| {
-            old[n]
-                - shr(
-                    i64::from(self.masses[1]) * speed(&rows[n], &ends.velocities),
-                    UNIT_PLACES,
-                )
-        });
-        let (most, squared) = (
-            bound((pressure * i64::from(self.friction)) >> 12),
-            new[0] * new[0] + new[1] * new[1],
-        );
-        if squared > most * most {
-            // Read as a number with 32 places, its inverse root is 2⁴⁸ over the length.
-            let share = (most * Fx::from_bits(squared).inv_sqrt().to_bits()) >> (48 - UNIT_PLACES);
-            new = new.map(|impulse| shr(impulse * share, UNIT_PLACES));
+        let mut new = old;
+        for n in 0..2 {
+            let speed = self.velocity.along(&rows[n]).round(ROW_PLACES) & mask;
+            new[n] = old[n] - speed.times(contact.masses[1]).round(UNIT_PLACES);
         }
-        (self.impulses[1], self.impulses[2]) = (new[0] as i32, new[1] as i32);
-        apply(
-            pair,
-            rows,
-            [new[0] - old[0], new[1] - old[1]],
-            &mut ends.velocities,
-        );
+        let most = pressure.min(L::splat(LARGEST >> 4)).times(contact.friction);
+        new = within_circle(new, most.round_up(SURFACE_PLACES), mask);
+        (contact.impulses[1], contact.impulses[2]) = (new[0], new[1]);
+        self.apply(rows, [new[0] - old[0], new[1] - old[1]]);
     }
-}
 
-#[inline(always)]
-pub(super) fn warm_start(pair: &ContactPair, points: &mut [ContactPoint], ends: &mut Ends<'_>) {
-    for point in points.iter().filter(|point| point.impulses != [0; 3]) {
-        apply(
-            pair,
-            &point.rows,
-            point.impulses.map(i64::from),
-            &mut ends.velocities,
-        );
+    #[inline(always)]
+    pub fn warm_start(&mut self, contacts: &[Contact<L>]) {
+        for contact in contacts {
+            let [pressure, across, along] = contact.impulses;
+            if !(pressure | across | along).is_zero() {
+                self.apply(&contact.rows, contact.impulses);
+            }
+        }
     }
-}
 
-/// Lets gaps close no faster than they may, and pushes overlap out softly.
-#[inline(always)]
-pub(super) fn push(
-    pair: &ContactPair,
-    points: &mut [ContactPoint],
-    ends: &mut Ends<'_>,
-    stiffness: &Stiffness,
-) {
-    let kind = pair.against_fixed as usize % 2;
-    let (rate, firmness) = (stiffness.rate[kind], stiffness.firmness[kind]);
-    for point in &mut *points {
-        let change = if point.gap > 0 {
-            point.wanted(ends, stiffness.closing(point.gap))
-        } else {
-            let rigid = point.wanted(
-                ends,
-                shr(i64::from(point.gap) * rate, TRAVEL_PLACES).max(-PUSH_OUT),
+    /// Lets gaps close no faster than they may, and pushes overlap out softly; in the lanes of `mask`.
+    #[inline(always)]
+    pub fn push(&mut self, contacts: &mut [Contact<L>], stiffness: &Stiffness, mask: L) {
+        let (fixed, Stiffness { rate, firmness, .. }) = (self.link.fixed, stiffness);
+        let rate = fixed.select(L::splat(rate[1]), L::splat(rate[0]));
+        let firmness = fixed.select(L::splat(firmness[1]), L::splat(firmness[0]));
+        for contact in &mut *contacts {
+            let (open, old) = (contact.gap.above(L::zero()), contact.impulses[0]);
+            let out = contact
+                .gap
+                .times(rate)
+                .round_up(TRAVEL_PLACES)
+                .max(L::splat(-PUSH_OUT as i32));
+            let excess = self.excess(contact, open.select(stiffness.closing(contact.gap), out));
+            let firmness = open.select(L::splat(UNIT as i32), firmness);
+            let mass = contact.masses[0].times(firmness).round_up(UNIT_PLACES);
+            let new = (old.times(firmness) - excess.times(mass)).round_up(UNIT_PLACES);
+            contact.impulses[0] = mask.select(new.within(0, LARGEST), old);
+            self.press(contact, old, contact.impulses[0]);
+        }
+        // Between bodies at rest the warm start has all the friction, and the relaxing pass trims it.
+        let rubbing = self.link.resting.select(L::zero(), mask);
+        if !rubbing.is_zero() {
+            for contact in contacts {
+                self.rub(contact, rubbing);
+            }
+        }
+    }
+
+    /// Takes back the speed that pushing out gave.
+    #[inline(always)]
+    pub fn relax(&mut self, contacts: &mut [Contact<L>], stiffness: &Stiffness) {
+        for contact in &mut *contacts {
+            let (excess, old) = (
+                self.excess(contact, stiffness.closing(contact.gap)),
+                contact.impulses[0],
             );
-            shr(
-                rigid * firmness - i64::from(point.impulses[0]) * (UNIT - firmness),
-                UNIT_PLACES,
-            )
-        };
-        point.press(pair, change, ends);
+            let new =
+                (old - excess.times(contact.masses[0]).round_up(UNIT_PLACES)).within(0, LARGEST);
+            contact.impulses[0] = new;
+            contact.total = contact.total.min(L::splat(i32::MAX - LARGEST)) + new;
+            self.press(contact, old, new);
+        }
+        for contact in contacts {
+            self.rub(contact, L::splat(-1));
+        }
     }
-    // Between bodies at rest the warm start has all the friction, and the relaxing pass trims it.
-    if pair.resting == 0 {
-        points.iter_mut().for_each(|point| point.rub(pair, ends));
+
+    #[inline(always)]
+    pub fn bounce(&mut self, contacts: &mut [Contact<L>]) {
+        for contact in contacts {
+            let struck = contact.may_bounce() & contact.total.above(L::zero());
+            let rebound = contact
+                .approach
+                .times(contact.restitution)
+                .round_up(SURFACE_PLACES);
+            let (excess, old) = (self.excess(contact, L::zero() - rebound), contact.bounce);
+            let new = old - excess.times(contact.masses[0]).round_up(UNIT_PLACES);
+            contact.bounce = new.within(0, LARGEST) & struck;
+            self.press(contact, old, contact.bounce);
+        }
     }
 }
 
-/// Takes back the speed that pushing out gave.
+impl<L: Lanes> Contact<L> {
+    #[inline(always)]
+    pub fn may_bounce(&self) -> L {
+        self.restitution.above(L::zero()) & self.approach.above(L::splat(BOUNCE_THRESHOLD as i32))
+    }
+
+    /// Works out the gap from how far the bodies have travelled.
+    #[inline(always)]
+    pub fn measure(&mut self, travel: &Relative<L>) {
+        self.gap = self.first_gap + travel.along(&self.rows[0]).round_up(ROW_PLACES);
+    }
+}
+
+/// `impulses`, shortened to `radius` in those lanes of `mask` where they are longer.
 #[inline(always)]
-pub(super) fn relax(
-    pair: &ContactPair,
-    points: &mut [ContactPoint],
-    ends: &mut Ends<'_>,
-    stiffness: &Stiffness,
-) {
-    for point in &mut *points {
-        point.gap =
-            point.first_gap + along(&point.rows[0], ends.travels[0], ends.travels[1]) as i32;
-        point.press(
-            pair,
-            point.wanted(ends, stiffness.closing(point.gap.max(0))),
-            ends,
-        );
-        point.total = point.total.saturating_add(point.impulses[0]);
+fn within_circle<L: Lanes>(mut impulses: [L; 2], radius: L, mask: L) -> [L; 2] {
+    let sizes = [impulses[0].abs(), impulses[1].abs()];
+    let doubtful = sizes[0].above(radius - sizes[1]) & mask;
+    if doubtful.bits() == 0 {
+        return impulses;
     }
-    points.iter_mut().for_each(|point| point.rub(pair, ends));
-}
-
-pub(super) fn bounce(pair: &ContactPair, points: &mut [ContactPoint], ends: &mut Ends<'_>) {
-    let struck = |point: &&mut ContactPoint| {
-        point.restitution != 0 && i64::from(point.approach) > BOUNCE_THRESHOLD && point.total > 0
-    };
-    for point in points.iter_mut().filter(struck) {
-        let rebound = (i64::from(point.approach) * i64::from(point.restitution)) >> 12;
-        let old = i64::from(point.bounce);
-        let new = (old + point.wanted(ends, -rebound)).clamp(0, LARGEST);
-        point.bounce = new as i32;
-        apply(pair, &[point.rows[0]], [new - old], &mut ends.velocities);
+    // The larger part is brought to between 1/2 and 1, with 15 places.
+    let up = sizes[0].max(sizes[1]).max(L::splat(1)).leading_zeros() - L::splat(1);
+    let parts = [sizes[0].shl_each(up) >> 16, sizes[1].shl_each(up) >> 16];
+    let squared = parts[0] * parts[0] + parts[1] * parts[1];
+    let halvings = (squared >> 30) & L::splat(1);
+    let inverse = inverse_root((squared >> 15).shr_each(halvings << 1));
+    for n in 0..2 {
+        let most = radius
+            .times((parts[n] * inverse).shr_each(halvings))
+            .round_up(29);
+        impulses[n] = doubtful.select(sizes[n].min(most).flipped(impulses[n] >> 31), impulses[n]);
     }
+    impulses
 }

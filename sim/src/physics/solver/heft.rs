@@ -11,15 +11,37 @@ use rubblestep_core::Kernel;
 use rubblestep_core::store::Slot;
 
 use super::Solver;
-use super::contact::weights;
+
 use crate::physics::Pools;
-use crate::physics::int::{Q, UNIT, V, VOXEL, narrow};
-use crate::physics::island::Island;
-use crate::physics::pairs::{GROUND, Pair};
+use crate::physics::int::{Q, UNIT, UNIT_PLACES, V, VOXEL, narrow};
+use crate::physics::island::{Island, Islands};
+use crate::physics::pairs::{GROUND, Pair, Point};
 use crate::physics::tuning::{BEARABLE_LOAD, BEARABLE_PULL, BOUNCE_THRESHOLD, Pace};
 
 /// The most light bodies in a row that are braced against one blow.
 const BRACED: usize = 6;
+
+/// The lesser of two masses, of which 0 stands for one that cannot be pushed.
+#[inline]
+pub(super) fn lighter(grams: [u64; 2]) -> u64 {
+    let [first, second] = grams.map(|own| own.wrapping_sub(1));
+    first.min(second).wrapping_add(1).max(1)
+}
+
+/// The share of an impulse, counted in the lighter body's mass, that goes to each body.
+#[inline]
+pub(super) fn weights(grams: [u64; 2]) -> (u64, [i64; 2]) {
+    let lighter = lighter(grams);
+    let weight = |own: u64| match own {
+        0 => 0,
+        _ if own == lighter => UNIT,
+        _ => {
+            let spare = 31u32.saturating_sub(own.leading_zeros());
+            (((lighter >> spare) << UNIT_PLACES) / (own >> spare)) as i64
+        }
+    };
+    (lighter, grams.map(weight))
+}
 
 /// What the Earth's gravity adds to a velocity in one sub-step.
 pub(super) fn weight_impulse(pace: &Pace) -> u64 {
@@ -73,14 +95,17 @@ fn pushes<'p>(
         kernel.body_at(second).pose().rotation
     })
     .matrix();
-    pools.pairs.points(side / 2).map(move |point| {
-        let normal = rotation.apply(V::from_stored(point.normal));
-        if side.is_multiple_of(2) {
-            normal
-        } else {
-            -normal
-        }
-    })
+    pools
+        .pairs
+        .points(side / 2)
+        .map(move |Point { site: point, .. }| {
+            let normal = rotation.apply(V::from_stored(point.normal));
+            if side.is_multiple_of(2) {
+                normal
+            } else {
+                -normal
+            }
+        })
 }
 
 impl Solver<'_> {
@@ -88,15 +113,15 @@ impl Solver<'_> {
         &mut self,
         kernel: &Kernel<'_>,
         pools: &Pools<'_>,
-        island: &Island<'_>,
+        (islands, island): (&Islands<'_>, &Island),
         pace: &Pace,
     ) {
-        let masses = self.members[1..self.members_len]
-            .iter()
-            .map(|member| member.grams);
+        let masses = island
+            .members(islands)
+            .map(|(index, _)| self.members[index].grams);
         let most = masses.max().unwrap_or(0) / BEARABLE_LOAD;
         let light = |&(_, &body): &(usize, &Slot)| (1..most).contains(&pools.inertias[body].grams);
-        for (index, &body) in (1..).zip(island.bodies()).filter(light) {
+        for (index, &body) in island.members(islands).filter(light) {
             let (needed, held) = need(kernel, pools, body, pace);
             self.make_heavier(index, needed.min(most));
             // Were it to follow the load down as fast as up, the two would swing against each other.
@@ -116,9 +141,9 @@ impl Solver<'_> {
                 self.moving[index].slow(weights([before, now]).1[1]);
             }
         }
-        for (_, &body) in (1..).zip(island.bodies()).filter(light) {
+        for (_, &body) in island.members(islands).filter(light) {
             for side in pools.pairs.sides_of(body) {
-                self.brace(kernel, pools, island, (body, side));
+                self.brace(kernel, pools, islands, (body, side));
             }
         }
     }
@@ -137,7 +162,7 @@ impl Solver<'_> {
         &mut self,
         kernel: &Kernel<'_>,
         pools: &Pools<'_>,
-        island: &Island<'_>,
+        islands: &Islands<'_>,
         (body, side): (Slot, Slot),
     ) {
         let striker = pools.pairs.opposite(side);
@@ -146,7 +171,7 @@ impl Solver<'_> {
         {
             return;
         }
-        let velocity = self.moving[island.index_of(striker) as usize].velocity;
+        let velocity = self.moving[islands.index_of(striker) as usize].velocity;
         let [linear, turning] =
             [0, 3].map(|start| V(from_fn(|axis| velocity[start + axis].into())));
         let Some(blow) = pushes(kernel, pools, side)
@@ -171,7 +196,7 @@ impl Solver<'_> {
             if !(1..grams).contains(&pools.inertias[backing].grams) {
                 return row[..len]
                     .iter()
-                    .for_each(|&light| self.make_heavier(island.index_of(light) as usize, grams));
+                    .for_each(|&light| self.make_heavier(islands.index_of(light) as usize, grams));
             }
             row[len % BRACED] = backing;
         }

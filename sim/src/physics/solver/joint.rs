@@ -8,11 +8,11 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::Slot;
 use rubblestep_core::{Fx, Kernel, Mat3, Pose, Quat, Vec3};
 
-use super::contact::weights;
-use super::member::{Member, Moving, halves};
+use super::heft::weights;
+use super::member::{Member, Moving, halves, six};
 use crate::physics::inertia::{over_mass, times_mass};
 use crate::physics::int::{LENGTH_PLACES, UNIT_PLACES, V, widen};
-use crate::physics::island::Island;
+use crate::physics::island::Islands;
 use crate::physics::joint::JointCache;
 use crate::physics::tuning::{Pace, Softness};
 use crate::physics::{JointKind, JointRecord, Pools};
@@ -138,13 +138,13 @@ impl SolverJoint {
         &mut self,
         kernel: &Kernel<'_>,
         pools: &Pools<'_>,
-        (joint, island): (Slot, &Island<'_>),
+        (joint, islands): (Slot, &Islands<'_>),
         members: &[Member],
         pace: &Pace,
     ) {
         let (record, bodies) = (&pools.joints[joint], Pools::joint_bodies(kernel, joint));
         let (ends, places) = (
-            bodies.map(|body| island.index_of(body)),
+            bodies.map(|body| islands.index_of(body)),
             JointGeometry::ends(kernel, record, joint),
         );
         let (grams, weights) = weights(ends.map(|index| members[index as usize].grams));
@@ -161,7 +161,7 @@ impl SolverJoint {
         // When the mass that they are counted in falls, so has the load.
         let cache = &pools.joint_caches[joint];
         let recount = widen(
-            super::contact::weights([cache.grams.max(1).min(grams), grams]).1[1],
+            super::heft::weights([cache.grams.max(1).min(grams), grams]).1[1],
             UNIT_PLACES,
         );
         *self = Self {
@@ -291,11 +291,7 @@ impl SolverJoint {
 
     fn write_back(&self, velocities: &[[Vec3; 2]; 2], moving: &mut [Moving]) {
         for (index, [linear, angular]) in self.ends.into_iter().zip(velocities) {
-            let halves = [
-                V::length_of(*linear).stored(),
-                V::length_of(*angular).stored(),
-            ];
-            moving[index as usize].velocity = core::array::from_fn(|n| halves[n / 3][n % 3]);
+            moving[index as usize].set_velocity(six(*linear, *angular));
         }
     }
 

@@ -7,8 +7,8 @@ use rubblestep_core::store::Slot;
 use rubblestep_core::{Fx, Kernel, Mat3, Pose, Quat, Vec3};
 
 use super::Solver;
-use super::contact::Stiffness;
-use crate::physics::int::{LENGTH_PLACES, M, Q, UNIT_PLACES, V, VOXEL, shr};
+use crate::physics::int::{LENGTH_PLACES, M, Q, UNIT, UNIT_PLACES, V, VOXEL, shr};
+use crate::physics::lanes::{Lanes, Products, Task};
 use crate::physics::motion::limited;
 use crate::physics::tuning::{MAX_SPEED, MAX_SPIN, Pace, ROCKING_DRAG, ROCKING_SPEED};
 use crate::physics::{Inertia, MotionRecord, Pools};
@@ -17,24 +17,48 @@ use crate::physics::{Inertia, MotionRecord, Pools};
 pub(super) const TRAVEL_PLACES: u32 = 20;
 /// Binary places of `L⁻¹`, whose entries are below 2.5.
 pub(super) const RESPONSE_PLACES: u32 = 28;
-/// Slower bodies are not worth precessing: the square of the angle in a tick.
-const PRECESSION_FROM: Fx = Fx::from_ratio(1, 1 << 16);
+/// Slower bodies are not worth precessing: the square of the angle in a tick, in flight and when
+/// touching something.
+const PRECESSION_FROM: [Fx; 2] = [Fx::from_ratio(1, 1 << 16), Fx::from_ratio(1, 1 << 8)];
 
-/// What changes within the tick. Each array is `v` along the world's axes and then `u`.
+/// `v` along the world's axes, then `u`, then two zeros that make it fill a vector.
+pub(super) type Six = [i32; 8];
+
+/// What changes within the tick.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Moving {
-    pub velocity: [i32; 6],
-    pub travel: [i32; 6],
+    pub velocity: Six,
+    pub travel: Six,
     /// What gravity and forces add in a sub-step.
-    gain: [i32; 6],
+    gain: Six,
+    /// What the velocity would be without the contacts of this sub-step.
+    untouched: Six,
 }
 
 impl Moving {
+    pub fn start(&mut self) {
+        self.untouched = self.velocity;
+    }
+
+    /// A change that no contact makes.
+    pub fn set_velocity(&mut self, new: Six) {
+        self.untouched = from_fn(|n| {
+            self.untouched[n]
+                .wrapping_add(new[n])
+                .wrapping_sub(self.velocity[n])
+        });
+        self.velocity = new;
+    }
+
+    /// Starts a sub-step. The contacts' impulses are those that the last one ended with, so
+    /// applying them again is to repeat what they did to the velocity.
     #[inline]
     pub fn accelerate(&mut self) {
-        for (velocity, gain) in self.velocity.iter_mut().zip(self.gain) {
-            *velocity = velocity.saturating_add(gain);
+        for n in 0..self.velocity.len() {
+            let borne = self.velocity[n].wrapping_sub(self.untouched[n]);
+            self.untouched[n] = self.velocity[n].wrapping_add(self.gain[n]);
+            self.velocity[n] = self.untouched[n].wrapping_add(borne);
         }
     }
 
@@ -51,16 +75,73 @@ impl Moving {
             .gain
             .map(|gain| shr(i64::from(gain) * share, UNIT_PLACES) as i32);
     }
+}
+
+/// Moves bodies on by a `substep`, which has 32 places.
+pub(super) struct Advancing<'m> {
+    pub moving: &'m mut [Moving],
+    pub substep: i32,
+}
+
+impl Task for Advancing<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        const FASTEST: i32 = MAX_SPEED * VOXEL as i32;
+        for Moving {
+            velocity,
+            travel,
+            untouched,
+            ..
+        } in self.moving
+        {
+            for at in 0..6usize.div_ceil(L::WIDTH) {
+                let at = at * L::WIDTH;
+                let old = L::load(&velocity[at..]);
+                let new = old.within(-FASTEST, FASTEST);
+                let step = new
+                    .times(L::splat(self.substep))
+                    .round(32 + LENGTH_PLACES - TRAVEL_PLACES);
+                new.store(&mut velocity[at..]);
+                (L::load(&untouched[at..]) + new - old).store(&mut untouched[at..]);
+                (L::load(&travel[at..]) + step).store(&mut travel[at..]);
+            }
+        }
+    }
+}
+
+/// The three rows of a matrix, each followed by one part of a vector.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct Affine(pub [[i32; 4]; 3]);
+
+impl Affine {
+    pub const IDENTITY: Self = Self([
+        [UNIT as i32, 0, 0, 0],
+        [0, UNIT as i32, 0, 0],
+        [0, 0, UNIT as i32, 0],
+    ]);
 
     #[inline]
-    pub fn advance(&mut self, stiffness: &Stiffness) {
-        const FASTEST: i32 = MAX_SPEED * VOXEL as i32;
-        for (velocity, travel) in self.velocity.iter_mut().zip(&mut self.travel) {
-            *velocity = (*velocity).clamp(-FASTEST, FASTEST);
-            *travel += shr(
-                i64::from(*velocity) * stiffness.substep,
-                32 + LENGTH_PLACES - TRAVEL_PLACES,
-            ) as i32;
+    pub fn new(matrix: &M, vector: V) -> Self {
+        Self(from_fn(|row| {
+            let V([x, y, z]) = matrix.0[row];
+            [x as i32, y as i32, z as i32, vector[row] as i32]
+        }))
+    }
+
+    #[inline]
+    fn column(&self, index: usize) -> V {
+        V::from_stored(self.0.map(|row| row[index]))
+    }
+
+    #[inline]
+    fn widen(&self, places: u32) -> Mat3 {
+        Mat3 {
+            rows: self
+                .0
+                .map(|[x, y, z, _]| V::from_stored([x, y, z]).widen(places)),
         }
     }
 }
@@ -70,63 +151,86 @@ impl Moving {
 #[repr(C)]
 pub(super) struct Member {
     pub pose: Pose,
-    pub rotation: M,
-    /// From the grid's origin to the centre of mass, along the world's axes.
-    pub arm: V,
+    /// Its rotation, and the way from the grid's origin to the centre of mass along the world's axes.
+    pub grid: Affine,
     /// Takes a torque for each unit of mass, along the world's axes, to what it adds to `u`.
-    pub response: M,
+    pub response: Affine,
     /// 0 if nothing can push it.
     pub grams: u64,
     /// `u` as the body came into the tick.
-    start: Vec3,
+    start: [i32; 3],
+    /// Its place among the islands of the group.
+    pub island: u32,
+    resting: u32,
+    touching: u32,
 }
 
-fn six(linear: Vec3, angular: Vec3) -> [i32; 6] {
-    let halves = [
-        V::length_of(linear).stored(),
-        V::length_of(angular).stored(),
-    ];
-    from_fn(|n| halves[n / 3][n % 3])
+/// Each part is kept to a quarter of the range, so that sums of a few fit.
+#[inline]
+pub(super) fn six(linear: Vec3, angular: Vec3) -> Six {
+    let [[x, y, z], [a, b, c]] = [linear, angular].map(|half| {
+        V::length_of(half)
+            .0
+            .map(|part| part.clamp(-1 << 29, 1 << 29) as i32)
+    });
+    [x, y, z, a, b, c, 0, 0]
 }
 
-pub(super) fn halves(six: &[i32; 6], places: u32) -> [Vec3; 2] {
+pub(super) fn halves(six: &Six, places: u32) -> [Vec3; 2] {
     [0, 3].map(|start| V(from_fn(|axis| six[start + axis].into())).widen(places))
 }
 
 impl Member {
-    /// One that cannot move.
-    #[inline]
-    pub fn fixed(pose: Pose) -> Self {
+    /// Member 0, which stands for all that never moves.
+    pub fn still() -> Self {
         Self {
-            pose,
-            rotation: Q::new(pose.rotation).matrix(),
+            resting: 1,
             ..Self::zeroed()
         }
     }
 
+    #[inline]
+    pub fn is_resting(&self) -> bool {
+        self.resting != 0
+    }
+
     pub fn new(kernel: &Kernel<'_>, pools: &Pools<'_>, body: Slot, pace: &Pace) -> (Self, Moving) {
         let (inertia, motion) = (&pools.inertias[body], &pools.motions[body]);
-        let mut member = Self::fixed(kernel.body_at(body).pose());
-        member.arm = member.rotation.apply(V::length_of(inertia.centre));
-        member.grams = inertia.grams;
-        let mut twist = Vec3::ZERO;
+        let (pose, touching) = (
+            kernel.body_at(body).pose(),
+            pools.pairs.touches_anything(body),
+        );
+        let rotation = Q::new(pose.rotation).matrix();
+        let mut member = Self {
+            pose,
+            grid: Affine::new(&rotation, rotation.apply(V::length_of(inertia.centre))),
+            grams: inertia.grams,
+            resting: motion.is_resting().into(),
+            touching: touching.into(),
+            ..Self::zeroed()
+        };
+        let (mut u, mut twist) = (Vec3::ZERO, Vec3::ZERO);
         if !motion.is(MotionRecord::LOCKED) {
-            member.response = M(inertia
+            let response = inertia
                 .inverse_root
                 .rows
-                .map(|row| member.rotation.apply(V::new(row, RESPONSE_PLACES))));
-            member.start = member.u_of(inertia, motion.spin);
-            twist = member.u_of(inertia, motion.twist * pace.substep);
+                .map(|row| rotation.apply(V::new(row, RESPONSE_PLACES)));
+            member.response = Affine::new(&M(response), V::ZERO);
+            u = limited(member.u_of(inertia, motion.spin), MAX_SPEED);
+            member.start = V::length_of(u).stored();
+            if motion.twist != Vec3::ZERO {
+                twist = member.u_of(inertia, motion.twist * pace.substep);
+            }
         }
         // The implicit midpoint rule: half a step backward Euler now, and half a step forward later.
-        let mut u = limited(member.start, MAX_SPEED);
-        if inertia.is_dynamic() && precesses(motion.spin, pace) {
+
+        if inertia.is_dynamic() && member.precesses(motion.spin, pace) {
             let half = pace.tick * Fx::HALF;
             u = inertia.precessed(u, inertia.precessed(u, u, half), half);
         }
         let rising = motion.velocity.dot(pace.gravity) <= Fx::ZERO;
         let rocking = rising && inertia.is_dynamic() && u.dot(u) < ROCKING_SPEED * ROCKING_SPEED;
-        if rocking && pools.pairs.touches_anything(body) {
+        if rocking && touching {
             twist -= u * (ROCKING_DRAG * pace.substep);
         }
         let gain = six(pools.acceleration(body, pace) * pace.substep, twist);
@@ -134,38 +238,45 @@ impl Member {
             member,
             Moving {
                 velocity: six(motion.velocity, u),
-                travel: [0; 6],
                 gain,
+                ..Moving::zeroed()
             },
         )
     }
 
     #[inline]
     fn u_of(&self, inertia: &Inertia, spin: Vec3) -> Vec3 {
-        if spin == Vec3::ZERO {
-            return Vec3::ZERO;
-        }
         inertia.root.transpose() * (self.matrix().transpose() * spin)
     }
 
     #[inline]
     fn matrix(&self) -> Mat3 {
-        Mat3 {
-            rows: self.rotation.0.map(|row| row.widen(UNIT_PLACES)),
-        }
+        self.grid.widen(UNIT_PLACES)
     }
 
     /// Takes a torque for each unit of mass to what it adds to `u`. Its transpose takes `u` to a spin.
     #[inline]
     pub fn wide_response(&self) -> Mat3 {
-        Mat3 {
-            rows: self.response.0.map(|row| row.widen(RESPONSE_PLACES)),
-        }
+        self.response.widen(RESPONSE_PLACES)
     }
 
     #[inline]
     pub fn centre(&self) -> Vec3 {
-        self.pose.position + self.arm.widen(LENGTH_PLACES)
+        self.pose.position + self.grid.column(3).widen(LENGTH_PLACES)
+    }
+
+    /// The spin or turn that a `u` with `places` stands for.
+    #[inline]
+    fn angle_of(&self, u: V, places: u32) -> Vec3 {
+        V(from_fn(|axis| self.response.column(axis).wide_dot(u)))
+            .shr(RESPONSE_PLACES + places - 32)
+            .widen(32)
+    }
+
+    #[inline]
+    fn precesses(&self, spin: Vec3, pace: &Pace) -> bool {
+        let turn = spin * pace.tick;
+        turn.dot(turn) > PRECESSION_FROM[self.touching as usize % 2]
     }
 
     /// Its centre and rotation as they are part of the way through the tick.
@@ -180,11 +291,6 @@ impl Member {
             crate::physics::island::turned(self.pose.rotation, turn),
         )
     }
-}
-
-fn precesses(spin: Vec3, pace: &Pace) -> bool {
-    let turn = spin * pace.tick;
-    turn.dot(turn) > PRECESSION_FROM
 }
 
 /// What a tick did to a body, along the world's axes.
@@ -207,23 +313,22 @@ impl Solver<'_> {
         pace: &Pace,
     ) -> Solved {
         let (member, moving) = (&self.members[index as usize], &self.moving[index as usize]);
-        let ([velocity, mut u], [shift, travel]) = (
+        let ([velocity, u], [shift, _]) = (
             halves(&moving.velocity, LENGTH_PLACES),
             halves(&moving.travel, TRAVEL_PLACES),
         );
-        let (matrix, back) = (member.matrix(), inertia.inverse_root.transpose());
+        let turning = |six: &Six| V(from_fn(|axis| six[3 + axis].into()));
         let turn = limited(
-            matrix * (back * travel),
+            member.angle_of(turning(&moving.travel), TRAVEL_PLACES),
             (MAX_SPIN as u32).div_ceil(pace.tick_rate) as i32,
         );
         // From the change, so that rounding does not wear down a spin that nothing touches.
-        let start = V::length_of(member.start).widen(LENGTH_PLACES);
-        let mut spin = motion.spin + matrix * (back * (u - start));
-        if precesses(spin, pace) {
-            let before = u;
-            u = inertia.precessed(u, u, pace.tick * Fx::HALF);
+        let change = turning(&moving.velocity) - V::from_stored(member.start);
+        let mut spin = motion.spin + member.angle_of(change, LENGTH_PLACES);
+        if member.precesses(spin, pace) {
+            let change = inertia.precessed(u, u, pace.tick * Fx::HALF) - u;
             // `u` is in the body's own axes, which have turned meanwhile.
-            spin += matrix * (back * (u - before));
+            spin += member.wide_response().transpose() * change;
             spin = crate::physics::island::turned(Quat::IDENTITY, turn).rotate(spin);
         }
         let heft = if member.grams == inertia.grams {

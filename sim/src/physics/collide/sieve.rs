@@ -1,0 +1,333 @@
+//! Picks out, many at a time, the features that are worth an exact test.
+//!
+//! Numbers here are coarse, and every comparison leaves room for that.
+
+use core::array::from_fn;
+use core::ops::Range;
+
+use rubblestep_core::{BrickCoord, VoxelBox};
+
+use super::features::{Feature, Features};
+use super::frame::Frame;
+use super::outline::Outline;
+use crate::physics::int::{LENGTH_PLACES, UNIT_PLACES, V, VOXEL};
+use crate::physics::lanes::{Lanes, Path, Task};
+use crate::physics::tuning::EDGE_SLACK;
+
+/// Binary places of lengths and directions, so that their products fit 32 bits.
+const PLACES: u32 = 10;
+/// Covers the rounding of a place.
+const SLACK: i64 = VOXEL / 32;
+/// No point of a brick is farther from its origin along any axis.
+const BRICK_REACH: i64 = 15 * VOXEL;
+/// Features are sifted this many at a time, whatever the lanes.
+const CHUNK: usize = 32;
+/// The most that are kept at a time.
+pub(super) const BATCH: usize = 2 * CHUNK;
+
+#[inline(always)]
+fn coarse(length: i64) -> i32 {
+    (length >> (LENGTH_PLACES - PLACES)) as i32
+}
+
+/// The indices of the bits that are set.
+#[inline]
+pub(in crate::physics) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        index
+    })
+}
+
+/// Features that have passed a sieve: edges, and then corners.
+pub(super) struct Near {
+    features: [Feature; BATCH],
+    edges: usize,
+    len: usize,
+}
+
+impl Near {
+    pub const NONE: Self = Self {
+        features: [Feature::NONE; BATCH],
+        edges: 0,
+        len: 0,
+    };
+
+    pub fn edges(&self) -> &[Feature] {
+        &self.features[..self.edges]
+    }
+
+    pub fn corners(&self) -> &[Feature] {
+        &self.features[self.edges..self.len]
+    }
+}
+
+/// Tells which features of one body come near a box in the other's grid during the tick.
+pub(super) struct Sieve {
+    path: Path,
+    /// Each of the first grid's axes in the other's.
+    steps: [[i32; 3]; 3],
+    corners: [V; 2],
+    /// Twice the way from the box's middle to the brick's origin, and the box's size.
+    origin: [i32; 3],
+    size: [i32; 3],
+}
+
+impl Sieve {
+    #[inline]
+    pub fn new(frame: &Frame, path: Path) -> Self {
+        let half = 1 << (UNIT_PLACES - PLACES - 1);
+        let step = |axis| {
+            frame
+                .rotation
+                .column(axis)
+                .0
+                .map(|part| ((part + half) >> (UNIT_PLACES - PLACES)) as i32)
+        };
+        Self {
+            path,
+            steps: from_fn(step),
+            corners: [V::ZERO; 2],
+            origin: [0; 3],
+            size: [0; 3],
+        }
+    }
+
+    /// Sets the box, which the features near it pass by `motion`, give or take `margin`.
+    #[inline]
+    pub fn aim(&mut self, area: &VoxelBox, motion: V, margin: i64) {
+        let (low, high, margin) = (V::corner(area.min), V::corner(area.max), margin + SLACK);
+        self.corners = [
+            V(from_fn(|axis| low[axis] - margin - motion[axis].max(0))),
+            V(from_fn(|axis| high[axis] + margin - motion[axis].min(0))),
+        ];
+    }
+
+    /// Makes the box all that lies under `height`.
+    pub fn aim_under(&mut self, height: i64) {
+        const FAR: i64 = 1 << 40;
+        self.corners = [V([-FAR; 3]), V([FAR, FAR, height + SLACK])];
+    }
+
+    /// Sets the brick that the features are of.
+    #[inline]
+    pub fn start_brick(&mut self, frame: &Frame, coord: BrickCoord) {
+        let origin = frame.place(V::corner(coord.origin()));
+        let [low, high] = self.corners.map(|corner| {
+            (corner - origin)
+                .0
+                .map(|part| coarse(part.clamp(-BRICK_REACH, BRICK_REACH)))
+        });
+        self.origin = from_fn(|axis| -low[axis] - high[axis]);
+        self.size = from_fn(|axis| high[axis] - low[axis]);
+    }
+
+    /// Fills `near` from the front of `rest`, a range of `outline`, and takes that off.
+    #[inline]
+    pub fn sift(&self, outline: Outline<'_>, rest: &mut Range<usize>, near: &mut Near) {
+        self.path.run(Sifting {
+            sieve: self,
+            outline,
+            rest,
+            near,
+        });
+    }
+
+    /// For each of the other's edges `seconds`, in its brick at `coords[1]`, one bit for each of
+    /// `firsts` that may cross it within `margin`.
+    #[inline]
+    pub fn pair(
+        &self,
+        frame: &Frame,
+        (coords, margin): ([BrickCoord; 2], i64),
+        [firsts, seconds]: [&Near; 2],
+        partners: &mut [u64],
+    ) {
+        let origin = frame.place(V::corner(coords[0].origin()));
+        let middle = origin + frame.rotation.apply(V([4 * VOXEL; 3]));
+        let half_way = frame.motion_at(middle).shr(1);
+        let mut play = half_way.reach() + frame.rim(7 * VOXEL) + 2 * SLACK;
+        let mut origin = origin + half_way - V::corner(coords[1].origin());
+        if play.max(origin.widest()) > 200 * VOXEL {
+            // Too fast for these numbers, so let all pass.
+            (origin, play) = (V::ZERO, 200 * VOXEL);
+        }
+        self.path.run(Pairing {
+            steps: &self.steps,
+            origin: origin.0.map(|part| 2 * coarse(part)),
+            play: 2 * coarse(play),
+            gaps: [VOXEL + play, margin + play].map(|gap| (2 * coarse(gap)) << PLACES),
+            firsts,
+            seconds: seconds.edges(),
+            partners,
+        });
+    }
+}
+
+/// Twice the middles of `features` along one axis of the other grid.
+#[inline(always)]
+fn placed<L: Lanes>(
+    features: &Features<L>,
+    steps: &[[i32; 3]; 3],
+    origin: &[i32; 3],
+    axis: usize,
+) -> L {
+    let mut sum = L::splat(origin[axis]);
+    for (&along, step) in features.twice_middle.iter().zip(steps) {
+        sum = sum + along * L::splat(step[axis]);
+    }
+    sum
+}
+
+struct Sifting<'t> {
+    sieve: &'t Sieve,
+    outline: Outline<'t>,
+    rest: &'t mut Range<usize>,
+    near: &'t mut Near,
+}
+
+impl Task for Sifting<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let Self {
+            sieve:
+                Sieve {
+                    steps,
+                    origin,
+                    size,
+                    ..
+                },
+            outline,
+            rest,
+            near,
+        } = self;
+        let (words, mut edges, mut len) = (bytemuck::cast_slice(outline.features), 0, 0);
+        while rest.start < rest.end && len <= BATCH - CHUNK {
+            let (count, mut passed) = (rest.len().min(CHUNK), 0);
+            for step in 0..count.div_ceil(L::WIDTH) {
+                let features = Features::new(L::load(&words[rest.start + step * L::WIDTH..]));
+                let mut beyond = L::splat(i32::MIN);
+                for axis in 0..3 {
+                    let lean = features.by_axis([
+                        steps[0][axis].abs(),
+                        steps[1][axis].abs(),
+                        steps[2][axis].abs(),
+                    ]);
+                    let room = features.len * lean + L::splat(size[axis]);
+                    beyond = beyond.max(placed(&features, steps, origin, axis).abs() - room);
+                }
+                passed |= L::splat(1).above(beyond).bits() << (step * L::WIDTH);
+            }
+            for index in ones(u64::from(passed) & ((1 << count) - 1)) {
+                near.features[len % BATCH] = outline.features[rest.start + index];
+                edges += usize::from(rest.start + index < outline.edges().end);
+                len += 1;
+            }
+            rest.start += count;
+        }
+        (near.edges, near.len) = (edges, len);
+    }
+}
+
+/// Lengths are doubled here, since middles are.
+struct Pairing<'t> {
+    steps: &'t [[i32; 3]; 3],
+    origin: [i32; 3],
+    /// How far an edge may be, during the tick, from where it is half-way.
+    play: i32,
+    /// The deepest overlap and the widest gap, with twice the places.
+    gaps: [i32; 2],
+    firsts: &'t Near,
+    seconds: &'t [Feature],
+    partners: &'t mut [u64],
+}
+
+/// Edges of the first body, in the second's grid.
+struct Moved<L> {
+    twice_middle: [L; 3],
+    direction: [L; 3],
+    len: L,
+    /// For each axis of the second: how far the perpendicular `direction × axis` leans into each of
+    /// the edge's two faces, at the least and at the most.
+    leans: [[L; 2]; 3],
+}
+
+impl Pairing<'_> {
+    #[inline(always)]
+    fn moved<L: Lanes>(&self, at: usize) -> Moved<L> {
+        let edges = Features::new(L::load(bytemuck::cast_slice(&self.firsts.features[at..])));
+        let mut moved = Moved {
+            twice_middle: [L::zero(); 3],
+            direction: [L::zero(); 3],
+            len: edges.len,
+            leans: [[L::zero(); 2]; 3],
+        };
+        for axis in 0..3 {
+            let [x, y, z] = [
+                self.steps[0][axis],
+                self.steps[1][axis],
+                self.steps[2][axis],
+            ];
+            moved.twice_middle[axis] = placed(&edges, self.steps, &self.origin, axis);
+            moved.direction[axis] = edges.by_axis([x, y, z]);
+            let first = edges.by_axis([-z, -x, -y]).flipped(edges.sides[0]);
+            let second = edges.by_axis([y, z, x]).flipped(edges.sides[1]);
+            moved.leans[axis] = [first.min(second), first.max(second)];
+        }
+        moved
+    }
+
+    /// The tests of `crossing.rs`, multiplied through by the sine between the edges or its square.
+    #[inline(always)]
+    fn may_cross<L: Lanes>(&self, first: &Moved<L>, second: Feature) -> L {
+        const LEAN: i32 = (EDGE_SLACK >> (UNIT_PLACES - PLACES)) as i32 + 2;
+        let (axis, sides, middle) = (second.axis(), second.sides(), second.twice_middle());
+        let (mut apart, mut direction) = (first.twice_middle, first.direction);
+        for (n, own) in [axis, [1, 2, 0][axis], [2, 0, 1][axis]]
+            .into_iter()
+            .enumerate()
+        {
+            apart[n] = first.twice_middle[own] - L::splat(i32::from(middle[own]) << PLACES);
+            direction[n] = first.direction[own];
+        }
+        let ([w, u, v], [cosine, du, dv]) = (apart, direction);
+        let squared_sine = (du * du + dv * dv) >> PLACES;
+        let along_first = (du * u + dv * v) >> PLACES;
+        let along_second = (w * squared_sine - cosine * along_first) >> PLACES;
+        let beyond = (along_first.abs() - first.len * squared_sine)
+            .max(along_second.abs() - L::splat(second.len().into()) * squared_sine);
+
+        let out = [
+            dv.flipped(L::splat(i32::from(sides[0]) - 1)),
+            du.flipped(L::splat(-i32::from(sides[1]))),
+        ];
+        let [least, most] = first.leans[axis];
+        let (gap, [deepest, widest]) = (dv * u - du * v, self.gaps);
+        let along = least.min(out[0]).min(out[1]).above(L::splat(-LEAN))
+            & gap.within(-deepest, widest).equals(gap);
+        let against = L::splat(LEAN).above(most.max(out[0]).max(out[1]))
+            & gap.within(-widest, deepest).equals(gap);
+        L::splat(self.play).above(beyond) & (along | against)
+    }
+}
+
+impl Task for Pairing<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let count = self.firsts.edges;
+        for step in 0..count.div_ceil(L::WIDTH) {
+            let (at, moved) = (step * L::WIDTH, self.moved::<L>(step * L::WIDTH));
+            let present = u64::MAX >> (BATCH - count);
+            for (index, &second) in self.seconds.iter().enumerate() {
+                let earlier = if step == 0 { 0 } else { self.partners[index] };
+                self.partners[index] =
+                    earlier | u64::from(self.may_cross(&moved, second).bits()) << at & present;
+            }
+        }
+    }
+}

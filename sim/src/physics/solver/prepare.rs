@@ -1,0 +1,314 @@
+//! Turns the points of a batch of pairs into constraints.
+
+use bytemuck::Zeroable;
+use rubblestep_core::Kernel;
+
+use super::contact::{Contact, LARGEST, Link, ROW_PLACES, Relative, Row};
+use super::heft::{weight_impulse, weights};
+use super::member::{Affine, Member, Moving, RESPONSE_PLACES, TRAVEL_PLACES};
+use super::schedule::Entry;
+use crate::physics::Pools;
+use crate::physics::collide::Placement;
+use crate::physics::int::{LENGTH_PLACES, Q, UNIT, UNIT_PLACES, V, VOXEL};
+use crate::physics::lanes::{Lanes, Products, WIDEST, cross, dot, inverse, transform};
+use crate::physics::pairs::{GROUND, Site};
+use crate::physics::tuning::{BEARABLE_LOAD, BLOW, Pace};
+
+/// Binary places of how much an impulse changes a speed.
+const RESISTANCE_PLACES: u32 = 12;
+/// Keeps the entries of rows so small that this fits.
+const LONGEST_LEVER: i32 = 256 << ROW_PLACES;
+/// Keeps the sum of an arm and the way between two grids within 32 bits. Bodies whose boxes meet
+/// are nearer; this bounds one that is deep under the ground.
+const FARTHEST: i64 = 30_000 * VOXEL;
+
+/// All that preparing reads.
+pub(super) struct Sources<'s> {
+    pub kernel: &'s Kernel<'s>,
+    pub pools: &'s Pools<'s>,
+    pub members: &'s [Member],
+    pub moving: &'s [Moving],
+    pub pace: &'s Pace,
+}
+
+/// What is worked out for one pair alone. All zeros for an empty lane.
+#[derive(Clone, Copy, Zeroable)]
+struct Setting {
+    /// The members' indices, the lighter first; and the link's weight and split.
+    link: [i32; 4],
+    /// Masks: `fixed`, `resting`, and whether the lighter is the pair's second. Then its points.
+    flags: [i32; 4],
+    /// From the second grid's origin to the first's.
+    apart: [i32; 4],
+    /// The rotation of the end that is no member, if there is one.
+    still: Affine,
+    /// The mass that the impulses were counted in, and the one that they are now.
+    grams: [u64; 2],
+}
+
+impl Sources<'_> {
+    #[inline(never)]
+    fn set(&self, entry: &Entry, setting: &mut Setting) {
+        let pair = &self.pools.pairs.table[entry.slot];
+        let [first, second] = entry.ends.map(|index| &self.members[index as usize]);
+        let mut positions = [first.pose.position, second.pose.position];
+        if let Some(side) = entry.ends.iter().position(|&index| index == 0) {
+            let pose = Placement::poses(self.kernel, pair.bodies)[side];
+            positions[side] = pose.position;
+            setting.still = match pair.bodies[side] {
+                GROUND => Affine::IDENTITY,
+                _ => Affine::new(&Q::new(pose.rotation).matrix(), V::ZERO),
+            };
+        }
+        let (grams, weights) = weights([first.grams, second.grams]);
+        let swapped = weights[1] > weights[0];
+        let weight = weights[usize::from(!swapped)];
+        let split = (weight << UNIT_PLACES) / (UNIT + weight);
+        let [lighter, heavier] =
+            [swapped, !swapped].map(|side| entry.ends[usize::from(side)] as i32);
+        let [fixed, resting, swapped] = [
+            first.grams == 0 || second.grams == 0,
+            first.is_resting() && second.is_resting(),
+            swapped,
+        ]
+        .map(|flag| -i32::from(flag));
+        let [x, y, z] = V::length_of(positions[0] - positions[1])
+            .0
+            .map(|part| part.clamp(-FARTHEST, FARTHEST) as i32);
+        setting.link = [lighter, heavier, weight as i32, split as i32];
+        setting.flags = [fixed, resting, swapped, entry.len.into()];
+        setting.apart = [x, y, z, 0];
+        setting.grams = [pair.grams, grams];
+    }
+
+    /// Fills in one batch. Its link's `blow` tells of each pair alone.
+    #[inline(always)]
+    pub fn prepare<L: Lanes>(
+        &self,
+        entries: &[Entry],
+        still: bool,
+        (link, contacts): (&mut Link<L>, &mut [Contact<L>]),
+    ) {
+        let mut settings = [Setting::zeroed(); WIDEST];
+        let mut grids = [[&self.members[0].grid; WIDEST]; 2];
+        for (lane, (entry, setting)) in entries.iter().zip(&mut settings).enumerate() {
+            self.set(entry, setting);
+            let setting = &*setting;
+            for (grids, index) in grids.iter_mut().zip(entry.ends) {
+                grids[lane] = if index == 0 {
+                    &setting.still
+                } else {
+                    &self.members[index as usize].grid
+                };
+            }
+        }
+        let grids = [
+            Grid::<L>::gather(|lane| grids[0][lane]),
+            Grid::gather(|lane| grids[1][lane]),
+        ];
+        let [lighter, heavier, weight, split] = L::gather(|lane| &settings[lane].link);
+        let [fixed, resting, swapped, len] = L::gather(|lane| &settings[lane].flags);
+        let [x, y, z, _] = L::gather(|lane| &settings[lane].apart);
+        *link = Link {
+            ends: [lighter, heavier],
+            weight,
+            split,
+            fixed,
+            resting,
+            blow: L::zero(),
+            bounces: L::zero(),
+        };
+        let response =
+            |side: usize, lane: usize| &self.members[settings[lane].link[side] as usize].response;
+        let bodies = Bodies {
+            grids,
+            responses: [
+                Grid::gather(|lane| response(0, lane)).rows,
+                Grid::gather(|lane| response(1, lane)).rows,
+            ],
+            apart: [x, y, z],
+            weight,
+            swapped,
+            still,
+        };
+        let (velocity, _) = Relative::new(link, self.moving, still, |own| &own.velocity);
+        for (index, contact) in contacts.iter_mut().enumerate() {
+            let mut sites = [&Site::NONE; WIDEST];
+            contact.impulses = [L::zero(); 3];
+            for (lane, entry) in entries
+                .iter()
+                .enumerate()
+                .take_while(|(_, entry)| index < usize::from(entry.len))
+            {
+                let (site, mut impulses) = self.pools.pairs.point(entry.slot, index);
+                if settings[lane].grams[0] != settings[lane].grams[1] {
+                    impulses = recounted(impulses, settings[lane].grams, self.pace);
+                }
+                sites[lane] = site;
+                for (lanes, impulse) in contact.impulses.iter_mut().zip(impulses) {
+                    lanes.words_mut()[lane] = impulse;
+                }
+            }
+            bodies.constrain(&sites, len.above(L::splat(index as i32)), contact);
+            contact.approach = L::zero() - velocity.along(&contact.rows[0]).round_up(ROW_PLACES);
+            link.bounces = link.bounces | contact.may_bounce();
+            link.blow = link.blow | takes_blow(contact, self.pace);
+        }
+        for contact in contacts {
+            for impulse in &mut contact.impulses {
+                *impulse = impulse.within(-LARGEST, LARGEST);
+            }
+            contact.impulses[0] = contact.impulses[0].max(L::zero());
+            contact.carried = contact.impulses[0];
+        }
+    }
+}
+
+/// An [`Affine`] in lanes.
+struct Grid<L> {
+    rows: [[L; 3]; 3],
+    centre: [L; 3],
+}
+
+impl<L: Lanes> Grid<L> {
+    #[inline(always)]
+    fn gather<'a>(of: impl Fn(usize) -> &'a Affine) -> Self {
+        let (mut rows, mut centre) = ([[L::zero(); 3]; 3], [L::zero(); 3]);
+        for axis in 0..3 {
+            let [x, y, z, last] = L::gather(
+                #[inline(always)]
+                |lane| &of(lane).0[axis],
+            );
+            (rows[axis], centre[axis]) = ([x, y, z], last);
+        }
+        Self { rows, centre }
+    }
+}
+
+struct Bodies<L> {
+    /// In the pair's order.
+    grids: [Grid<L>; 2],
+    apart: [L; 3],
+    /// The lighter's first.
+    responses: [[[L; 3]; 3]; 2],
+    weight: L,
+    swapped: L,
+    still: bool,
+}
+
+impl<L: Lanes> Bodies<L> {
+    #[inline(always)]
+    fn constrain(&self, sites: &[&Site; WIDEST], present: L, contact: &mut Contact<L>) {
+        let [x, y, z, level] = L::gather(|lane| &sites[lane].rows()[0]);
+        let [a, b, c, surface] = L::gather(|lane| &sites[lane].rows()[1]);
+        let anchor = transform(&self.grids[0].rows, &[x, y, z], UNIT_PLACES);
+        let normal = transform(&self.grids[1].rows, &[a, b, c], UNIT_PLACES);
+        let (mut place, mut arms) = (anchor, [anchor; 2]);
+        for axis in 0..3 {
+            place[axis] = anchor[axis] + self.apart[axis];
+            let (first, second) = (
+                anchor[axis] - self.grids[0].centre[axis],
+                place[axis] - self.grids[1].centre[axis],
+            );
+            arms[0][axis] = self.swapped.select(second, first);
+            arms[1][axis] = L::zero() - self.swapped.select(first, second);
+        }
+        let [across, along] = tangents(&normal);
+        let mut resistances = [L::zero(); 3];
+        for (n, direction) in [normal, across, along].iter().enumerate() {
+            resistances[n] = self.fill_row(direction, &arms, &mut contact.rows[n]);
+        }
+        // One mass for both tangents, so that friction is the same in every direction.
+        resistances[1] = resistances[1].max(resistances[2]);
+        for (mass, resistance) in contact.masses.iter_mut().zip(resistances) {
+            *mass = inverse(resistance, RESISTANCE_PLACES as i32) & present;
+        }
+        let gap = dot(&normal, &place).round_up(UNIT_PLACES) - level;
+        contact.gap =
+            gap.within(-4 * VOXEL as i32, 1000 * VOXEL as i32) << (TRAVEL_PLACES - LENGTH_PLACES);
+        contact.first_gap = contact.gap;
+        contact.friction = surface & L::splat(0xFFFF);
+        contact.restitution = (surface >> 16) & L::splat(0xFFFF);
+        (contact.total, contact.bounce) = (L::zero(), L::zero());
+    }
+
+    /// Gives how much an impulse of 1 changes the speed along the row, which is at least 1.
+    #[inline(always)]
+    fn fill_row(&self, direction: &[L; 3], arms: &[[L; 3]; 2], row: &mut Row<L>) -> L {
+        let mut direction = *direction;
+        for (part, entry) in direction.iter_mut().zip(&mut row[0]) {
+            *part = part.flipped(self.swapped);
+            *entry = (*part + L::splat(1 << (UNIT_PLACES - ROW_PLACES - 1)) + (*part >> 31))
+                >> (UNIT_PLACES - ROW_PLACES);
+        }
+        let mut own = [L::zero(); 2];
+        for side in 0..if self.still { 1 } else { 2 } {
+            let torque = cross(&arms[side], &direction, UNIT_PLACES);
+            let turning = &mut row[1 + side];
+            *turning = transform(
+                &self.responses[side],
+                &torque,
+                RESPONSE_PLACES + LENGTH_PLACES - ROW_PLACES,
+            );
+            for entry in &mut *turning {
+                *entry = entry.within(-LONGEST_LEVER, LONGEST_LEVER);
+            }
+            own[side] = L::splat(1 << RESISTANCE_PLACES)
+                + dot(turning, turning).round_up(2 * ROW_PLACES - RESISTANCE_PLACES);
+        }
+        own[0] + own[1].times(self.weight).round_up(UNIT_PLACES)
+    }
+}
+
+/// Two directions across `normal`. They jump only where its z passes −0.35, which no face of a
+/// body at rest is likely to stand at, so friction carries over from tick to tick.
+#[inline(always)]
+fn tangents<L: Lanes>(&[x, y, z]: &[L; 3]) -> [[L; 3]; 2] {
+    let (zero, unit) = (L::zero(), L::splat(UNIT as i32));
+    let under = L::splat((-7 * UNIT / 20) as i32).above(z);
+    // 1 ± z and its inverse, with 29 places; a step of Newton's method polishes that.
+    let sum = (z.flipped(under) >> 1) + (unit >> 1);
+    let rough = inverse(sum, 28);
+    let factor = rough
+        .times(unit - sum.times(rough).round_up(29))
+        .round_up(29);
+    let [a, b] = [x.times(factor).round(29), y.times(factor).round(29)];
+    let [xx, xy, yy] = [
+        a.times(x).round(UNIT_PLACES),
+        a.times(y).round(UNIT_PLACES),
+        b.times(y).round(UNIT_PLACES),
+    ];
+    [
+        [unit - xx, zero - xy, zero - x.flipped(under)],
+        [
+            zero - xy.flipped(under),
+            (unit - yy).flipped(under),
+            zero - y,
+        ],
+    ]
+}
+
+/// The lanes whose bodies will strike hard within the tick, or so soon after that they may yet.
+#[inline(always)]
+fn takes_blow<L: Lanes>(contact: &Contact<L>, pace: &Pace) -> L {
+    // Speeds have 8 places here, so that the widest gap's fits.
+    let closing = (contact.gap >> (TRAVEL_PLACES - 8)) * L::splat(pace.tick_rate as i32);
+    (contact.approach >> 8).above((closing - (closing >> 3)).max(L::splat((BLOW >> 8) as i32)))
+}
+
+/// `impulses` that were counted in one mass, counted in another. When that is smaller, a load has
+/// gone, and they grow no further than an ordinary load would make them.
+#[inline(never)]
+fn recounted(impulses: [i32; 3], [old, new]: [u64; 2], pace: &Pace) -> [i32; 3] {
+    let impulses = V::from_stored(impulses.map(|impulse| impulse.clamp(-LARGEST, LARGEST)));
+    let factor = if old == 0 {
+        UNIT
+    } else if old < new {
+        weights([old, new]).1[1]
+    } else {
+        let ordinary = (2 * BEARABLE_LOAD * weight_impulse(pace)) as i64;
+        let most = (ordinary * UNIT / impulses.widest().max(1)).clamp(UNIT, 4 * UNIT);
+        (UNIT * UNIT / weights([old, new]).1[0].max(1)).min(most)
+    };
+    impulses.scaled(factor).stored()
+}

@@ -1,0 +1,247 @@
+//! The order in which pairs are solved.
+//!
+//! Each pair gets a colour that no other pair of either of its bodies has, and the colours are
+//! solved one after another. Pairs of one colour cannot affect each other, so it changes no result
+//! how they are packed into batches.
+
+use bytemuck::{Pod, Zeroable};
+use rubblestep_core::Limits;
+use rubblestep_core::store::{Slice, Slot};
+
+use super::contact::{Contact, Link};
+use crate::physics::Pools;
+use crate::physics::broad::NOTE_WORDS;
+use crate::physics::island::Islands;
+use crate::physics::lanes::{Lanes, One, Path, WIDEST};
+use crate::physics::pairs::MAX_POINTS;
+
+/// The colours of pairs with what never moves. They come last, so that walls have the last word.
+const STILL_COLOURS: u32 = 0xFF00_0000;
+/// For the pairs of a body that has run out of colours, which are solved one at a time.
+const NO_COLOUR: usize = 32;
+const BINS: usize = (NO_COLOUR + 1) * MAX_POINTS;
+
+const LINK_WORDS: usize = size_of::<Link<One>>() / size_of::<i32>();
+const CONTACT_WORDS: usize = size_of::<Contact<One>>() / size_of::<i32>();
+
+/// A pair with points.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Entry {
+    pub slot: Slot,
+    /// The members' indices, in the pair's order.
+    pub ends: [u32; 2],
+    bin: u16,
+    pub len: u16,
+}
+
+impl Entry {
+    fn colour(&self) -> usize {
+        usize::from(self.bin) / MAX_POINTS
+    }
+}
+
+/// Pairs that are solved side by side: a [`Link`] and then `len` of [`Contact`], in lanes.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Batch {
+    first_entry: u32,
+    /// Where its words start, in steps of `width`.
+    start: u32,
+    width: u8,
+    entries: u8,
+    len: u8,
+    /// Whether none of the heavier ends can move.
+    still: u8,
+}
+
+impl Batch {
+    #[inline(always)]
+    pub fn path(&self, widest: Path) -> Path {
+        if self.width > 1 {
+            widest
+        } else {
+            Path::default()
+        }
+    }
+
+    /// How many of its lanes hold a pair.
+    #[inline(always)]
+    pub fn lanes(&self) -> usize {
+        self.entries.into()
+    }
+
+    #[inline(always)]
+    pub fn is_still(&self) -> bool {
+        self.still != 0
+    }
+
+    #[inline(always)]
+    pub fn entries<'e>(&self, all: &'e [Entry]) -> &'e [Entry] {
+        &all[self.first_entry as usize..][..self.entries.into()]
+    }
+
+    /// Its constraints, with `L` of its width.
+    #[inline(always)]
+    pub fn open<'w, L: Lanes>(
+        &self,
+        words: &'w mut [i32],
+    ) -> (&'w mut Link<L>, &'w mut [Contact<L>]) {
+        let own =
+            &mut words[self.start as usize * L::WIDTH..][..words_for(self.len.into()) * L::WIDTH];
+        let (link, contacts) = own.split_at_mut(LINK_WORDS * L::WIDTH);
+        (
+            &mut bytemuck::cast_slice_mut(link)[0],
+            bytemuck::cast_slice_mut(contacts),
+        )
+    }
+
+    /// Where one lane has the field of its link that lies at `offset` in a `Link<One>`.
+    #[inline(always)]
+    pub fn link_word(&self, lane: usize, offset: usize) -> usize {
+        (self.start as usize + offset / size_of::<i32>()) * usize::from(self.width) + lane
+    }
+
+    /// The same for a field of one of its contacts.
+    #[inline(always)]
+    pub fn contact_word(&self, [lane, point]: [usize; 2], offset: usize) -> usize {
+        self.link_word(lane, words_for(point) * size_of::<i32>() + offset)
+    }
+}
+
+#[inline(always)]
+const fn words_for(points: usize) -> usize {
+    LINK_WORDS + points * CONTACT_WORDS
+}
+
+rubblestep_core::carved! {
+    pub(super) struct Schedule<'a>(limits: &Limits) {
+        /// For each member, the colours of its pairs.
+        colours: Slice<'a, u32> = (limits.bodies.saturating_add(1)),
+        bins: Slice<'a, u32> = (BINS as u32),
+        unsorted: Slice<'a, Entry> = (limits.contacts),
+        entries: Slice<'a, Entry> = (limits.contacts),
+        batches: Slice<'a, Batch> = (limits.contacts),
+        /// Enough for all pairs one by one. Wide batches have empty lanes, so they are made only
+        /// while there is room to spare.
+        words: Slice<'a, i32> = (limits.contacts.saturating_mul(words_for(4) as u32).saturating_add(8 + NOTE_WORDS as u32)),
+        ..
+        batches_len: usize,
+    }
+}
+
+impl Schedule<'_> {
+    #[inline(always)]
+    pub fn parts(&mut self) -> (&[Batch], &[Entry], &mut [i32]) {
+        let skipped = self.words.as_ptr().addr().wrapping_neg() / size_of::<i32>() % WIDEST;
+        (
+            &self.batches[..self.batches_len],
+            &self.entries,
+            &mut self.words[skipped..],
+        )
+    }
+
+    pub fn plan(&mut self, pools: &Pools<'_>, islands: &Islands<'_>, width: usize) {
+        self.batches_len = 0;
+        let count = islands.pairs().len();
+        if count > 0 {
+            let needed = self.colour(pools, islands);
+            self.sort(count);
+            self.pack(count, needed, width);
+        }
+    }
+
+    /// Gives the words that the pairs need one by one.
+    fn colour(&mut self, pools: &Pools<'_>, islands: &Islands<'_>) -> usize {
+        let (colours, bins) = (
+            &mut self.colours[..=islands.bodies().len()],
+            &mut *self.bins,
+        );
+        colours.fill(0);
+        bins.fill(0);
+        let mut needed = 0;
+        for (entry, &slot) in self.unsorted.iter_mut().zip(islands.pairs()) {
+            let pair = &pools.pairs.table[slot];
+            let (ends, len) = (
+                pair.bodies.map(|body| islands.index_of(body)),
+                pair.point_count(),
+            );
+            let barred = if ends.contains(&0) {
+                !STILL_COLOURS
+            } else {
+                STILL_COLOURS
+            };
+            let taken = barred | colours[ends[0] as usize] | colours[ends[1] as usize];
+            for (end, body) in ends.into_iter().zip(pair.bodies) {
+                if pools.inertias[body].is_dynamic() {
+                    colours[end as usize] |= !taken & taken.wrapping_add(1);
+                }
+            }
+            // Within a colour the longest come first, so that a batch's pairs are about as long.
+            let colour = taken.trailing_ones() as usize;
+            let bin = colour * MAX_POINTS + MAX_POINTS - len;
+            bins[bin] += 1;
+            needed += words_for(len);
+            *entry = Entry {
+                slot,
+                ends,
+                bin: bin as u16,
+                len: len as u16,
+            };
+        }
+        needed
+    }
+
+    fn sort(&mut self, count: usize) {
+        let (mut start, bins) = (0, &mut *self.bins);
+        for bin in &mut *bins {
+            start += core::mem::replace(bin, start);
+        }
+        for entry in &self.unsorted[..count] {
+            let next = &mut bins[usize::from(entry.bin)];
+            self.entries[*next as usize] = *entry;
+            *next += 1;
+        }
+    }
+
+    /// Wide batches fill the words from the front, where they stay aligned, and the others follow.
+    fn pack(&mut self, count: usize, needed: usize, width: usize) {
+        let (mut spare, mut next) = (self.words.len() - WIDEST - needed, 0);
+        while let Some(first) = self.entries[..count].get(next) {
+            let alike =
+                |entry: &&Entry| entry.colour() == first.colour() && first.colour() != NO_COLOUR;
+            let (mut lanes, mut used) = (0, 0);
+            for entry in self.entries[next..count]
+                .iter()
+                .take(width)
+                .take_while(alike)
+            {
+                (lanes, used) = (lanes + 1, used + words_for(entry.len.into()));
+            }
+            let longest = words_for(first.len.into());
+            let wide = 2 * used >= 3 * longest && longest * width - used <= spare;
+            spare -= if wide { longest * width - used } else { 0 };
+            let (width, entries) = if wide { (width as u8, lanes) } else { (1, 1) };
+            self.batches[self.batches_len] = Batch {
+                first_entry: next as u32,
+                start: 0,
+                width,
+                entries,
+                len: first.len as u8,
+                still: first.ends.contains(&0).into(),
+            };
+            self.batches_len += 1;
+            next += usize::from(entries);
+        }
+        let mut start = 0;
+        for wide in [true, false] {
+            for batch in self.batches[..self.batches_len]
+                .iter_mut()
+                .filter(|batch| (batch.width > 1) == wide)
+            {
+                batch.start = (start / usize::from(batch.width)) as u32;
+                start += words_for(batch.len.into()) * usize::from(batch.width);
+            }
+        }
+    }
+}
