@@ -14,7 +14,7 @@ mod voxel_map;
 pub use level::{Level, Scenery};
 pub use run::{
     BodyReport, Mode, Netsim, NetsimReport, PeerReport, Records, Replay, Report, Run, Session,
-    Tape, Tuning, UdpPeer, explain_report,
+    Tape, Threads, Tuning, UdpPeer, explain_report,
 };
 pub use stored::{Finding, Stored};
 pub use voxel_map::{Bounds, BrickCells, Cell, VoxelMap};

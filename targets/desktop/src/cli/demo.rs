@@ -11,7 +11,7 @@ use rubblestep_desktop::{Level, Run, Scenery};
 use crate::files::Output;
 use crate::outputs::{Outputs, Wanted};
 use crate::pictures::{PNG_PIXELS, Pictures};
-use crate::run::{conclude, play};
+use crate::run::{Speed, conclude, play};
 use crate::terminal;
 
 const FILES: [&str; 4] = ["before.png", "demo.gif", "after.png", "after.vox"];
@@ -26,6 +26,8 @@ pub struct Options {
     json: bool,
     #[command(flatten)]
     pictures: Pictures,
+    #[command(flatten)]
+    speed: Speed,
 }
 
 pub fn main(
@@ -33,6 +35,7 @@ pub fn main(
         out,
         json,
         pictures,
+        speed,
     }: &Options,
 ) -> Result<ExitCode> {
     fs::create_dir_all(out).with_context(|| format!("cannot make the folder {}", out.display()))?;
@@ -60,7 +63,7 @@ pub fn main(
             .draw(world, &pictures.camera(world, PNG_PIXELS))
             .to_png()?,
     )?;
-    play(&mut run, scenario.ticks.into(), &mut outputs, None)?;
+    play(&mut run, (scenario.ticks.into(), speed), &mut outputs, None)?;
     outputs.finish(&mut run.session, level.palette())?;
     let status = conclude(&run.session.report(), *json)?;
     for path in paths.map(|path| path.display().to_string()) {

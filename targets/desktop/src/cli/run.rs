@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use rubblestep::Snapshot;
 use rubblestep_desktop::scenario::Scenario;
-use rubblestep_desktop::{Level, Report, Run, Tape, limits};
+use rubblestep_desktop::{Level, Report, Run, Tape, Threads, limits};
 
 use crate::files::{self, Output, named};
 use crate::input::Input;
@@ -37,6 +38,18 @@ pub struct Options {
     record: Option<PathBuf>,
     #[command(flatten)]
     wanted: Wanted,
+    #[command(flatten)]
+    speed: Speed,
+}
+
+#[derive(clap::Args)]
+pub struct Speed {
+    /// Share ticks out among this many threads, 1 to 8; by default one for each core
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=Threads::MOST as i64))]
+    threads: Option<u8>,
+    /// Tell how long the median and the worst tick took
+    #[arg(long)]
+    times: bool,
 }
 
 pub fn main(options: &Options) -> Result<ExitCode> {
@@ -57,7 +70,13 @@ pub fn main(options: &Options) -> Result<ExitCode> {
         None => Run::new(&scenario, &level).with_context(named(&options.file))?,
     };
     give_notes(&scenario, &run);
-    play(&mut run, ticks, &mut outputs, record.as_ref()).with_context(named(&options.file))?;
+    play(
+        &mut run,
+        (ticks, &options.speed),
+        &mut outputs,
+        record.as_ref(),
+    )
+    .with_context(named(&options.file))?;
     outputs.finish(&mut run.session, level.palette())?;
     conclude(&run.session.report(), options.json)
 }
@@ -101,10 +120,12 @@ fn give_notes(scenario: &Scenario, run: &Run<'_>) {
 
 pub fn play(
     run: &mut Run<'_>,
-    ticks: u64,
+    (ticks, speed): (u64, &Speed),
     outputs: &mut Outputs<'_>,
     record: Option<&Output>,
 ) -> Result<()> {
+    run.session.threads = Threads::new(speed.threads.map(usize::from))?;
+    let mut times = Vec::new();
     let world = run.session.world();
     let (left, mut bytes) = (ticks - world.tick(), Vec::new());
     outputs.start(world, left);
@@ -117,6 +138,7 @@ pub fn play(
     };
     for _ in terminal::progress(left).wrap_iter(0..left) {
         let input = run.step()?;
+        times.extend(speed.times.then_some(run.session.tick_time));
         outputs.watch(run.session.world());
         if let Some((tape, file)) = &mut tape {
             bytes.clear();
@@ -131,7 +153,19 @@ pub fn play(
             .and_then(|()| file.sync_all())
             .context(CANNOT_RECORD)?;
     }
+    tell_times(&mut times);
     Ok(())
+}
+
+fn tell_times(times: &mut [Duration]) {
+    times.sort();
+    if let Some(worst) = times.last() {
+        let [median, worst] = [&times[times.len() / 2], worst].map(|time| time.as_secs_f64() * 1e3);
+        terminal::tell(
+            "ticks",
+            &format!("median {median:.3} ms, worst {worst:.3} ms"),
+        );
+    }
 }
 
 /// Prints the report, and fails if the replica has gone its own way.

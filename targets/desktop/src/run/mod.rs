@@ -18,6 +18,7 @@ mod report;
 mod room;
 mod session;
 mod tape;
+mod threads;
 
 use anyhow::{Context, Result, anyhow};
 use rubblestep::{Error, Fx, Random, Snapshot, World, script};
@@ -27,6 +28,7 @@ pub use report::{BodyReport, Report};
 pub use room::{Mode, Netsim, NetsimReport, PeerReport, Records, Tuning, UdpPeer, explain_report};
 pub use session::Session;
 pub use tape::Tape;
+pub use threads::Threads;
 
 use crate::Level;
 use crate::scenario::{Action, Event, Hole, Scenario};

@@ -1,6 +1,7 @@
 //! A world, its replica, and what a report counts beside them.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rubblestep::file::FileError;
@@ -9,6 +10,7 @@ use rubblestep::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::Threads;
 use crate::Cell;
 use crate::vox::Palette;
 
@@ -30,6 +32,10 @@ pub struct Session {
     pub(super) replica: Kernel<'static>,
     names: BTreeMap<BodyId, String>,
     pub(super) tally: Tally,
+    /// What ticks are shared out among. No result depends on it.
+    pub threads: Option<Threads>,
+    /// How long the last tick's actions and physics took.
+    pub tick_time: Duration,
 }
 
 impl Session {
@@ -58,6 +64,8 @@ impl Session {
             replica,
             names,
             tally,
+            threads: None,
+            tick_time: Duration::ZERO,
         })
     }
 
@@ -126,7 +134,13 @@ impl Session {
 
     pub(super) fn play(&mut self, input: &[u8]) -> Result<(), (usize, Error)> {
         self.world.clear_commands();
-        let script::Outcome { unfitted, step, .. } = script::play(&mut self.world, input)?;
+        let (workers, start) = (
+            self.threads.as_ref().map(|threads| threads as _),
+            Instant::now(),
+        );
+        let script::Outcome { unfitted, step, .. } =
+            script::play_with(&mut self.world, input, workers)?;
+        self.tick_time = start.elapsed();
         self.tally.unfitted = self.tally.unfitted.saturating_add(unfitted.into());
         let crowded = step.contacts_full || step.refused.is_some();
         self.tally.crowded_ticks = self.tally.crowded_ticks.saturating_add(crowded.into());

@@ -513,3 +513,25 @@ fn nothing_in_the_town_floats() {
     }
     assert_eq!(left.bounds(), None);
 }
+
+#[test]
+fn any_number_of_threads_gives_the_same_report() {
+    let cube = |n: u32| {
+        let [x, y, z] = [n % 5 * 5 + n / 25, n / 5 % 5 * 5, n / 25 * 6];
+        format!("[[box]]\nat = [{x}, {y}, {z}]\nsize = [4, 4, 4]\n")
+    };
+    let folder = Folder::new();
+    folder.put(
+        "it.toml",
+        format!("ticks = 40\n{}", (0..150).map(cube).collect::<String>()),
+    );
+    let [one, three] = [1, 3].map(|count| folder.json(&format!("run it.toml --threads {count}")));
+    assert_eq!(one, three);
+    assert!(
+        folder
+            .refusal("run it.toml --threads 0")
+            .contains("--threads")
+    );
+    let told = folder.command("run it.toml --times").stderr;
+    assert!(String::from_utf8(told).unwrap().contains(" ms, worst "));
+}
