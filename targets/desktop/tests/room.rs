@@ -112,6 +112,86 @@ fn eight_players_agree_on_a_bad_network_with_a_join_and_a_lost_owner() {
     }
 }
 
+fn stayers(report: &Value) -> Vec<&Value> {
+    report["peers"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|peer| peer["left"] == false)
+        .collect()
+}
+
+#[test]
+fn a_hybrid_room_agrees_in_structure_and_its_recording_plays() {
+    let folder = folder();
+    let line = "netsim wall.toml --mode hybrid --players 4 --ticks 400 --rtt 200 --jitter 50 --loss 10 --join-at 40 --drop-owner-at 150 --budget 20000 --record r";
+    let report = start(folder.path(), line).report();
+    let played = start(folder.path(), "replay r --verify").report();
+    assert_eq!(stayers(&report).len(), 4);
+    for peer in stayers(&report).into_iter().chain([&played]) {
+        assert_eq!(
+            (peer["tick"].as_u64(), &peer["hash"]),
+            (Some(400), &report["reference"]["hash"])
+        );
+    }
+    // The box that began in the air is seen to fall, though only its resting pose is in the stream.
+    let falling = start(folder.path(), "replay r --ticks 12").report();
+    let height = falling["bodies"][0]["position"][2].as_f64().unwrap();
+    assert!((29.0..32.4).contains(&height), "{height}");
+}
+
+#[test]
+fn a_lost_voxel_is_mended_and_named_in_both_modes() {
+    let folder = folder();
+    for mode in ["rollback", "hybrid"] {
+        let line =
+            format!("netsim wall.toml --mode {mode} --ticks 200 --corrupt-at 70 --reports {mode}");
+        let report = start(folder.path(), &line).report();
+        let found: Vec<_> = stayers(&report)
+            .iter()
+            .map(|it| (it["desync_found_tick"].as_u64(), it["repairs"].as_u64()))
+            .collect();
+        assert_eq!(
+            found,
+            [
+                (None, Some(0)),
+                (None, Some(0)),
+                (None, Some(0)),
+                (Some(90), Some(1))
+            ]
+        );
+        let output = start(folder.path(), &format!("diff {mode}/peer-4-tick-90.desync")).output();
+        let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(
+            (output.status.code(), &answer["odd"]),
+            (Some(1), &"peer".into())
+        );
+        assert!(
+            (70..73).contains(&answer["tick"].as_u64().unwrap()),
+            "{answer}"
+        );
+        assert!(
+            answer["field"].as_str().unwrap().starts_with("voxel"),
+            "{answer}"
+        );
+    }
+}
+
+#[test]
+fn a_hybrid_host_is_joined_with_the_level() {
+    let folder = folder();
+    let (host, address) = host(folder.path(), "--mode hybrid --players 2 --ticks 90");
+    let joiner = start(
+        folder.path(),
+        &format!("join {address} --key sesame --level wall.toml --glide"),
+    );
+    let [joiner, host] = [joiner, host].map(Running::report);
+    assert_eq!(
+        (joiner["tick"].as_u64(), &joiner["hash"]),
+        (Some(90), &host["hash"])
+    );
+}
+
 #[test]
 fn impossible_rooms_are_refused() {
     let folder = folder();
@@ -126,6 +206,16 @@ fn impossible_rooms_are_refused() {
             "after the last tick",
         ),
         ("netsim wall.toml --record wall.toml", "wall.toml"),
+        (
+            "netsim wall.toml --players 1 --corrupt-at 5",
+            "not the owner",
+        ),
+        (
+            "netsim wall.toml --ticks 9 --corrupt-at 9",
+            "before the last tick",
+        ),
+        ("netsim wall.toml --join-with-level", "--join-at"),
+        ("diff wall.toml", "wall.toml"),
         ("join 127.0.0.1", "not an address"),
     ] {
         let output = start(folder.path(), line).output();

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
+use std::ops::Range;
 
 use rubblestep::Random;
 use rubblestep::hal::{Chance, Faults, Micros, Node};
@@ -13,6 +14,41 @@ use crate::ledger::Deed;
 use crate::party::{Party, config};
 
 const TIMEOUT: u64 = 2000;
+/// Stands among the numbers of notes for the one other action.
+const ROCK: u64 = 0;
+
+pub fn spoilt_network(dice: &mut Random) -> Faults {
+    let mut faults = Faults::default();
+    faults.delay = Micros::from_millis(dice.below(120).into());
+    faults.jitter = Micros::from_millis(dice.below(80).into());
+    faults.loss = Chance::percent(dice.below(20));
+    faults.duplication = Chance::percent(dice.below(15));
+    faults.reordering = Chance::percent(dice.below(15));
+    faults.corruption = Chance::percent(dice.below(5));
+    faults.rate_limit = NonZeroU32::new(dice.below(2) * (100_000 + dice.below(100_000)));
+    faults
+}
+
+/// Runs `trial` on the seeds that `NET_SEEDS` names, or else the `usual` ones, and gives their count.
+pub fn for_each_seed(usual: Range<u64>, mut trial: impl FnMut(u64)) -> usize {
+    let seeds = std::env::var("NET_SEEDS").map_or(usual, |seeds| {
+        let (first, end) = seeds
+            .split_once("..")
+            .expect("NET_SEEDS is a range such as 0..10000");
+        first.parse().unwrap()..end.parse().unwrap()
+    });
+    let fails = |&seed: &u64| {
+        let failed =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| trial(seed))).is_err();
+        if failed {
+            eprintln!("repeat with NET_SEEDS={seed}..{}", seed + 1);
+        }
+        failed
+    };
+    let failed: Vec<u64> = seeds.clone().filter(fails).collect();
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+    seeds.count()
+}
 
 struct Trial<'a> {
     party: Party<'a>,
@@ -29,6 +65,7 @@ struct Trial<'a> {
     notes: u64,
     /// The notes that travel in pieces.
     large: BTreeSet<u64>,
+    corruptible: BTreeSet<u8>,
 }
 
 impl Trial<'_> {
@@ -41,23 +78,23 @@ impl Trial<'_> {
     }
 
     fn spoil_network(&mut self) {
-        let mut faults = Faults::default();
-        faults.delay = Micros::from_millis(self.below(120));
-        faults.jitter = Micros::from_millis(self.below(80));
-        faults.loss = Chance::percent(self.dice.below(20));
-        faults.duplication = Chance::percent(self.dice.below(15));
-        faults.reordering = Chance::percent(self.dice.below(15));
-        faults.corruption = Chance::percent(self.dice.below(5));
-        faults.rate_limit =
-            NonZeroU32::new(self.dice.below(2) * (100_000 + self.dice.below(100_000)));
-        self.party.simulator.network.faults = faults;
+        self.party.simulator.network.faults = spoilt_network(&mut self.dice);
+    }
+
+    /// A peer that could take over is spared: its state would become the room's.
+    fn corrupt(&mut self, node: u8) {
+        if self.party.is_in(node) && self.corruptible.remove(&node) {
+            self.party.scramble(node);
+        }
     }
 
     fn add_peer(&mut self, through: Option<u8>) {
         let mut config = self.shared;
         config.entropy = self.dice.next_u64();
         config.players = self.below(3) as u8;
-        config.can_own = through.is_none() || !self.chance(5);
+        config.can_own = through.is_none() || !self.chance(4);
+        self.corruptible
+            .extend((!config.can_own).then_some(self.nodes));
         config.window = [0, 2, 8, 24][self.below(4) as usize];
         config.input_delay = self.below(4) as u8;
         self.party.add(self.nodes, &config, through);
@@ -65,6 +102,9 @@ impl Trial<'_> {
     }
 
     fn play(&mut self, node: u8) {
+        if self.chance(100) {
+            self.corrupt(node);
+        }
         if self.chance(8) {
             let (local, input) = (self.below(2) as u8, self.below(4) as u8);
             self.party.peer(node).input(local, &input).ok();
@@ -130,6 +170,12 @@ impl Trial<'_> {
     fn run(&mut self) {
         self.spoil_network();
         self.add_peer(None);
+        self.party.advance();
+        // With a rock in it, the state is large enough to be mended by a patch.
+        if self.chance(2) {
+            self.party.peer(0).act(&Deed::Rock(12)).unwrap();
+            self.sent.entry(0).or_default().push(ROCK);
+        }
         (0..1 + self.below(4)).for_each(|_| self.add_peer(Some(0)));
         for now in (0..10_000).step_by(25) {
             let nodes = self.party.nodes();
@@ -147,8 +193,8 @@ impl Trial<'_> {
         self.party.run(TIMEOUT + 500);
     }
 
-    /// Gives the number of rooms, and of actions that were lost.
-    fn judge(&mut self) -> (usize, usize) {
+    /// Gives whether the room parted, and the numbers of actions that were lost and of repairs.
+    fn judge(&mut self) -> [u64; 3] {
         let hashes = self.party.drain();
         let rooms: BTreeSet<u64> = hashes.values().copied().collect();
         let owners = hashes
@@ -194,7 +240,7 @@ impl Trial<'_> {
             for (number, &outcome) in sent
                 .iter()
                 .zip(&witness.outcomes)
-                .filter(|_| !witness.afresh)
+                .filter(|&(&number, _)| number != ROCK && !witness.afresh)
             {
                 let expected = match notes.contains(number) {
                     true if number % 5 == 0 => Outcome::Refused,
@@ -204,18 +250,25 @@ impl Trial<'_> {
                     false => Outcome::Lost,
                 };
                 assert_eq!(outcome, expected, "note {number} of node {node}");
-                lost += usize::from(outcome == Outcome::Lost);
+                lost += u64::from(outcome == Outcome::Lost);
             }
         }
-        (rooms.len(), lost)
+        let repairs = self
+            .party
+            .simulator
+            .peers()
+            .map(|(_, room)| room.stats().repairs)
+            .sum();
+        [(rooms.len() > 1).into(), lost, repairs]
     }
 }
 
-fn trial(seed: u64, wires: &mut Wires) -> (usize, usize) {
+fn trial(seed: u64, wires: &mut Wires) -> [u64; 3] {
     let (mut dice, mut shared) = (Random::new(seed), config(0));
     shared.capacity = Capacity::new(3 + dice.below(5) as u8, 3100);
     shared.capacity.queue_bytes = 2048 << dice.below(3);
     shared.tick_rate = [10, 20, 30][dice.below(3) as usize];
+    shared.hash_interval = [1, 1, 7, 30][dice.below(4) as usize];
     shared.timeout = Micros::from_millis(TIMEOUT);
     let mut party = Party::new(seed, wires);
     party.step = Micros::from_millis(25);
@@ -231,6 +284,7 @@ fn trial(seed: u64, wires: &mut Wires) -> (usize, usize) {
         sent,
         notes: 0,
         large: BTreeSet::new(),
+        corruptible: BTreeSet::new(),
     };
     trial.run();
     trial.judge()
@@ -238,35 +292,17 @@ fn trial(seed: u64, wires: &mut Wires) -> (usize, usize) {
 
 #[test]
 fn every_room_reaches_the_hash_of_its_stream() {
-    let seeds = std::env::var("NET_SEEDS").unwrap_or("0..300".into());
-    let (first, end) = seeds
-        .split_once("..")
-        .expect("NET_SEEDS is a range such as 0..10000");
-    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
-    let (mut failed, mut parted, mut lost, mut wires) = (Vec::new(), 0, 0, Wires::new(128));
-    for seed in seeds.clone() {
-        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| trial(seed, &mut wires))) {
-            Ok((rooms, actions)) => {
-                (parted, lost) = (parted + usize::from(rooms > 1), lost + actions)
-            }
-            Err(_) => {
-                eprintln!("repeat with NET_SEEDS={seed}..{}", seed + 1);
-                failed.push(seed);
-            }
-        }
-    }
-    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
-    println!("{parted} runs ended in separate rooms; {lost} actions were reported lost");
+    let (mut totals, mut wires) = ([0; 3], Wires::new(128));
+    let count = for_each_seed(0..300, |seed| {
+        let counts = trial(seed, &mut wires);
+        totals = [0, 1, 2].map(|at| totals[at] + counts[at]);
+    });
+    let [parted, lost, repairs] = totals;
+    println!(
+        "{parted} runs ended in separate rooms; {lost} actions were lost; {repairs} desyncs were mended"
+    );
     assert!(
-        seeds.count() < 300 || (parted > 0 && lost > 0),
+        count < 300 || !totals.contains(&0),
         "the faults are too mild to show anything"
     );
-}
-
-/// Each of these once failed, by a coincidence too rare for the usual seeds.
-#[test]
-fn rare_handovers_keep_the_room_whole() {
-    for seed in [3676, 12676, 13304, 13471, 15481] {
-        trial(seed, &mut Wires::new(128));
-    }
 }

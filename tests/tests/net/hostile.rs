@@ -3,13 +3,16 @@
 
 use std::hash::Hasher;
 
-use rubblestep::Random;
+use rubblestep::game::Play;
 use rubblestep::hal::{Micros, Node};
+use rubblestep::hybrid::ClientPhysics;
 use rubblestep::net::*;
+use rubblestep::{Limits, Random};
 use siphasher::sip::SipHasher24;
 
-use crate::ledger::{Deed, play};
-use crate::party::{Peer, config};
+use crate::ledger::{Deed, Ledger, play};
+use crate::party::config;
+use crate::yard::{self, Wish};
 
 const ROOM_KEY: [u8; 16] = *b"sixteen bytes...";
 
@@ -21,19 +24,26 @@ fn tag(key: &[u8; 16], context: u64, bytes: &[u8]) -> u64 {
 }
 
 /// An owner and a follower, with every datagram passing through the test's hands.
-struct Pair {
-    peers: [Peer<'static>; 2],
+struct Pair<R: Replica> {
+    peers: [Room<'static, R, Node>; 2],
     now: Micros,
     key: [u8; 16],
     departures: Vec<Departure>,
 }
 
-impl Pair {
+impl Pair<Play<'static, Ledger>> {
     fn new() -> Self {
+        Self::of(|| play(16))
+    }
+}
+
+impl<R: Replica> Pair<R> {
+    fn of(state: impl Fn() -> R) -> Self {
         let mut peers = [0, 1].map(|entropy| {
             let mut config = config(entropy);
-            (config.capacity, config.hash_interval) = (Capacity::new(2, 4000), 0);
-            Room::owned(play(16), &config).unwrap()
+            (config.capacity, config.hash_interval) = (Capacity::new(2, 4000), 3);
+            (config.snapshot_bytes, config.reports) = (20_000, true);
+            Room::owned(state(), &config).unwrap()
         });
         peers[0].host().unwrap();
         peers[1].join(Node(0));
@@ -145,6 +155,73 @@ fn nonsense_behind_a_valid_tag_never_panics() {
         malformed > 50 && misbehaved > 50,
         "the nonsense got past the tag {malformed} and {misbehaved} times"
     );
+}
+
+/// Plays 45 rounds, of which those from the fifteenth on are lied in.
+fn lie<R: Replica>(pair: &mut Pair<R>, seed: u64, mut play: impl FnMut(&mut Pair<R>, u32)) {
+    let mut dice = Random::new(seed);
+    let (liar, start, rarity) = (
+        dice.below(2) as usize,
+        15 + dice.below(20),
+        1 + dice.below(3),
+    );
+    for round in 0..45 {
+        play(pair, round);
+        pair.exchange(&mut |from, datagram| {
+            if from == liar && round >= start && datagram[0] == 0 && dice.below(rarity) == 0 {
+                mutate(&mut dice, datagram);
+            }
+        });
+    }
+    assert!(
+        pair.peers[0].status() == Status::Owning && pair.peers[0].tick() >= 50,
+        "seed {seed}"
+    );
+}
+
+#[test]
+fn nonsense_in_a_repair_never_panics() {
+    let mut mended = 0;
+    for seed in 0..400 {
+        let mut pair = Pair::new();
+        lie(&mut pair, seed, |pair, round| match round {
+            1 => drop(pair.peers[0].act(&Deed::Rock(12)).unwrap()),
+            13 => assert!(
+                pair.peers[1]
+                    .confirmed_state()
+                    .apply(Step::Action(PeerId(1), &[1]), &mut |_| ())
+            ),
+            _ => {}
+        });
+        mended += pair.peers[1].stats().repairs.min(1);
+    }
+    assert!((100..390).contains(&mended), "{mended} of 400 were mended");
+}
+
+#[test]
+fn nonsense_in_a_hybrid_room_never_panics() {
+    let mut misled = 0;
+    for seed in 0..600 {
+        let physics = [ClientPhysics::BuiltIn, ClientPhysics::Glide][seed as usize % 2];
+        let mut pair = Pair::of(|| yard::play(&Limits::new(64, 16), physics));
+        lie(&mut pair, seed, |pair, round| {
+            let at = [round as i32 % 9, 0, 9];
+            let wishes = [
+                Wish::Spawn(at, [3; 3]),
+                Wish::Tie,
+                Wish::Embody(1, at),
+                Wish::Write(1, Some(round)),
+                Wish::Echo(1),
+                Wish::Hole(at, 2),
+            ];
+            pair.peers[0]
+                .act(&wishes[round as usize % wishes.len()])
+                .ok();
+            pair.peers[1].input(0, &((round / 8) as i8)).unwrap();
+        });
+        misled += u32::from(pair.peers[1].stats().desync_tick.is_some());
+    }
+    assert!(misled > 20, "only {misled} clients were misled");
 }
 
 #[test]

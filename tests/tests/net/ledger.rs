@@ -25,6 +25,11 @@ pub enum Deed {
     Remove(BodyId),
     /// Replaces the world by a block of that side. Only the first kind is predicted.
     Level(bool, u16),
+    /// A block of that side, whose colours do not compress.
+    Rock(u16),
+    Hole([i32; 3], i32),
+    /// So many cubes, high up.
+    Drop(i32),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,7 +65,15 @@ impl Game for Ledger {
             }
             self.mix(input.into());
         }
-        self.mix(context.random().next_u64());
+        if context
+            .world
+            .bodies()
+            .any(|body| body.kind() == BodyKind::Dynamic)
+        {
+            context.world.step();
+        } else {
+            self.mix(context.random().next_u64());
+        }
     }
 
     fn act(&mut self, context: &mut Context<Self>, from: PeerId, deed: Deed) -> bool {
@@ -93,18 +106,55 @@ impl Game for Ledger {
                 context.world.clear();
                 return block(context.world, side, 0).is_ok();
             }
+            Deed::Rock(side) => {
+                let noise = |[x, y, z]: Voxel| {
+                    1 + Random::new(u64::from(x + 64 * y) << 8 | u64::from(z)).below(255) as u8
+                };
+                let mut editor = context.world.edit();
+                let rock = editor.spawn(
+                    &BodyDef::new(BodyKind::Static),
+                    &FromFn::new([side; 3], noise),
+                );
+                let floor = VoxelBox {
+                    min: [0; 3],
+                    max: [side, side, 1],
+                };
+                return rock.and_then(|rock| editor.add_anchor(rock, floor)).is_ok();
+            }
+            Deed::Hole([x, y, z], radius) => {
+                return context
+                    .world
+                    .edit()
+                    .hit(&Hit::sphere(Vec3::from_ints(x, y, z), Fx::from_int(radius)))
+                    .is_ok();
+            }
+            Deed::Drop(count) => {
+                for n in 0..count {
+                    let def =
+                        BodyDef::new(BodyKind::Dynamic).at(Vec3::from_ints(100 + 10 * n, 0, 9000));
+                    context
+                        .world
+                        .edit()
+                        .spawn(&def, &Block::new([2; 3], MaterialId::new(0, 1)))
+                        .unwrap();
+                }
+            }
         }
         true
     }
 
     fn predicts(&self, deed: &Deed) -> bool {
-        !matches!(deed, Deed::Level(false, _))
+        !matches!(deed, Deed::Level(false, _) | Deed::Rock(_))
     }
 }
 
 /// Its journal is too small to undo a change of level.
 pub fn play(window: u8) -> Play<'static, Ledger> {
-    let mut limits = Limits::new(130, 4);
-    limits.journal_bytes = 8192;
+    play_with(window, 8192)
+}
+
+pub fn play_with(window: u8, journal_bytes: u32) -> Play<'static, Ledger> {
+    let mut limits = Limits::new(130, 8);
+    limits.journal_bytes = journal_bytes;
     Play::owned(Ledger::default(), World::owned(&limits).unwrap(), window).unwrap()
 }

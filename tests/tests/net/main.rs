@@ -2,7 +2,10 @@
 
 mod faults;
 mod hostile;
+mod hybrid;
 mod ledger;
 mod party;
+mod repair;
 mod rooms;
 mod stored;
+mod yard;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rubblestep::Snapshot;
 use rubblestep::game::Play;
 use rubblestep::hal::{Micros, Node};
 use rubblestep::net::*;
+use rubblestep::{Random, Snapshot};
 
-use crate::ledger::{Deed, Ledger, News, play};
+use crate::ledger::{Deed, Ledger, News, play, play_with};
 
 pub type Peer<'a> = Room<'a, Play<'a, Ledger>, Node>;
 
@@ -34,11 +34,24 @@ pub struct Witness {
     pub sent: usize,
     pub unreliable: Vec<(PeerId, Vec<u8>)>,
     pub afresh: bool,
+    me: PeerId,
+    /// A fault has been planted in the peer, and not mended yet.
+    corrupt: bool,
+    pub hashes: usize,
+    /// The other peers that it was told had differed.
+    pub desyncs: Vec<PeerId>,
+    pub reports: Vec<Vec<u8>>,
 }
 
 impl Witness {
-    fn see(&mut self, streams: &mut Streams, event: Event<'_, News>) {
+    fn see(&mut self, streams: &mut Streams, trusts_owner: bool, event: Event<'_, News>) {
+        self.hashes += usize::from(matches!(event, Event::Hashed { .. }));
         match event {
+            Event::Report(report) => report.write(self.reports.push_mut(Vec::new())).unwrap(),
+            _ if !trusts_owner => {}
+            Event::Desync { peer, .. } if peer == self.me => assert!(self.corrupt, "a false alarm"),
+            Event::Desync { peer, .. } => self.desyncs.push(peer),
+            Event::Hashed { .. } if self.corrupt => {}
             Event::Confirmed(step) => {
                 self.offline.apply(step, &mut |_| ());
                 streams.steps.push((
@@ -51,6 +64,7 @@ impl Witness {
                     .insert(self.offline.state_hash(), streams.steps.len() - 1);
             }
             Event::Loaded { snapshot, .. } => {
+                self.corrupt = false;
                 self.offline
                     .load(&Snapshot::open(&snapshot).unwrap())
                     .unwrap();
@@ -71,7 +85,9 @@ impl Witness {
             Event::Game(news, certainty) => self.news.push((news, certainty)),
             Event::Sent(_) => self.sent += 1,
             Event::Unreliable(peer, bytes) => self.unreliable.push((peer, bytes.to_vec())),
-            Event::Entered { afresh, .. } => self.afresh |= afresh,
+            Event::Entered { peer, afresh } => {
+                (self.me, self.afresh) = (peer, self.afresh || afresh)
+            }
             _ => {}
         }
     }
@@ -82,6 +98,8 @@ pub struct Party<'a> {
     pub witnesses: BTreeMap<u8, Witness>,
     streams: Streams,
     pub step: Micros,
+    /// Whether the owner's state is the fold of its stream, so that peers can be held to theirs.
+    pub trusts_owner: bool,
 }
 
 impl<'a> Party<'a> {
@@ -92,6 +110,7 @@ impl<'a> Party<'a> {
             witnesses,
             streams,
             step: Micros::from_millis(10),
+            trusts_owner: true,
         }
     }
 
@@ -117,7 +136,8 @@ impl<'a> Party<'a> {
     pub fn add(&mut self, node: u8, config: &Config, join: Option<u8>) {
         let room = self.simulator.insert(
             Node(node),
-            Room::owned(play(config.window), config).unwrap(),
+            // Tests that make room for a large state need a long journal too.
+            Room::owned(play_with(config.window, config.snapshot_bytes), config).unwrap(),
         );
         match join {
             Some(host) => room.join(Node(host)),
@@ -132,12 +152,29 @@ impl<'a> Party<'a> {
             sent: 0,
             unreliable,
             afresh: false,
+            me: PeerId(0),
+            corrupt: false,
+            hashes: 0,
+            desyncs: Vec::new(),
+            reports: Vec::new(),
         };
         self.witnesses.insert(node, witness);
     }
 
     pub fn peer(&mut self, node: u8) -> &mut Peer<'a> {
         self.simulator.peer(Node(node)).unwrap()
+    }
+
+    /// Changes a peer's confirmed state, as a bug would.
+    pub fn corrupt(&mut self, node: u8, plant: impl FnOnce(&mut Play<'_, Ledger>)) {
+        plant(self.peer(node).confirmed_state());
+        self.witnesses.get_mut(&node).unwrap().corrupt = true;
+    }
+
+    /// Gives its generator another seed.
+    pub fn scramble(&mut self, node: u8) {
+        let seed = self.simulator.network.now().0;
+        self.corrupt(node, |play| *play.world_mut().random() = Random::new(seed));
     }
 
     pub fn is_in(&mut self, node: u8) -> bool {
@@ -150,10 +187,11 @@ impl<'a> Party<'a> {
 
     pub fn advance(&mut self) {
         self.simulator.step(self.step, |node, event| {
-            self.witnesses
-                .get_mut(&node.0)
-                .unwrap()
-                .see(&mut self.streams, event);
+            self.witnesses.get_mut(&node.0).unwrap().see(
+                &mut self.streams,
+                self.trusts_owner,
+                event,
+            );
         });
     }
 

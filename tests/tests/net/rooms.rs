@@ -137,6 +137,18 @@ fn at_20_hz_and_half_a_second_nobody_stalls() {
 }
 
 #[test]
+fn the_fraction_is_the_time_since_the_last_tick() {
+    let wires = &mut Wires::new(64);
+    let mut party = Party::of(1, 0, wires, |_, config| config.tick_rate = 10);
+    let mut time = || {
+        party.advance();
+        party.peer(0).tick() as f64 + party.peer(0).tick_fraction().to_f64()
+    };
+    let start = time();
+    (1..50).for_each(|step| assert!((time() - start - f64::from(step) / 10.0).abs() < 1e-6));
+}
+
+#[test]
 fn a_silent_peer_stalls_only_itself() {
     let wires = &mut Wires::new(64);
     let mut party = Party::of(3, 20, wires, |_, _| ());

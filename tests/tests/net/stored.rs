@@ -71,7 +71,98 @@ fn a_difference_names_the_part() {
     let (mut first, mut second) = (purses::<1>(), purses::<1>());
     assert!(second.apply(Step::Action(PeerId(1), &[2]), &mut |_| ()));
     let difference = Difference::between(&mut first, &mut second).unwrap();
-    assert_eq!((difference.section, difference.key), (Section(65), 2));
+    assert_eq!((difference.section, difference.key), (Section::GAME, 2));
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+enum Mood {
+    #[default]
+    Calm,
+    Chasing {
+        whom: u8,
+        since: u64,
+    },
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Pack {
+    name: String,
+    wolves: Vec<(u32, Mood)>,
+    den: Option<Vec3>,
+    kills: std::collections::BTreeMap<u8, u16>,
+}
+
+impl Game for Pack {
+    const NAME: &str = "pack";
+    type Input = ();
+    type Action = ();
+    type Event = ();
+
+    fn tick(&mut self, _: &mut Context<Self>) {}
+
+    fn act(&mut self, _: &mut Context<Self>, _: PeerId, (): ()) -> bool {
+        false
+    }
+}
+
+#[test]
+fn a_difference_names_the_field_of_a_game() {
+    let pack = Pack {
+        name: "grey".into(),
+        wolves: vec![
+            (70_000, Mood::Calm),
+            (
+                3,
+                Mood::Chasing {
+                    whom: 1,
+                    since: 999,
+                },
+            ),
+        ],
+        den: Some(Vec3::X),
+        kills: [(1, 5), (2, 600)].into(),
+    };
+    type Change = fn(&mut Pack);
+    let changes: [(Change, &str); 8] = [
+        (|pack| pack.name = "gray".into(), "name"),
+        (|pack| pack.wolves.clear(), "wolves.len"),
+        (|pack| pack.wolves[1].0 = 4, "wolves[1][0]"),
+        (|pack| pack.wolves[1].1 = Mood::Calm, "wolves[1][1].variant"),
+        (
+            |pack| pack.wolves[1].1 = Mood::Chasing { whom: 1, since: 5 },
+            "wolves[1][1].since",
+        ),
+        (|pack| pack.den = None, "den"),
+        (|pack| pack.den = Some(Vec3::X + Vec3::Z), "den.z"),
+        (|pack| pack.kills = [(1, 5), (2, 601)].into(), "kills[1]"),
+    ];
+    let play = |pack| Play::owned(pack, World::owned(&Limits::new(0, 0)).unwrap(), 0).unwrap();
+    for (change, name) in changes {
+        let mut other = pack.clone();
+        change(&mut other);
+        let difference = Difference::between(&mut play(pack.clone()), &mut play(other)).unwrap();
+        assert_eq!(
+            difference.to_string(),
+            format!("part 0 of the game: {name} differs")
+        );
+    }
+}
+
+#[test]
+fn a_room_founded_on_a_saved_game_has_none_of_its_players() {
+    let mut play = crate::ledger::play(0);
+    let steps = [
+        Step::Owner(PeerId(1)),
+        Step::Joined(PeerId(4), net::Players(0b100)),
+        Step::Owner(PeerId(4)),
+    ];
+    steps
+        .into_iter()
+        .for_each(|step| assert!(play.apply(step, &mut |_| ())));
+    let input = Step::Input(net::PlayerId(2), &[1]);
+    assert!(play.apply(input, &mut |_| ()));
+    play.apply(Step::Owner(PeerId(1)), &mut |_| ());
+    assert!(!play.apply(input, &mut |_| ()));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Snapshots and recordings.
 
 mod fuzz;
+mod patches;
 mod recordings;
 mod released;
 mod rubble;

@@ -65,7 +65,11 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
 
     pub(super) fn knock_again(&mut self) {
         if let Some(upstream) = &self.upstream {
+            let round_trip = upstream.connection.slow_round_trip();
             self.knock_at(upstream.address);
+            self.knock
+                .iter_mut()
+                .for_each(|knock| knock.expect(round_trip));
         }
     }
 

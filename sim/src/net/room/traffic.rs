@@ -64,6 +64,9 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             _ => self.receive_greeting(from, datagram, on),
         };
         self.stats.dropped += u64::from(!taken);
+        if !taken && datagram.first() == Some(&0) {
+            self.watchdog.leave_out(datagram.len());
+        }
     }
 
     fn receive_upstream(&mut self, from: A, datagram: &[u8], on: On<'_, R>) -> bool {
@@ -86,7 +89,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                 ring: &mut self.checkpoint.bytes[room],
             },
         ];
-        let ready = upstream.is_ready();
+        let (ready, mut is_aside) = (upstream.is_ready(), false);
         let taken = upstream
             .connection
             .receive(self.now, datagram, sinks, &mut |message| match (
@@ -95,8 +98,12 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             ) {
                 (Unreliable::User(bytes), _) if ready => on(Event::Unreliable(owner, bytes)),
                 (Unreliable::Aside(bytes), Some(hosted)) if ready => hosted.read_aside(None, bytes),
+                (Unreliable::Aside(_), _) => is_aside = true,
                 _ => {}
             });
+        if taken && is_aside {
+            self.watchdog.leave_out(datagram.len());
+        }
         self.knock.take_if(|_| taken);
         taken
     }
@@ -169,7 +176,9 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             Greeting::Hello { nonce, .. } if !authentic => {
                 (nonce, open.then_some(Verdict::WrongKey))
             }
-            Greeting::Hello { nonce, terms, .. } if open && terms != self.terms => {
+            Greeting::Hello { nonce, terms, .. }
+                if open && self.terms.mismatch(&terms).is_some() =>
+            {
                 (nonce, Some(Verdict::Differs(self.terms)))
             }
             Greeting::Hello { nonce, .. } if open => (

@@ -28,6 +28,11 @@ impl Watchdog {
         (self.latest, self.agreed) = (None, tick);
         self.differs.take().is_some()
     }
+
+    /// Poses, and packets of the connection that was given up, are no part of a repair.
+    pub fn leave_out(&mut self, bytes: usize) {
+        self.traffic = self.traffic.map(|before| before + bytes as u64);
+    }
 }
 
 fn short(hash: u64) -> [u8; 4] {

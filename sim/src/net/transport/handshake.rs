@@ -158,6 +158,7 @@ pub struct Knock<A> {
     pub wrong_key: u8,
     pass: Option<Pass>,
     due: Micros,
+    retry: Micros,
 }
 
 impl<A> Knock<A> {
@@ -169,7 +170,13 @@ impl<A> Knock<A> {
             wrong_key: 0,
             pass: None,
             due: Micros::ZERO,
+            retry: RETRY,
         }
+    }
+
+    /// Calls no more than twice in a `round_trip` that is known.
+    pub fn expect(&mut self, round_trip: Micros) {
+        self.retry = RETRY.max(Micros(round_trip.0 / 2));
     }
 
     /// Takes the first pass that comes, and gives the connection that it will open.
@@ -183,7 +190,7 @@ impl<A> Knock<A> {
     pub fn poll(&mut self, now: Micros, terms: Terms, claim: Claim) -> Option<Greeting> {
         let nonce = self.nonce;
         (now >= self.due).then(|| {
-            self.due = now + RETRY;
+            self.due = now + self.retry;
             match self.pass {
                 None => Greeting::Hello {
                     nonce,
