@@ -57,7 +57,8 @@ impl Options {
         Arena::buffer_size(Memory::bytes(self, limits))
     }
 
-    pub(super) fn check(&self, limits: &Limits) -> Result<(), Error> {
+    /// Names the first value that is out of range, or that does not suit `limits`.
+    pub fn check(&self, limits: &Limits) -> Result<(), Error> {
         Error::unless(self.shared_entries <= 1 << 20, "shared_entries")?;
         Error::unless(self.value_bytes <= Self::MAX_VALUE_BYTES, "value_bytes")?;
         Error::unless(usize::from(self.clients) <= MAX_PEERS, "clients")?;

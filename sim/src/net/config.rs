@@ -74,6 +74,9 @@ pub struct Config {
     /// Whether to keep what a [`Report`](super::Report) of a desync needs. It takes two more
     /// snapshots, another log and 300 KB, and hashes every tick.
     pub reports: bool,
+    /// Room for [unreliable messages](super::Room::send_unreliable) between one update and the
+    /// next. Each takes up to 7 bytes more than its length.
+    pub message_bytes: u32,
     /// The silence after which a peer is taken to have gone.
     pub timeout: Micros,
     /// The most bytes sent on each connection in any second.
@@ -99,13 +102,15 @@ impl Config {
             window: 16,
             hash_interval: 30,
             reports: false,
+            message_bytes: 4096,
             timeout: Micros::from_millis(3000),
             send_rate: 125_000,
             request_rate: 64_000,
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    /// Names the first value that is out of range.
+    pub fn check(&self) -> Result<(), Error> {
         let Capacity {
             peers,
             action_bytes,

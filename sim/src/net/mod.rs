@@ -13,6 +13,7 @@ mod report;
 mod ring;
 mod room;
 mod roster;
+mod screen;
 #[cfg(feature = "alloc")]
 mod simulator;
 mod transport;
@@ -28,6 +29,7 @@ pub(crate) use replica::sum_sectors;
 pub use replica::{Effect, Mismatch, PeerId, PlayerId, Players, Replica, Step, Terms};
 pub use report::{Finding, Odd, Report};
 pub use room::{Guest, Room};
+pub use screen::{Frame, Screen};
 #[cfg(feature = "alloc")]
 pub use simulator::{Simulator, Wires};
 pub use transport::{Key, MAX_DATAGRAM, MIN_DATAGRAM};

@@ -7,5 +7,6 @@ mod ledger;
 mod party;
 mod repair;
 mod rooms;
+mod screens;
 mod stored;
 mod yard;

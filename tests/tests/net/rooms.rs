@@ -1,7 +1,7 @@
 //! Each promise of a room, one at a time.
 
 use rubblestep::Random;
-use rubblestep::hal::{Chance, Micros, Node};
+use rubblestep::hal::{Chance, Node};
 use rubblestep::net::*;
 
 use crate::ledger::{Deed, News};
@@ -358,20 +358,23 @@ fn unreliable_messages_come_at_most_once() {
     let wires = &mut Wires::new(64);
     let mut party = Party::of(2, 20, wires, |_, _| ());
     party.simulator.network.faults.duplication = Chance::percent(100);
-    let mut sender = party.simulator.remove(Node(1)).unwrap();
-    let (me, owner, link) = (
-        sender.me().unwrap(),
-        sender.owner().unwrap(),
-        &mut party.simulator.network.link(Node(1)),
-    );
-    sender.send_unreliable(link, owner, &[7; 1168]).unwrap();
+    let sender = party.peer(1);
+    let (me, owner) = (sender.me().unwrap(), sender.owner().unwrap());
     assert_eq!(
-        sender.send_unreliable(link, owner, &[7; 1169]),
+        sender.send_unreliable(owner, &[7; 1169]),
         Err(RoomError::TooLong)
     );
-    party.step = Micros::from_millis(50);
-    party.advance();
-    assert_eq!(party.witnesses[&0].unreliable, [(me, vec![7; 1168])]);
+    assert_eq!(
+        sender.send_unreliable(PeerId(9), &[7]),
+        Err(RoomError::NotConnected)
+    );
+    (0..3).for_each(|_| sender.send_unreliable(owner, &[7; 1168]).unwrap());
+    assert_eq!(
+        sender.send_unreliable(owner, &[7; 1168]),
+        Err(RoomError::Busy)
+    );
+    party.run(100);
+    assert_eq!(party.witnesses[&0].unreliable, vec![(me, vec![7; 1168]); 3]);
 }
 
 #[test]

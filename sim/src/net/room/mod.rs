@@ -10,6 +10,7 @@ mod fetch;
 mod follow;
 mod guess;
 mod log;
+mod messages;
 mod outbox;
 mod own;
 mod pace;
@@ -32,6 +33,7 @@ use self::checkpoint::{Checkpoint, WALK_BYTES};
 use self::follow::Upstream;
 use self::guess::Guesses;
 use self::log::Log;
+use self::messages::Messages;
 use self::outbox::Outbox;
 pub use self::own::Guest;
 use self::pace::Pace;
@@ -89,6 +91,7 @@ pub struct Room<'a, R: Replica, A> {
     casebook: Casebook<'a>,
 
     outbox: Outbox<'a>,
+    messages: Messages<'a>,
     guesses: Guesses<R::Mark>,
     tidings: Tidings<R::Event>,
     pace: Pace,
@@ -118,8 +121,9 @@ pub struct Room<'a, R: Replica, A> {
     ousted: Option<Departure>,
 }
 
-/// The sizes of the log, the checkpoint, the queue, the inboxes, and an action going and coming.
-const fn sizes(config: &Config) -> [u32; 6] {
+/// The sizes of the log, the checkpoint, the queue, the inboxes, an action going and coming, and
+/// the messages.
+const fn sizes(config: &Config) -> [u32; 7] {
     let capacity = &config.capacity;
     let guests = config.guests() as u32;
     [
@@ -131,6 +135,7 @@ const fn sizes(config: &Config) -> [u32; 6] {
         capacity.queue_bytes.saturating_mul(guests),
         capacity.action_bytes,
         capacity.action_bytes,
+        config.message_bytes,
     ]
 }
 
@@ -198,7 +203,7 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
             served,
             "clients: a peer that can own needs one for each of the room's peers",
         )?;
-        let [log, checkpoint, queue, inboxes, draft, assembly] =
+        let [log, checkpoint, queue, inboxes, draft, assembly, messages] =
             sizes(config).map(|len| Slice::carve(arena, len));
         let nonces = Nonces::new(&config.key, config.entropy);
         Ok(Self {
@@ -219,6 +224,7 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
             watchdog: Watchdog::default(),
             casebook: Casebook::carve(arena, config),
             outbox: Outbox::new(queue, draft),
+            messages: Messages::new(messages),
             guesses: Guesses::new(),
             tidings: Tidings::new(),
             pace: Pace::default(),

@@ -7,12 +7,10 @@ use super::follow::{Progress, Upstream};
 use super::own::{Guest, Stage};
 use super::{On, Role, Room};
 use crate::net::transport::{
-    Allowance, Claim, Greeting, Inflow, Knock, Pass, SIDE, Sink, Source, Transfer,
-    UNRELIABLE_OVERHEAD, Unreliable, Verdict,
+    Allowance, Claim, Greeting, Inflow, Knock, Pass, SIDE, Sink, Source, Transfer, Unreliable,
+    Verdict,
 };
-use crate::net::{
-    Address, End, Event, MAX_DATAGRAM, MIN_DATAGRAM, Mismatch, PeerId, Replica, RoomError,
-};
+use crate::net::{Address, End, Event, MAX_DATAGRAM, MIN_DATAGRAM, Mismatch, Replica};
 
 /// A flood cannot keep one update going for longer than this many datagrams.
 const DATAGRAMS_AT_ONCE: usize = 1024;
@@ -302,9 +300,11 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     pub fn transmit(&mut self, buffer: &mut [u8]) -> Option<(A, usize)> {
         let len = Some(buffer.len().min(MAX_DATAGRAM)).filter(|&len| len >= MIN_DATAGRAM)?;
         let buffer = &mut buffer[..len];
+        self.messages.datagram = len;
         let sent = self
             .transmit_greeting(buffer)
             .or_else(|| self.transmit_packet(buffer))
+            .or_else(|| self.transmit_message(buffer))
             .or_else(|| self.transmit_aside(buffer))?;
         self.stats.bytes_up += sent.1 as u64;
         Some(sent)
@@ -370,38 +370,5 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                 guest.connection.transmit(now, budget, &sources, buffer)?,
             ))
         })
-    }
-
-    /// Sends `bytes` beside the stream, from the owner to any peer or from a peer to the owner.
-    /// They arrive at most once and in any order. They must be 32 bytes shorter than a datagram,
-    /// and count against the send rate. A link's failure counts as loss.
-    pub fn send_unreliable(
-        &mut self,
-        link: &mut impl Link<Address = A>,
-        to: PeerId,
-        bytes: &[u8],
-    ) -> Result<(), RoomError> {
-        let buffer = &mut [0; MAX_DATAGRAM];
-        if bytes.len() + UNRELIABLE_OVERHEAD > link.max_datagram().min(MAX_DATAGRAM) {
-            return Err(RoomError::TooLong);
-        }
-        let upstream = self
-            .upstream
-            .as_mut()
-            .filter(|it| it.is_ready() && to == self.roster.owner);
-        let guest = self
-            .guests
-            .iter_mut()
-            .flatten()
-            .find(|it| it.peer == Some(to));
-        let (address, connection) = (upstream.map(|it| (it.address, &mut it.connection)))
-            .or(guest.map(|it| (it.address, &mut it.connection)))
-            .ok_or(RoomError::NotConnected)?;
-        let len = connection
-            .transmit_unreliable(self.now, self.config.send_rate, bytes, buffer)
-            .ok_or(RoomError::Busy)?;
-        self.stats.bytes_up += len as u64;
-        link.send(address, &buffer[..len]).ok();
-        Ok(())
     }
 }
