@@ -46,7 +46,7 @@ pub use parts::{Part, Parts};
 pub use play::{Play, PlayMark};
 pub(crate) use seats::Seats;
 
-use crate::net::{PeerId, PlayerId};
+use crate::net::{PeerId, PlayerId, decode};
 
 /// A game's own state and rules. Every method must give the same result on every CPU: no floats,
 /// clocks, globals or `usize` arithmetic that could overflow 32 bits. What is not serialised is lost
@@ -91,7 +91,13 @@ pub trait Game: Default + Serialize + DeserializeOwned {
         parts.put(0, self)
     }
 
-    /// Takes back one part. Loading starts from the default state.
+    /// Empties the state before its parts are loaded. Override it to keep what is not state, such
+    /// as assets.
+    fn reset(&mut self) {
+        *self = Self::default();
+    }
+
+    /// Takes back one part.
     fn load(&mut self, part: Part<'_>) -> Result<(), Error> {
         part.decode().map(|state| *self = state)
     }
@@ -99,5 +105,27 @@ pub trait Game: Default + Serialize + DeserializeOwned {
     /// The same for a part that another `version` of the game saved.
     fn migrate(&mut self, _version: u32, _part: Part<'_>) -> Result<(), Error> {
         Err(Error::Invalid("version of the game"))
+    }
+
+    // A game in C has these only when it runs, and reads its actions itself.
+
+    #[doc(hidden)]
+    fn identity(&self) -> (&str, u32) {
+        (Self::NAME, Self::VERSION)
+    }
+
+    #[doc(hidden)]
+    fn state_bytes(&self) -> u32 {
+        Self::STATE_BYTES
+    }
+
+    #[doc(hidden)]
+    fn act_bytes(&mut self, context: &mut Context<Self>, from: PeerId, bytes: &[u8]) -> bool {
+        decode(bytes).is_ok_and(|action| self.act(context, from, action))
+    }
+
+    #[doc(hidden)]
+    fn predicts_bytes(&self, bytes: &[u8]) -> bool {
+        decode(bytes).is_ok_and(|action| self.predicts(&action))
     }
 }

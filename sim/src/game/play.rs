@@ -6,7 +6,7 @@ use rubblestep_core::{Error, FieldPath, Kernel, Leaf, Leaves, Limits, Mark, Sect
 
 use super::{Context, Game, Part, Parts, Seats};
 use crate::World;
-use crate::net::{Effect, PeerId, Replica, Step, decode, sum_sectors};
+use crate::net::{Effect, PeerId, Replica, Step, sum_sectors};
 
 /// Marks beyond the window: the open frame's, and one that a load takes.
 const SPARE_MARKS: u32 = 2;
@@ -37,31 +37,35 @@ pub struct Play<'a, G> {
     migrating: Option<(u32, [u64; 2])>,
 }
 
+const fn copy_bytes(state_bytes: u32) -> u32 {
+    state_bytes.saturating_add(8 + Seats::BYTES)
+}
+
+const fn copies_bytes(state_bytes: u32, window: u8) -> u32 {
+    copy_bytes(state_bytes).saturating_mul(window as u32 + SPARE_MARKS)
+}
+
+const fn carved_bytes(state_bytes: u32, window: u8) -> u64 {
+    Slice::<u8>::bytes(copies_bytes(state_bytes, window))
+        + 2 * Slice::<u8>::bytes(copy_bytes(state_bytes))
+}
+
 impl<'a, G: Game> Play<'a, G> {
-    const COPY_BYTES: u32 = 8 + Seats::BYTES + G::STATE_BYTES;
-
-    const fn copies_bytes(window: u8) -> u32 {
-        Self::COPY_BYTES.saturating_mul(window as u32 + SPARE_MARKS)
-    }
-
-    const fn carved_bytes(window: u8) -> u64 {
-        Slice::<u8>::bytes(Self::copies_bytes(window)) + 2 * Slice::<u8>::bytes(Self::COPY_BYTES)
-    }
-
     /// The size of the buffer that [`new`](Self::new) needs to rewind `window` ticks.
     pub const fn bytes(window: u8) -> usize {
-        Arena::buffer_size(Self::carved_bytes(window))
+        Arena::buffer_size(carved_bytes(G::STATE_BYTES, window))
+    }
+
+    #[doc(hidden)]
+    pub fn bytes_for(game: &G, window: u8) -> usize {
+        Arena::buffer_size(carved_bytes(game.state_bytes(), window))
     }
 
     /// A game at tick 0, with no players. The world stops keeping its commands: each peer derives
     /// its own.
     pub fn new(game: G, world: World<'a>, window: u8, buffer: &'a mut [u8]) -> Result<Self, Error> {
-        Self::carve(
-            game,
-            world,
-            window,
-            &mut Arena::lent(buffer, Self::carved_bytes(window))?,
-        )
+        let arena = &mut Arena::lent(buffer, carved_bytes(game.state_bytes(), window))?;
+        Self::carve(game, world, window, arena)
     }
 
     /// The same, owning its memory.
@@ -78,12 +82,10 @@ impl<'a, G: Game> Play<'a, G> {
     ) -> Result<Self, Error> {
         world.keep_commands(false);
         world.clear_commands();
-        let (copies, mut scratch) = (
-            Slice::carve(arena, Self::copies_bytes(window)),
-            Slice::carve(arena, Self::COPY_BYTES),
-        );
-        let leaf = Slice::carve(arena, Self::COPY_BYTES);
-        let seats = Seats::new(G::VERSION);
+        let copies = Slice::carve(arena, copies_bytes(game.state_bytes(), window));
+        let [mut scratch, leaf] =
+            [(); 2].map(|()| Slice::carve(arena, copy_bytes(game.state_bytes())));
+        let seats = Seats::new(game.identity().1);
         encode(&seats, &game, &mut scratch).map_err(|_| Error::Invalid("STATE_BYTES"))?;
         Ok(Self {
             game,
@@ -145,12 +147,12 @@ impl<'a, G: Game> Play<'a, G> {
     }
 
     fn ring_len(&self) -> u64 {
-        self.copies.len() as u64 / u64::from(Self::COPY_BYTES)
+        (self.copies.len() / self.scratch.len()) as u64
     }
 
     fn copy_range(&self, number: u64) -> core::ops::Range<usize> {
-        let start = (number % self.ring_len()) as usize * Self::COPY_BYTES as usize;
-        start..start + Self::COPY_BYTES as usize
+        let start = (number % self.ring_len()) as usize * self.scratch.len();
+        start..start + self.scratch.len()
     }
 }
 
@@ -159,7 +161,7 @@ fn encode<G: Game>(seats: &Seats, game: &G, buffer: &mut [u8]) -> Result<usize, 
     let mut parts = Parts::new(&mut buffer[..Seats::BYTES as usize]);
     parts.put(0, seats)?;
     let head = parts.written();
-    let mut parts = Parts::new(&mut buffer[head..head + G::STATE_BYTES as usize]);
+    let mut parts = Parts::new(&mut buffer[head..head + game.state_bytes() as usize]);
     game.save(&mut parts)?;
     Ok(head + parts.written())
 }
@@ -171,6 +173,10 @@ impl<G: Game> Replica for Play<'_, G> {
 
     const GAME: (&'static str, u32) = (G::NAME, G::VERSION);
 
+    fn identity(&self) -> (&str, u32) {
+        self.game.identity()
+    }
+
     fn apply(&mut self, step: Step<'_>, effects: &mut dyn FnMut(Effect<G::Event>)) -> bool {
         match step {
             Step::Tick => {
@@ -179,8 +185,8 @@ impl<G: Game> Replica for Play<'_, G> {
             }
             Step::Input(player, bytes) => return self.seats.set_input(player, bytes),
             Step::Action(peer, bytes) => {
-                return decode(bytes).is_ok_and(|action| {
-                    self.play(effects, |game, context| game.act(context, peer, action))
+                return self.play(effects, |game, context| {
+                    game.act_bytes(context, peer, bytes)
                 });
             }
             Step::Joined(peer, players) => {
@@ -213,7 +219,7 @@ impl<G: Game> Replica for Play<'_, G> {
     }
 
     fn predicts(&self, action: &[u8]) -> bool {
-        decode(action).is_ok_and(|action| self.game.predicts(&action))
+        self.game.predicts_bytes(action)
     }
 
     /// Unlike [`Snapshot::load`], this takes parts of any size, and migrates other versions.
@@ -248,7 +254,7 @@ impl<G: Game> Leaves for Play<'_, G> {
     ) -> Result<(), FileError> {
         let mut parts = match section {
             Section::SEATS => Parts::new(&mut self.scratch),
-            Section::GAME => Parts::new(&mut self.scratch[..G::STATE_BYTES as usize]),
+            Section::GAME => Parts::new(&mut self.scratch[..self.game.state_bytes() as usize]),
             _ => return self.world.visit(section, visit),
         };
         let saved = if section == Section::SEATS {
@@ -270,8 +276,8 @@ impl<G: Game> Leaves for Play<'_, G> {
 
     fn clear(&mut self) {
         self.world.clear();
-        (self.game, self.migrating) = (G::default(), None);
-        self.seats = Seats::new(G::VERSION);
+        self.game.reset();
+        (self.seats, self.migrating) = (Seats::new(self.game.identity().1), None);
     }
 
     fn insert(&mut self, leaf: Leaf<'_>) -> Result<(), Error> {
@@ -282,10 +288,11 @@ impl<G: Game> Leaves for Play<'_, G> {
         match (leaf.section, &mut self.migrating) {
             (Section::SEATS, _) => {
                 self.seats = part.decode()?;
-                let version = core::mem::replace(&mut self.seats.version, G::VERSION);
+                let ours = self.game.identity().1;
+                let version = core::mem::replace(&mut self.seats.version, ours);
                 self.migrating =
-                    (version != G::VERSION && self.loading).then(|| (version, [leaf.hash(), 0]));
-                Error::unless(version == G::VERSION || self.loading, "version of the game")
+                    (version != ours && self.loading).then(|| (version, [leaf.hash(), 0]));
+                Error::unless(version == ours || self.loading, "version of the game")
             }
             (Section::GAME, Some((version, [_, hash]))) => {
                 *hash = hash.wrapping_add(leaf.hash());
@@ -321,12 +328,12 @@ impl<G: Game> Leaves for Play<'_, G> {
             .len
             .filter(|_| head == mark.number.to_le_bytes())
             .ok_or(Error::MarkLost)?;
-        let (mut parts, mut game) = (Part::all(&body[..len as usize]), G::default());
+        let mut parts = Part::all(&body[..len as usize]);
         let seats = parts.next().ok_or(Error::MarkLost)?.decode()?;
-        parts.try_for_each(|part| game.load(part))?;
         Leaves::restore(&mut self.world, &mark.world)?;
-        (self.seats, self.game, self.marks, self.migrating) = (seats, game, mark.number + 1, None);
-        Ok(())
+        (self.seats, self.marks, self.migrating) = (seats, mark.number + 1, None);
+        self.game.reset();
+        parts.try_for_each(|part| self.game.load(part))
     }
 
     fn section_hash(&mut self, section: Section) -> u64 {

@@ -74,9 +74,16 @@ impl<'c, G: Game> Host<'c, '_, G> {
     /// after the changes made before them. It fails if the call is over `value_bytes`, or
     /// `call_bytes` are waiting.
     pub fn call(&mut self, to: Option<PeerId>, call: &G::Call) -> Result<(), Error> {
-        let buffer = &mut [0; Options::MAX_VALUE_BYTES as usize][..self.value_bytes];
-        let bytes = postcard::to_slice(call, buffer).map_err(|_| TOO_LONG)?;
-        self.outbox.queue(&Record::Call(to, bytes))
+        let buffer = &mut [0; Options::MAX_VALUE_BYTES as usize];
+        self.call_bytes(to, postcard::to_slice(call, buffer).map_err(|_| TOO_LONG)?)
+    }
+
+    /// The same for a call that is already encoded.
+    pub fn call_bytes(&mut self, to: Option<PeerId>, call: &[u8]) -> Result<(), Error> {
+        if call.len() > self.value_bytes {
+            return Err(TOO_LONG);
+        }
+        self.outbox.queue(&Record::Call(to, call))
     }
 
     /// Puts `peer` out of the room. It leaves a little later in the stream.

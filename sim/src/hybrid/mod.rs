@@ -56,7 +56,7 @@ pub use play::Play;
 pub use shared::Shared;
 
 use crate::World;
-use crate::net::{PeerId, PlayerId};
+use crate::net::{PeerId, PlayerId, decode};
 
 /// The [`game`](crate::recording::Options::game) of a recording made on a hybrid peer, which holds
 /// effects and no inputs.
@@ -104,4 +104,30 @@ pub trait Game: Sized {
 
     /// Takes a call from the owner.
     fn client_call(&mut self, _client: &mut Client, _from: PeerId, _call: Self::Call) {}
+
+    // A game in C has its name only when it runs, and reads its actions and calls itself.
+
+    #[doc(hidden)]
+    fn identity(&self) -> (&str, u32) {
+        (Self::NAME, Self::VERSION)
+    }
+
+    #[doc(hidden)]
+    fn decodes(action: &[u8]) -> bool {
+        decode::<Self::Action>(action).is_ok()
+    }
+
+    #[doc(hidden)]
+    fn host_act_bytes(&mut self, host: &mut Host<Self>, from: PeerId, bytes: &[u8]) {
+        if let Ok(action) = decode(bytes) {
+            self.host_act(host, from, action);
+        }
+    }
+
+    #[doc(hidden)]
+    fn client_call_bytes(&mut self, client: &mut Client, from: PeerId, bytes: &[u8]) {
+        if let Ok(call) = decode(bytes) {
+            self.client_call(client, from, call);
+        }
+    }
 }

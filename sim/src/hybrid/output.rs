@@ -250,11 +250,8 @@ impl<G: Game> Play<'_, G> {
                     .ok_or(Error::Malformed)? = body
             }
             Record::Call(to, bytes) if to.is_none_or(|to| Some(to) == self.me) => {
-                let (call, from) = (
-                    crate::net::decode(bytes).map_err(|_| Error::Malformed)?,
-                    self.seats.owner,
-                );
-                self.as_client(|game, client| game.client_call(client, from, call));
+                let from = self.seats.owner;
+                self.as_client(|game, client| game.client_call_bytes(client, from, bytes));
             }
             Record::Call(..) => {}
         }

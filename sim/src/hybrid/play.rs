@@ -253,16 +253,18 @@ impl<G: Game> Replica for Play<'_, G> {
     const GAME: (&'static str, u32) = (G::NAME, G::VERSION);
     const HYBRID: bool = true;
 
+    fn identity(&self) -> (&str, u32) {
+        self.game.identity()
+    }
+
     fn apply(&mut self, step: Step<'_>, effects: &mut dyn FnMut(Effect<()>)) -> bool {
         let eject = &mut |peer| effects(Effect::Eject(peer));
         match step {
             Step::Tick => self.seats.tick = self.seats.tick.wrapping_add(1),
             Step::Input(player, bytes) => return self.seats.set_input(player, bytes),
             Step::Action(peer, bytes) => {
-                let action = decode(bytes);
-                return action
-                    .map(|it| self.as_host(eject, |game, host| game.host_act(host, peer, it)))
-                    .is_ok();
+                self.as_host(eject, |game, host| game.host_act_bytes(host, peer, bytes));
+                return G::decodes(bytes);
             }
             Step::Joined(peer, players) => {
                 for player in players.iter() {

@@ -92,6 +92,11 @@ pub trait Replica: Leaves {
     #[doc(hidden)]
     const HYBRID: bool = false;
 
+    #[doc(hidden)]
+    fn identity(&self) -> (&str, u32) {
+        Self::GAME
+    }
+
     /// Applies one step, and says whether it was accepted. The bytes in it may be anything.
     fn apply(&mut self, step: Step<'_>, effects: &mut dyn FnMut(Effect<Self::Event>)) -> bool;
 
@@ -205,8 +210,8 @@ impl Terms {
         Self {
             format: FORMAT_VERSION,
             rules: RULES_VERSION,
-            game: hash_bytes(0, 0, R::GAME.0.as_bytes()),
-            version: R::GAME.1,
+            game: hash_bytes(0, 0, replica.identity().0.as_bytes()),
+            version: replica.identity().1,
             prefabs: config.prefabs,
             capacity: config.capacity,
             world: limits.map_or([0; _], |mut it| binding(&mut it).map(|(_, value)| *value)),

@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.16)
 project(rubblestep_example C)
 
+
 set(RUBBLESTEP_LIBRARY "" CACHE FILEPATH "A librubblestep.a built beforehand, as for another CPU")
 option(RUBBLESTEP_CONFORMANCE "RUBBLESTEP_LIBRARY was built with the conformance feature" OFF)
+option(RUBBLESTEP_CPP "Build the C++ example too" ON)
 
 set(targets ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 add_library(rubblestep STATIC IMPORTED)
@@ -21,6 +23,13 @@ set_target_properties(rubblestep PROPERTIES
 
 add_executable(wall wall.c)
 target_link_libraries(wall rubblestep)
+
+if(RUBBLESTEP_CPP)
+  enable_language(CXX)
+  add_executable(hybrid hybrid.cpp)
+  target_compile_features(hybrid PRIVATE cxx_std_17)
+  target_link_libraries(hybrid rubblestep)
+endif()
 
 if(RUBBLESTEP_CONFORMANCE)
   add_executable(conformance conformance.c)

@@ -22,7 +22,8 @@ static void check(RubbleStatus status) {
 
 // The kernel lies at the start of its buffer, so `free` takes it.
 static RubbleKernel *new_kernel(void) {
-    RubbleLimits limits = rubble_limits(256, 32);
+    RubbleLimits limits = {.struct_size = sizeof limits};
+    check(rubble_limits(256, 32, &limits));
     size_t bytes = 0;
     check(rubble_kernel_bytes(&limits, &bytes));
     RubbleKernel *kernel = NULL;
@@ -31,13 +32,13 @@ static RubbleKernel *new_kernel(void) {
 }
 
 static void build_wall(RubbleKernel *host) {
-    RubbleMaterial brick;
+    RubbleMaterial brick = {.struct_size = sizeof brick};
     check(rubble_material(host, BRICK, &brick));
     brick.hardness = RUBBLE_MEDIUM;
     brick.density = 1900;
     check(rubble_define_material(host, BRICK, &brick));
 
-    RubbleBodyDef def = {.kind = RUBBLE_STATIC};
+    RubbleBodyDef def = {.struct_size = sizeof def, .kind = RUBBLE_STATIC};
     RubbleVoxels voxels = {.size = {40, 4, 24}, .index = BRICK};
     RubbleBox footing = {.max = {40, 4, 1}};
     RubbleId wall;
@@ -53,17 +54,17 @@ static void break_wall(RubbleKernel *host) {
         .pose = {.position = {RUBBLE_INT(20), RUBBLE_INT(2), RUBBLE_INT(10)}},
         .half = {RUBBLE_INT(20), RUBBLE_INT(2), RUBBLE_INT(1)},
     };
-    RubbleHitReport report;
-    check(rubble_hit(host, &saw, RUBBLE_MEDIUM, (RubbleHitOptions){0}, &report));
+    RubbleHitReport report = {.struct_size = sizeof report};
+    check(rubble_hit(host, &saw, RUBBLE_MEDIUM, NULL, &report));
     printf("cut %" PRIu64 " voxels\n", report.removed);
 }
 
 // Here a game would hand each piece to its physics engine, with rubble_bricks and rubble_boxes.
 static void list_pieces(RubbleKernel *kernel) {
-    RubbleEvent event;
+    RubbleEvent event = {.struct_size = sizeof event};
     do {
         check(rubble_poll_event(kernel, &event));
-        RubbleBody body;
+        RubbleBody body = {.struct_size = sizeof body};
         if (event.kind == RUBBLE_EVENT_KIND_BODY_MADE && event.parent.number != 0 &&
             rubble_body(kernel, event.id, &body) == RUBBLE_STATUS_OK) {
             printf("a piece of %" PRIu64 " voxels came loose\n", body.voxels);

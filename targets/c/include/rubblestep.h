@@ -3,6 +3,9 @@
 // Every pointer is checked for null and for alignment before anything changes. None may point
 // into a kernel's buffer. Calls that take a const kernel may run side by side; others may not.
 //
+// Where a struct starts with `struct_size`, set that to its `sizeof`, for results too. Later
+// releases may lengthen such a struct, and will go on taking this size.
+//
 // A function that "lists" writes up to `capacity` items and sets `count` to how many there are
 // in all. If some were left out it gives RUBBLE_STATUS_BUFFER_TOO_SMALL. With a capacity of 0
 // the array may be null.
@@ -84,6 +87,102 @@ void rubble_panic_hook(const char *message);
 // They parted.
 #define RUBBLE_CONTACT_ENDED 2
 
+// The world's own physics, though it breaks nothing.
+#define RUBBLE_CLIENT_PHYSICS_BUILT_IN 0
+
+// No physics: bodies glide at their last velocities.
+#define RUBBLE_CLIENT_PHYSICS_GLIDE 1
+
+// The game's `client_tick`, from the world's poses and velocities.
+#define RUBBLE_CLIENT_PHYSICS_OWN 2
+
+// It was ordered, and the game accepted it.
+#define RUBBLE_OUTCOME_COMMITTED 0
+
+// It was ordered, and the game turned it down.
+#define RUBBLE_OUTCOME_REFUSED 1
+
+// It is not in the stream, and never will be.
+#define RUBBLE_OUTCOME_LOST 2
+
+// It happened in a guess, and will be confirmed or withdrawn. Play its sound now.
+#define RUBBLE_CERTAINTY_PREDICTED 0
+
+// It happened, and was not predicted. Play its sound now.
+#define RUBBLE_CERTAINTY_CONFIRMED 1
+
+// It happened, as was predicted.
+#define RUBBLE_CERTAINTY_CONFIRMED_AS_PREDICTED 2
+
+// It was predicted, and did not happen.
+#define RUBBLE_CERTAINTY_WITHDRAWN 3
+
+// It chose to go.
+#define RUBBLE_END_QUIT 0
+
+// It was silent for the timeout, or missed a handover.
+#define RUBBLE_END_ABSENT 1
+
+// The game or the owner put it out.
+#define RUBBLE_END_EJECTED 2
+
+// It fell further behind than the log reaches.
+#define RUBBLE_END_TOO_SLOW 3
+
+// It sent nonsense, or spoke for another peer.
+#define RUBBLE_END_MISBEHAVED 4
+
+// Its state kept differing from the room's.
+#define RUBBLE_END_DIVERGED 5
+
+// No owner answered.
+#define RUBBLE_END_NO_ANSWER 32
+
+// The room has another key.
+#define RUBBLE_END_WRONG_KEY 33
+
+// The room runs on other terms.
+#define RUBBLE_END_DIFFERS 34
+
+// The room has no place for this peer or its players.
+#define RUBBLE_END_FULL 35
+
+// The state does not fit in `snapshot_bytes`, here or on the owner.
+#define RUBBLE_END_STATE_TOO_LARGE 36
+
+// The owner sent something that makes no sense.
+#define RUBBLE_END_MALFORMED 37
+
+// Every peer plays the game, which must be deterministic, and rewinds when it has guessed wrong.
+#define RUBBLE_MODE_ROLLBACK 0
+
+// The owner alone plays the game, which need not be deterministic, and the others follow.
+#define RUBBLE_MODE_HYBRID 1
+
+// The size of an input. Shorter ones are filled up with zeros, and zeros at the end are not sent.
+#define RUBBLE_INPUT_BYTES 16
+
+// The longest of a game's own events.
+#define RUBBLE_EVENT_BYTES 32
+
+// The longest name of a game.
+#define RUBBLE_NAME_BYTES 64
+
+// It has not been told to host or to join.
+#define RUBBLE_ROOM_IDLE 0
+
+// It is connecting, fetching the state or taking part in a handover.
+#define RUBBLE_ROOM_CONNECTING 1
+
+// It follows the owner's stream.
+#define RUBBLE_ROOM_FOLLOWING 2
+
+// It orders the stream.
+#define RUBBLE_ROOM_OWNING 3
+
+// It is out of the room, and may join again. `rubble_room_end_text` says why.
+#define RUBBLE_ROOM_ENDED 4
+
 // What a call came to. After any error but `RUBBLE_STATUS_IRREVERSIBLE`, the world is as it was.
 enum RubbleStatus
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -104,6 +203,14 @@ enum RubbleStatus
   RUBBLE_STATUS_OTHER = 11,
   RUBBLE_STATUS_NO_PHYSICS = 12,
   RUBBLE_STATUS_FOREIGN_FILE = 13,
+  RUBBLE_STATUS_STRUCT_SIZE = 14,
+  RUBBLE_STATUS_NOT_A_ROOM = 15,
+  RUBBLE_STATUS_NOT_HERE = 16,
+  RUBBLE_STATUS_NOT_CONNECTED = 17,
+  RUBBLE_STATUS_BUSY = 18,
+  RUBBLE_STATUS_TOO_LONG = 19,
+  RUBBLE_STATUS_NO_SUCH_PLAYER = 20,
+  RUBBLE_STATUS_NOT_OWNER = 21,
   RUBBLE_STATUS_FULL_BODIES = 32,
   RUBBLE_STATUS_FULL_SHAPES = 33,
   RUBBLE_STATUS_FULL_BRICKS = 34,
@@ -160,9 +267,59 @@ typedef uint32_t RubbleEventKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What a room's event tells. Later releases may add kinds: ignore those that you do not know.
+enum RubbleRoomEventKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // This peer is a member, as `peer`. `value` is 1 if another room's history has replaced its own.
+  RUBBLE_ROOM_EVENT_KIND_ENTERED,
+  // The whole state was replaced by the snapshot in `bytes`, which has `tick` ticks behind it.
+  RUBBLE_ROOM_EVENT_KIND_LOADED,
+  // The stream's next step: one tick passes.
+  RUBBLE_ROOM_EVENT_KIND_TICK,
+  // The stream's next step: the input of the player `value` is `bytes` from now on.
+  RUBBLE_ROOM_EVENT_KIND_INPUT,
+  // The stream's next step: `peer` takes the action in `bytes`.
+  RUBBLE_ROOM_EVENT_KIND_ACTION,
+  // The stream's next step: `peer` comes in. `value` has a bit for each of its players.
+  RUBBLE_ROOM_EVENT_KIND_JOINED,
+  // The stream's next step: `peer` goes. `detail` is one of the `RUBBLE_END_` constants.
+  RUBBLE_ROOM_EVENT_KIND_LEFT,
+  // The stream's next step: `peer` becomes the owner.
+  RUBBLE_ROOM_EVENT_KIND_OWNER,
+  // `value` is the hash of the whole state after `tick` confirmed ticks.
+  RUBBLE_ROOM_EVENT_KIND_HASHED,
+  // `peer`, which may be this one, differed from the owner after `tick` ticks. It is being mended.
+  RUBBLE_ROOM_EVENT_KIND_DESYNC,
+  // What this peer knew of its desync, for `rubble_write_report`.
+  RUBBLE_ROOM_EVENT_KIND_REPORT,
+  // This peer's action `value` has ended. `detail` is one of the `RUBBLE_OUTCOME_` constants.
+  RUBBLE_ROOM_EVENT_KIND_SETTLED,
+  // The game's own event in `bytes`. `detail` is one of the `RUBBLE_CERTAINTY_` constants.
+  RUBBLE_ROOM_EVENT_KIND_GAME,
+  // A guess was wrong, and the state went back from the tick `value` to `tick`.
+  RUBBLE_ROOM_EVENT_KIND_REWOUND,
+  // `peer` gave `bytes` to `rubble_room_send_unreliable`.
+  RUBBLE_ROOM_EVENT_KIND_UNRELIABLE,
+  // This peer is out of the room. `detail` is one of the `RUBBLE_END_` constants.
+  RUBBLE_ROOM_EVENT_KIND_ENDED,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum RubbleRoomEventKind RubbleRoomEventKind;
+#else
+typedef uint32_t RubbleRoomEventKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // A world. It lives in the caller's buffer, which must not be moved or copied, and it needs no
 // freeing.
 typedef struct RubbleKernel RubbleKernel;
+
+// One peer of a room. It lives in the caller's buffer, which must not be moved or copied.
+typedef struct RubbleRoom RubbleRoom;
 
 // A number with 32 binary places: see `RUBBLE_INT`. The unit of length is one voxel, and z is up.
 typedef int64_t RubbleFx;
@@ -184,6 +341,8 @@ typedef struct RubblePose {
 
 // What a new body starts as.
 typedef struct RubbleBodyDef {
+  // The size of this struct.
+  uint32_t struct_size;
   // Where its grid lies.
   struct RubblePose pose;
   // Anything that the caller likes. Pieces inherit it.
@@ -251,8 +410,10 @@ typedef struct RubbleVolume {
   uint32_t form;
 } RubbleVolume;
 
-// How a hit is made. All zeros is a clean cut through every body.
+// How a hit is made. Zeros, like a null pointer to this, are a clean cut through every body.
 typedef struct RubbleHitOptions {
+  // The size of this struct.
+  uint32_t struct_size;
   // The edge falls short by up to this many voxels, at most 15.
   RubbleFx ragged_depth;
   // If not all zeros, every other body is spared.
@@ -263,6 +424,8 @@ typedef struct RubbleHitOptions {
 
 // What a change broke.
 typedef struct RubbleHitReport {
+  // The size of this struct.
+  uint32_t struct_size;
   // Voxels cut out.
   uint64_t removed;
   // Voxels that crumbled, or were cleared away as old debris.
@@ -285,6 +448,8 @@ typedef struct RubbleBrick {
 
 // Something that happened. What it names may be gone by the time that it is polled.
 typedef struct RubbleEvent {
+  // The size of this struct.
+  uint32_t struct_size;
   // The brick, and the voxels that went.
   struct RubbleBrick brick;
   // The body or joint.
@@ -327,6 +492,8 @@ typedef struct RubbleRayHit {
 
 // A joint to make, with the bodies where they are now. Zeros leave out a motor, spring or breaking.
 typedef struct RubbleJointDef {
+  // The size of this struct.
+  uint32_t struct_size;
   // Where it holds each body, in the world.
   struct RubbleVec3 points[2];
   // In the world. All zeros is taken as z.
@@ -355,6 +522,8 @@ typedef struct RubbleJointDef {
 
 // How a joint stands.
 typedef struct RubbleJointState {
+  // The size of this struct.
+  uint32_t struct_size;
   // Where it holds each body, in the world.
   struct RubbleVec3 points[2];
   // Its angle, travel or length.
@@ -367,6 +536,8 @@ typedef struct RubbleJointState {
 
 // The capacity of each pool. Peers need the same limits, but for the last four.
 typedef struct RubbleLimits {
+  // The size of this struct.
+  uint32_t struct_size;
   // Bodies of every kind, prefabs too.
   uint32_t bodies;
   // Shapes, over all bodies.
@@ -399,6 +570,8 @@ typedef struct RubbleLimits {
 
 // How much a world holds, and how much it has lost.
 typedef struct RubbleTotals {
+  // The size of this struct.
+  uint32_t struct_size;
   // Bodies of every kind.
   uint32_t bodies;
   // Shapes.
@@ -423,6 +596,8 @@ typedef struct RubbleTotals {
 
 // The look and behaviour of voxels. Its number is 256 times its palette, plus an index from 1 to 255.
 typedef struct RubbleMaterial {
+  // The size of this struct.
+  uint32_t struct_size;
   // From 0 to 15.
   RubbleFx friction;
   // From 0 to 1.
@@ -439,6 +614,8 @@ typedef struct RubbleMaterial {
 
 // How a world's physics behaves.
 typedef struct RubbleSettings {
+  // The size of this struct.
+  uint32_t struct_size;
   // Voxels a second squared.
   struct RubbleVec3 gravity;
   // Impacts faster than this cut holes. With 0, none does.
@@ -457,6 +634,8 @@ typedef struct RubbleSettings {
 
 // What a tick did.
 typedef struct RubbleStepReport {
+  // The size of this struct.
+  uint32_t struct_size;
   // Ticks simulated so far.
   uint64_t tick;
   // Bodies that were moved.
@@ -483,6 +662,8 @@ typedef struct RubbleFilter {
 
 // How a body moves.
 typedef struct RubbleMotion {
+  // The size of this struct.
+  uint32_t struct_size;
   // Its centre of mass, in the world.
   struct RubbleVec3 centre;
   // Of that centre, in voxels a second.
@@ -529,6 +710,8 @@ typedef struct RubbleContact {
 
 // What a physics engine needs to know of a body.
 typedef struct RubbleBody {
+  // The size of this struct.
+  uint32_t struct_size;
   // Where its grid lies in the world.
   struct RubblePose pose;
   // Kilograms.
@@ -571,9 +754,218 @@ typedef struct RubbleJoint {
   struct RubbleJointEnd second;
 } RubbleJoint;
 
+// Names a peer on a link. A room only compares these and passes them on, so they must mean the
+// same on every peer. Set the bytes that you do not use to 0.
+typedef struct RubbleAddress {
+  // An IP address and a port, or a relay's or a platform's id.
+  uint8_t bytes[20];
+} RubbleAddress;
+
+// Carries datagrams, which may be lost, doubled, altered or overtaken. Neither function may wait.
+typedef struct RubbleLink {
+  // The size of this struct.
+  uint32_t struct_size;
+  // The longest datagram that it carries: at least 256. No more than 1,200 are used.
+  uint32_t max_datagram;
+  // Is given to both functions.
+  void *user;
+  // Hands over one datagram.
+  void (*send)(void *user, const struct RubbleAddress *to, const uint8_t *bytes, size_t length);
+  // Copies the next datagram into `buffer` and gives its length, or 0 if none is waiting. One
+  // whose length is over `capacity` is dropped.
+  size_t (*receive)(void *user, struct RubbleAddress *from, uint8_t *buffer, size_t capacity);
+} RubbleLink;
+
+// One peer's settings. The key, `prefabs`, `peers`, the three sizes after that, and the sizes of
+// the shared table must be the same on all.
+typedef struct RubbleConfig {
+  // The size of this struct.
+  uint32_t struct_size;
+  // The room's shared secret: 128 random bits.
+  uint8_t key[16];
+  // If not null, UTF-8 text from which the key is made instead. Only `rubble_room_init` reads it.
+  const char *password;
+  // Makes this peer's nonces. On a real network it must be secret, and new for each room.
+  uint64_t entropy;
+  // Any digest of what the game needs that is not in its state.
+  uint64_t prefabs;
+  // The microseconds of silence after which a peer is taken to have gone.
+  uint64_t timeout;
+  // The most peers, the owner among them: up to 32.
+  uint8_t peers;
+  // The longest action.
+  uint32_t action_bytes;
+  // The recent stream. With 0 it is in proportion to the two above.
+  uint32_t log_bytes;
+  // One peer's inputs and actions on their way. With 0 it is in proportion too.
+  uint32_t queue_bytes;
+  // Room for a snapshot of the state. Repairs need room for two.
+  uint32_t snapshot_bytes;
+  // Room for unreliable messages between one update and the next.
+  uint32_t message_bytes;
+  // The most bytes sent on each connection in any second.
+  uint32_t send_rate;
+  // As owner: the most bytes a second ordered for each peer.
+  uint32_t request_rate;
+  // Peers compare the hash of every so many confirmed ticks, or with 0 none.
+  uint32_t hash_interval;
+  // Ticks a second. A joiner takes the room's.
+  uint16_t tick_rate;
+  // The players on this peer: none for a spectator or a dedicated owner.
+  uint8_t players;
+  // Not 0 if it may host, or succeed an owner.
+  uint8_t can_own;
+  // Not 0 to keep what a report of a desync needs.
+  uint8_t reports;
+  // For rollback: ticks from giving an input to its taking effect.
+  uint8_t input_delay;
+  // For rollback: the most ticks to run ahead of the stream, up to 64. 0 is lockstep.
+  uint8_t window;
+  // For hybrid rooms: how many of this peer's players have their bodies predicted.
+  uint8_t predicted;
+  // For hybrid rooms: one of the `RUBBLE_CLIENT_PHYSICS_` constants.
+  uint32_t physics;
+  // For hybrid rooms: the most entries in the shared table.
+  uint32_t shared_entries;
+  // For hybrid rooms: the longest value there, or call. At most 896.
+  uint32_t value_bytes;
+  // For hybrid rooms: room for the host's calls on their way into the stream.
+  uint32_t call_bytes;
+} RubbleConfig;
+
+// What a callback can reach. The library makes it, and later releases may add fields at its end.
+typedef struct RubbleContext {
+  void *side;
+  // The room's world. In `client_tick` and `client_call`, change only poses and velocities.
+  struct RubbleKernel *kernel;
+  // The ticks played before this one; 0 in `client_tick` and `client_call`.
+  uint64_t tick;
+  // The peer that owns the room.
+  uint32_t owner;
+  // In a hybrid room, this peer. For rollback it is 0, as nothing may depend on it.
+  uint32_t me;
+} RubbleContext;
+
+// A player in a room.
+typedef struct RubblePlayer {
+  // What it holds down. It is known only to callbacks, and not to a client's.
+  uint8_t input[16];
+  // In a hybrid room, the body that it controls, or all zeros.
+  struct RubbleId body;
+  // The peer that it is on.
+  uint32_t peer;
+  // Its seat, below 32, which is used again once it has left.
+  uint8_t player;
+} RubblePlayer;
+
+// Something that happened in a room. It lasts only for the call. The library makes it, and later
+// releases may add fields at its end.
+typedef struct RubbleRoomEvent {
+  const void *report;
+  // Says which of the other fields count. The rest are zero.
+  RubbleRoomEventKind kind;
+  uint32_t peer;
+  uint32_t detail;
+  uint64_t tick;
+  uint64_t value;
+  const uint8_t *bytes;
+  size_t length;
+} RubbleRoomEvent;
+
 // Is given the next bytes of a file, which last only for the call. It must not use the same
 // kernel, throw or jump out. Any result but 0 ends the writing with `RUBBLE_STATUS_STOPPED`.
 typedef int32_t (*RubbleWriter)(void *context, const uint8_t *bytes, size_t length);
+
+// A game's rules. Any callback may be null. What one is given lasts only for the call, and it must
+// not throw, jump out or call a `rubble_room_` function. In a hybrid room the first four run only
+// on the owner.
+typedef struct RubbleGame {
+  // The size of this struct.
+  uint32_t struct_size;
+  // `RUBBLE_MODE_ROLLBACK` or `RUBBLE_MODE_HYBRID`.
+  uint32_t mode;
+  // UTF-8. Peers with another name or version are not let in.
+  const char *name;
+  // Raise it when an encoding or the rules change.
+  uint32_t version;
+  // For rollback: the most that `save` writes.
+  uint32_t state_bytes;
+  // Is given to every callback.
+  void *user;
+  // Plays one tick. Step the world here, or in a hybrid room move its bodies with another engine.
+  void (*tick)(void *user, struct RubbleContext *context);
+  // Carries out an action, which may come from a hostile peer. For rollback, false refuses it.
+  bool (*act)(void *user,
+              struct RubbleContext *context,
+              uint32_t from,
+              const uint8_t *bytes,
+              size_t length);
+  // A player has taken a seat.
+  void (*joined)(void *user, struct RubbleContext *context, uint8_t player);
+  // A player has gone.
+  void (*left)(void *user, struct RubbleContext *context, uint8_t player);
+  // For rollback: writes all of the game's own state, as the same bytes on every CPU, and gives
+  // their number. More than `capacity` says that it does not fit.
+  size_t (*save)(void *user, uint8_t *buffer, size_t capacity);
+  // For rollback: replaces that state with what `version` of the game saved, or gives false and
+  // leaves it. The bytes may come from a hostile owner.
+  bool (*load)(void *user, uint32_t version, const uint8_t *bytes, size_t length);
+  // For rollback: whether the sender should see an action before it is confirmed. Null says yes.
+  bool (*predicts)(void *user, const uint8_t *bytes, size_t length);
+  // For hybrid rooms: this peer has succeeded an owner, whose host-only state is gone.
+  void (*took_over)(void *user, struct RubbleContext *context);
+  // For hybrid rooms: sets the velocity of the body that a player controls, before each tick. The
+  // player's own client does so at once, and the owner when the input comes.
+  void (*drive)(void *user, struct RubbleKernel *kernel, struct RubbleId body, const uint8_t *input);
+  // For hybrid rooms: plays one tick on every peer, before the owner's poses are blended in.
+  void (*client_tick)(void *user, struct RubbleContext *context);
+  // For hybrid rooms: takes a call from the owner.
+  void (*client_call)(void *user,
+                      struct RubbleContext *context,
+                      uint32_t from,
+                      const uint8_t *bytes,
+                      size_t length);
+  // Is told of all that happens in the room. The world cannot be used meanwhile.
+  void (*on_event)(void *user, const struct RubbleRoomEvent *event);
+} RubbleGame;
+
+// Where a peer stands, and its counts since it was made.
+typedef struct RubbleRoomState {
+  // The size of this struct.
+  uint32_t struct_size;
+  // `RUBBLE_ROOM_IDLE` or one of the four after it.
+  uint32_t status;
+  // This peer's name while it is a member, and otherwise 0.
+  uint32_t me;
+  // The owner's, or 0.
+  uint32_t owner;
+  // The ticks that the state has behind it.
+  uint64_t tick;
+  // How many of those are confirmed.
+  uint64_t confirmed_tick;
+  // How far the clock is into the next tick, from 0 to 1.
+  RubbleFx tick_fraction;
+  // The smoothed round trip to the owner, in microseconds.
+  uint64_t round_trip;
+  // Bytes sent.
+  uint64_t bytes_up;
+  // Bytes received.
+  uint64_t bytes_down;
+  // Datagrams that were old, altered, untagged or from nobody known.
+  uint64_t dropped;
+  // Rewinds.
+  uint64_t rollbacks;
+  // Ticks that could not be predicted when they were due.
+  uint64_t stalled_ticks;
+  // Desyncs of its own that were mended.
+  uint64_t repairs;
+  // Whether the state holds no guess.
+  bool is_confirmed;
+  // Whether the room is paused.
+  bool is_paused;
+  // Whether it is out of the room, and owes nobody anything.
+  bool is_closed;
+} RubbleRoomState;
 
 // One piece of the state, in its portable encoding.
 typedef struct RubbleLeaf {
@@ -614,6 +1006,8 @@ typedef struct RubbleSweepHit {
 
 // An upright box that walks. Keep it in your own state.
 typedef struct RubbleCharacter {
+  // The size of this struct.
+  uint32_t struct_size;
   // The middle of its soles.
   struct RubbleVec3 position;
   // Set z to jump.
@@ -709,14 +1103,14 @@ RubbleStatus rubble_conformance(const uint8_t *job,
 RubbleStatus rubble_hit(struct RubbleKernel *kernel,
                         const struct RubbleVolume *volume,
                         uint32_t hardest,
-                        struct RubbleHitOptions options,
+                        const struct RubbleHitOptions *options,
                         struct RubbleHitReport *report);
 
 // Cuts a ball with three `radii`: for soft, medium and hard voxels.
 RubbleStatus rubble_hit_spheres(struct RubbleKernel *kernel,
                                 struct RubbleVec3 centre,
                                 const RubbleFx *radii,
-                                struct RubbleHitOptions options,
+                                const struct RubbleHitOptions *options,
                                 struct RubbleHitReport *report);
 
 // Sets what later hits do with loose parts: those under `min_piece` voxels crumble, and the
@@ -796,9 +1190,9 @@ RubbleStatus rubble_cast_ray(const struct RubbleKernel *kernel,
                              struct RubbleRayHit *hit);
 
 // Makes a joint that physics acts on. `rubble_remove_joint` removes it.
-RubbleStatus rubble_join(struct RubbleKernel *kernel,
-                         const struct RubbleJointDef *def,
-                         struct RubbleId *joint);
+RubbleStatus rubble_world_add_joint(struct RubbleKernel *kernel,
+                                    const struct RubbleJointDef *def,
+                                    struct RubbleId *joint);
 
 // Gives a joint another motor; with a strength of 0, none.
 RubbleStatus rubble_set_motor(struct RubbleKernel *kernel,
@@ -806,13 +1200,13 @@ RubbleStatus rubble_set_motor(struct RubbleKernel *kernel,
                               RubbleFx speed,
                               RubbleFx strength);
 
-// Reads how a joint that `rubble_join` made stands.
+// Reads how a joint that `rubble_world_add_joint` made stands.
 RubbleStatus rubble_joint_state(const struct RubbleKernel *kernel,
                                 struct RubbleId joint,
                                 struct RubbleJointState *state);
 
 // Limits for that many bricks and bodies, with the others in proportion.
-struct RubbleLimits rubble_limits(uint32_t bricks, uint32_t bodies);
+RubbleStatus rubble_limits(uint32_t bricks, uint32_t bodies, struct RubbleLimits *limits);
 
 // The size of the buffer that a kernel with these limits needs.
 RubbleStatus rubble_kernel_bytes(const struct RubbleLimits *limits, size_t *bytes);
@@ -870,6 +1264,9 @@ RubbleStatus rubble_set_settings(struct RubbleKernel *kernel,
 
 // Simulates one tick.
 RubbleStatus rubble_step(struct RubbleKernel *kernel, struct RubbleStepReport *report);
+
+// Draws a number below `bound` from the world's seeded generator, which is part of its state.
+RubbleStatus rubble_random(struct RubbleKernel *kernel, uint32_t bound, uint32_t *number);
 
 // Reads how a body moves.
 RubbleStatus rubble_motion(const struct RubbleKernel *kernel,
@@ -960,6 +1357,150 @@ RubbleStatus rubble_joint(const struct RubbleKernel *kernel,
                           struct RubbleId joint,
                           struct RubbleJoint *description);
 
+// Starts a room of one from the world as it is, at the next update.
+RubbleStatus rubble_room_host(struct RubbleRoom *room);
+
+// Joins the room of the peer at `address` as a new member, forsaking any that it is in.
+RubbleStatus rubble_room_join(struct RubbleRoom *room, const struct RubbleAddress *address);
+
+// Names the snapshot file that the room's world began as, which must outlast the room. A joiner
+// that has the same as the owner fetches only what has changed since.
+RubbleStatus rubble_room_set_level(struct RubbleRoom *room, const uint8_t *file, size_t length);
+
+// Takes in what waits on `link`, runs the room up to `now` microseconds on any steady clock, and
+// sends what is due. Call it at least once a tick. All callbacks are made from here.
+RubbleStatus rubble_room_update(struct RubbleRoom *room,
+                                uint64_t now,
+                                const struct RubbleLink *link);
+
+// Sets what this peer's `local`th player holds from now on, in up to `RUBBLE_INPUT_BYTES`.
+RubbleStatus rubble_room_input(struct RubbleRoom *room,
+                               uint8_t local,
+                               const uint8_t *input,
+                               size_t length);
+
+// Sends an action to be ordered. An event with its `id` will say how it ended.
+RubbleStatus rubble_room_act(struct RubbleRoom *room,
+                             const uint8_t *action,
+                             size_t length,
+                             uint64_t *id);
+
+// Sends bytes beside the stream, between the owner and a peer. They arrive at most once, and must
+// be 32 bytes shorter than a datagram.
+RubbleStatus rubble_room_send_unreliable(struct RubbleRoom *room,
+                                         uint32_t to,
+                                         const uint8_t *message,
+                                         size_t length);
+
+// In a hybrid room: says where this client looks from and in what direction, so that it hears
+// most of what it sees.
+RubbleStatus rubble_room_set_view(struct RubbleRoom *room,
+                                  struct RubbleVec3 from,
+                                  struct RubbleVec3 toward);
+
+// Pauses the room when it reaches `tick`, or at once if it has. Only the owner's call binds the room.
+RubbleStatus rubble_room_pause_at(struct RubbleRoom *room,
+                                  uint64_t tick);
+
+// Takes back `rubble_room_pause_at`, and if this peer owns the room, lets it run again.
+RubbleStatus rubble_room_resume(struct RubbleRoom *room);
+
+// As owner: puts a peer out at the next update.
+RubbleStatus rubble_room_eject(struct RubbleRoom *room, uint32_t peer);
+
+// Leaves once all that this peer has sent is ordered. Keep updating until it `is_closed`.
+RubbleStatus rubble_room_leave(struct RubbleRoom *room);
+
+// The defaults: one player at 60 Hz, in a room for 16 peers. Go on to set the key or a password.
+RubbleStatus rubble_config(uint64_t entropy, struct RubbleConfig *config);
+
+// Lists the players in order.
+RubbleStatus rubble_game_players(struct RubbleContext *context,
+                                 struct RubblePlayer *players,
+                                 size_t capacity,
+                                 size_t *count);
+
+// Has the owner put `peer` out of the room. It leaves a little later in the stream.
+RubbleStatus rubble_game_eject(struct RubbleContext *context, uint32_t peer);
+
+// For rollback: tells the presenter of something, in up to `RUBBLE_EVENT_BYTES`. After a rewind,
+// equal events are taken to be the same one.
+RubbleStatus rubble_game_emit(struct RubbleContext *context, const uint8_t *event, size_t length);
+
+// For a hybrid host: gives a player a body to drive, or with all zeros none.
+RubbleStatus rubble_game_control(struct RubbleContext *context,
+                                 uint8_t player,
+                                 struct RubbleId body);
+
+// For a hybrid host: calls `client_call` on one peer, or with 0 on all.
+RubbleStatus rubble_game_call(struct RubbleContext *context,
+                              uint32_t to,
+                              const uint8_t *call,
+                              size_t length);
+
+// For a hybrid host: sets a value of the shared table.
+RubbleStatus rubble_game_set_shared(struct RubbleContext *context,
+                                    uint64_t key,
+                                    const uint8_t *value,
+                                    size_t length);
+
+// For a hybrid host: removes a value of the shared table, if it is there.
+RubbleStatus rubble_game_remove_shared(struct RubbleContext *context, uint64_t key);
+
+// In a hybrid room: lists the bytes of a value of the shared table. If there is none it gives
+// `RUBBLE_STATUS_STALE_ID`.
+RubbleStatus rubble_game_shared(struct RubbleContext *context,
+                                uint64_t key,
+                                uint8_t *value,
+                                size_t capacity,
+                                size_t *count);
+
+// Writes the report that `event` brings as a file, in pieces, for `rubblestep diff`.
+RubbleStatus rubble_write_report(const struct RubbleRoomEvent *event,
+                                 RubbleWriter write,
+                                 void *context);
+
+// The size of the buffer that `rubble_room_init` needs. After `RUBBLE_STATUS_INVALID` from either,
+// the kernel's `rubble_last_invalid` names the value.
+RubbleStatus rubble_room_bytes(const struct RubbleConfig *config,
+                               const struct RubbleGame *game,
+                               struct RubbleKernel *kernel,
+                               size_t *bytes);
+
+// Makes a peer that is in no room yet, at the start of `buffer`, which is aligned to
+// `RUBBLE_ALIGNMENT`. It takes over a world from `rubble_world_init`, whose content matters only if
+// it goes on to host. That handle stays good for as long as both buffers do: read the world through
+// it between updates, and change it only in the game's callbacks.
+RubbleStatus rubble_room_init(const struct RubbleConfig *config,
+                              const struct RubbleGame *game,
+                              struct RubbleKernel *kernel,
+                              void *buffer,
+                              size_t bytes,
+                              struct RubbleRoom **room);
+
+// Reads where this peer stands.
+RubbleStatus rubble_room_state(struct RubbleRoom *room, struct RubbleRoomState *state);
+
+// Lists the players, peer by peer, as far as the stream has told.
+RubbleStatus rubble_room_players(struct RubbleRoom *room,
+                                 struct RubblePlayer *players,
+                                 size_t capacity,
+                                 size_t *count);
+
+// As `rubble_game_shared`, between updates.
+RubbleStatus rubble_room_shared(struct RubbleRoom *room,
+                                uint64_t key,
+                                uint8_t *value,
+                                size_t capacity,
+                                size_t *count);
+
+// Lists the characters, with a final zero, of the reason that this peer is out of the room: at
+// most 129. It is empty while the peer is not out.
+RubbleStatus rubble_room_end_text(struct RubbleRoom *room,
+                                  char *text,
+                                  size_t capacity,
+                                  size_t *count);
+
 // Writes a snapshot of the whole state, in pieces. It opens on any CPU.
 RubbleStatus rubble_save(struct RubbleKernel *kernel, RubbleWriter write, void *context);
 
@@ -1037,7 +1578,7 @@ RubbleStatus rubble_overlap(const struct RubbleKernel *kernel,
                             size_t *count);
 
 // A person at `position`: 6x6x18 voxels, taking steps of 4.
-struct RubbleCharacter rubble_character(struct RubbleVec3 position);
+RubbleStatus rubble_character(struct RubbleVec3 position, struct RubbleCharacter *character);
 
 // Moves a character for one tick, after `rubble_step`, at the level velocity `walk` if it can.
 RubbleStatus rubble_move_character(struct RubbleKernel *kernel,

@@ -6,6 +6,7 @@ use rubblestep::{
 
 use crate::kernel::edit;
 use crate::pointer::{bytes, give, input};
+use crate::sized::input_sized;
 use crate::status::{Outcome, choose};
 use crate::{RubbleBox, RubbleId, RubbleKernel, RubblePose, RubbleStatus};
 
@@ -26,9 +27,11 @@ const KINDS: [BodyKind; 4] = [
 ];
 
 /// What a new body starts as.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleBodyDef {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// Where its grid lies.
     pub pose: RubblePose,
     /// Anything that the caller likes. Pieces inherit it.
@@ -100,7 +103,7 @@ pub unsafe extern "C" fn rubble_spawn(
     body: *mut RubbleId,
 ) -> RubbleStatus {
     edit(kernel, |editor| {
-        let (def, voxels) = (input(def)?.checked()?, input(voxels)?);
+        let (def, voxels) = (input_sized(def)?.checked()?, input(voxels)?);
         give(body, || {
             Ok(voxels
                 .with_source(|source| editor.spawn(&def, source))?
@@ -118,7 +121,7 @@ pub unsafe extern "C" fn rubble_spawn_prefab(
     body: *mut RubbleId,
 ) -> RubbleStatus {
     edit(kernel, |editor| {
-        let def = input(def)?.checked()?;
+        let def = input_sized(def)?.checked()?;
         give(body, || {
             Ok(editor.spawn_prefab(&def, prefab.into())?.into())
         })

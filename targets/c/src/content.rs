@@ -9,6 +9,8 @@ use rubblestep::{Editor, Error, Event, Kernel, Leaf, Mark, Section, World};
 pub(crate) enum Content {
     Kernel(Kernel<'static>),
     World(World<'static>),
+    /// A world that a room has taken over. It is null while the room is using it.
+    Lent(*mut World<'static>),
 }
 
 /// Evaluates `$work` with `$name` as whichever `$content` holds.
@@ -17,6 +19,10 @@ macro_rules! either {
         match $content {
             $crate::content::Content::Kernel($name) => $work,
             $crate::content::Content::World($name) => $work,
+            $crate::content::Content::Lent(world) => {
+                let $name = unsafe { &mut **world };
+                $work
+            }
         }
     };
 }
@@ -24,7 +30,11 @@ pub(crate) use either;
 
 impl Content {
     pub(crate) fn kernel(&self) -> &Kernel<'static> {
-        either!(self, own => own)
+        match self {
+            Self::Kernel(kernel) => kernel,
+            Self::World(world) => world,
+            Self::Lent(world) => unsafe { &**world },
+        }
     }
 
     pub(crate) fn edit(&mut self) -> Editor<'_, 'static> {
@@ -67,6 +77,7 @@ impl Content {
         match self {
             Self::Kernel(kernel) => kernel.edit().load_leaf(leaf),
             Self::World(world) => world.load_leaf(leaf),
+            Self::Lent(world) => unsafe { (**world).load_leaf(leaf) },
         }
     }
 }

@@ -3,7 +3,8 @@
 use rubblestep::{BreakRules, Error, Fx, Hardness, Hit, HitReport, Volume};
 
 use crate::kernel::edit;
-use crate::pointer::{give, input};
+use crate::pointer::input;
+use crate::sized::{Growable, give_sized, input_sized};
 use crate::status::{Outcome, choose};
 use crate::{RubbleFx, RubbleId, RubbleKernel, RubblePose, RubbleStatus, RubbleVec3};
 
@@ -49,10 +50,12 @@ impl RubbleVolume {
     }
 }
 
-/// How a hit is made. All zeros is a clean cut through every body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How a hit is made. Zeros, like a null pointer to this, are a clean cut through every body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleHitOptions {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// The edge falls short by up to this many voxels, at most 15.
     pub ragged_depth: RubbleFx,
     /// If not all zeros, every other body is spared.
@@ -62,20 +65,26 @@ pub struct RubbleHitOptions {
 }
 
 impl RubbleHitOptions {
-    fn shape(&self, hit: Hit) -> Hit {
-        let hit = hit.ragged(self.ragged_seed, Fx::from_bits(self.ragged_depth));
-        if self.only == RubbleId::default() {
+    unsafe fn shape(options: *const Self, hit: Hit) -> Outcome<Hit> {
+        if options.is_null() {
+            return Ok(hit);
+        }
+        let given = input_sized(options)?;
+        let hit = hit.ragged(given.ragged_seed, Fx::from_bits(given.ragged_depth));
+        Ok(if given.only == RubbleId::default() {
             hit
         } else {
-            hit.only(self.only.into())
-        }
+            hit.only(given.only.into())
+        })
     }
 }
 
 /// What a change broke.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleHitReport {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// Voxels cut out.
     pub removed: u64,
     /// Voxels that crumbled, or were cleared away as old debris.
@@ -100,6 +109,7 @@ impl From<HitReport> for RubbleHitReport {
         }: HitReport,
     ) -> Self {
         Self {
+            struct_size: Self::SIZE,
             removed,
             dust,
             bodies,
@@ -115,7 +125,7 @@ pub unsafe extern "C" fn rubble_hit(
     kernel: *mut RubbleKernel,
     volume: *const RubbleVolume,
     hardest: u32,
-    options: RubbleHitOptions,
+    options: *const RubbleHitOptions,
     report: *mut RubbleHitReport,
 ) -> RubbleStatus {
     edit(kernel, |editor| {
@@ -123,7 +133,9 @@ pub unsafe extern "C" fn rubble_hit(
             input(volume)?.checked()?,
             choose(&Hardness::ALL, hardest, "hardness")?,
         );
-        give(report, || Ok(editor.hit(&options.shape(hit))?.into()))
+        give_sized(report, || {
+            Ok(editor.hit(&RubbleHitOptions::shape(options, hit)?)?.into())
+        })
     })
 }
 
@@ -133,13 +145,13 @@ pub unsafe extern "C" fn rubble_hit_spheres(
     kernel: *mut RubbleKernel,
     centre: RubbleVec3,
     radii: *const RubbleFx,
-    options: RubbleHitOptions,
+    options: *const RubbleHitOptions,
     report: *mut RubbleHitReport,
 ) -> RubbleStatus {
     edit(kernel, |editor| {
         let radii = input(radii.cast::<[RubbleFx; 3]>())?.map(Fx::from_bits);
-        let hit = options.shape(Hit::spheres(centre.into(), radii));
-        give(report, || Ok(editor.hit(&hit)?.into()))
+        let hit = RubbleHitOptions::shape(options, Hit::spheres(centre.into(), radii))?;
+        give_sized(report, || Ok(editor.hit(&hit)?.into()))
     })
 }
 
@@ -195,7 +207,7 @@ pub unsafe extern "C" fn rubble_remove_shape(
     report: *mut RubbleHitReport,
 ) -> RubbleStatus {
     edit(kernel, |editor| {
-        give(report, || Ok(editor.remove_shape(shape.into())?.into()))
+        give_sized(report, || Ok(editor.remove_shape(shape.into())?.into()))
     })
 }
 
@@ -210,7 +222,7 @@ pub unsafe extern "C" fn rubble_give_shape(
 ) -> RubbleStatus {
     edit(kernel, |editor| {
         let offset = *input(offset.cast::<[i16; 3]>())?;
-        give(report, || {
+        give_sized(report, || {
             Ok(editor.give_shape(shape.into(), body.into(), offset)?.into())
         })
     })
@@ -224,6 +236,6 @@ pub unsafe extern "C" fn rubble_remove_anchor(
     report: *mut RubbleHitReport,
 ) -> RubbleStatus {
     edit(kernel, |editor| {
-        give(report, || Ok(editor.remove_anchor(anchor.into())?.into()))
+        give_sized(report, || Ok(editor.remove_anchor(anchor.into())?.into()))
     })
 }

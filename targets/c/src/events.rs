@@ -3,7 +3,7 @@
 use rubblestep::{Event, Removal};
 
 use crate::kernel::change;
-use crate::pointer::give;
+use crate::sized::give_sized;
 use crate::{RubbleBrick, RubbleId, RubbleKernel, RubbleStatus};
 
 /// What an event tells.
@@ -37,9 +37,11 @@ pub enum RubbleEventKind {
 }
 
 /// Something that happened. What it names may be gone by the time that it is polled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleEvent {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// The brick, and the voxels that went.
     pub brick: RubbleBrick,
     /// The body or joint.
@@ -122,7 +124,7 @@ pub unsafe extern "C" fn rubble_poll_event(
     event: *mut RubbleEvent,
 ) -> RubbleStatus {
     change(kernel, |kernel| {
-        give(event, || {
+        give_sized(event, || {
             Ok(kernel.poll_event().map(Into::into).unwrap_or_default())
         })
     })

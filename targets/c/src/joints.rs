@@ -3,7 +3,8 @@
 use rubblestep::{Error, Fx, JointDef, JointKind, Motor, Spring, Vec3};
 
 use crate::kernel::{read_world, simulate};
-use crate::pointer::{give, input};
+use crate::pointer::give;
+use crate::sized::{Growable, give_sized, input_sized};
 use crate::status::choose;
 use crate::{RubbleFx, RubbleId, RubbleKernel, RubbleStatus, RubbleVec3};
 
@@ -19,9 +20,11 @@ pub const RUBBLE_JOINT_SLIDER: u32 = 3;
 pub const RUBBLE_JOINT_DISTANCE: u32 = 4;
 
 /// A joint to make, with the bodies where they are now. Zeros leave out a motor, spring or breaking.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleJointDef {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// Where it holds each body, in the world.
     pub points: [RubbleVec3; 2],
     /// In the world. All zeros is taken as z.
@@ -50,7 +53,7 @@ pub struct RubbleJointDef {
 
 /// Makes a joint that physics acts on. `rubble_remove_joint` removes it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rubble_join(
+pub unsafe extern "C" fn rubble_world_add_joint(
     kernel: *mut RubbleKernel,
     def: *const RubbleJointDef,
     joint: *mut RubbleId,
@@ -58,7 +61,7 @@ pub unsafe extern "C" fn rubble_join(
     use JointKind::{Ball, Distance, Hinge, Slider, Weld};
     simulate(kernel, |world| {
         give(joint, || {
-            let given = input(def)?;
+            let given = input_sized(def)?;
             let second = (given.second != RubbleId::default()).then(|| given.second.into());
             let ([speed, strength], [rest, frequency, damping]) = (
                 given.motor.map(Fx::from_bits),
@@ -106,9 +109,11 @@ pub unsafe extern "C" fn rubble_set_motor(
 }
 
 /// How a joint stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleJointState {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// Where it holds each body, in the world.
     pub points: [RubbleVec3; 2],
     /// Its angle, travel or length.
@@ -119,7 +124,7 @@ pub struct RubbleJointState {
     pub torque: RubbleFx,
 }
 
-/// Reads how a joint that `rubble_join` made stands.
+/// Reads how a joint that `rubble_world_add_joint` made stands.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rubble_joint_state(
     kernel: *const RubbleKernel,
@@ -127,10 +132,11 @@ pub unsafe extern "C" fn rubble_joint_state(
     state: *mut RubbleJointState,
 ) -> RubbleStatus {
     read_world(kernel, |world| {
-        give(state, || {
+        give_sized(state, || {
             let own = world.joint_state(joint.into()).ok_or(Error::StaleId)?;
             let [position, force, torque] = [own.position, own.force, own.torque].map(Fx::to_bits);
             Ok(RubbleJointState {
+                struct_size: RubbleJointState::SIZE,
                 points: own.points.map(RubbleVec3::from),
                 position,
                 force,

@@ -7,6 +7,7 @@ use rubblestep::{Editor, Error, Kernel, Limits, Totals, World};
 use crate::RubbleStatus;
 use crate::content::Content;
 use crate::pointer::{cleared, give, input, list, output};
+use crate::sized::{Growable, give_sized, input_sized};
 use crate::status::{Outcome, status_of};
 
 /// The alignment of a kernel's buffer. What `malloc` gives will do.
@@ -24,11 +25,19 @@ pub struct RubbleKernel {
 
 unsafe fn check(kernel: *const RubbleKernel) -> Outcome {
     input(kernel.cast::<[u64; 0]>())?;
-    let made_here = (&raw const (*kernel).home).read() == kernel.addr();
-    if made_here {
-        Ok(())
-    } else {
-        Err(RubbleStatus::NotAKernel.into())
+    if (&raw const (*kernel).home).read() != kernel.addr() {
+        return Err(RubbleStatus::NotAKernel.into());
+    }
+    match (*kernel).content {
+        Content::Lent(world) if world.is_null() => Err(RubbleStatus::NotHere.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Points the handle of a world that a room has taken over at it, or with null takes it back.
+pub(crate) unsafe fn lend(kernel: *mut RubbleKernel, world: *mut World<'static>) {
+    if let Content::Lent(lent) = &mut (*kernel).content {
+        *lent = world;
     }
 }
 
@@ -62,6 +71,7 @@ pub(crate) unsafe fn read_world(
 ) -> RubbleStatus {
     read(kernel, |_| match &(*kernel).content {
         Content::World(world) => work(world),
+        Content::Lent(world) => work(&**world),
         Content::Kernel(_) => Err(RubbleStatus::NoPhysics.into()),
     })
 }
@@ -72,14 +82,17 @@ pub(crate) unsafe fn simulate(
 ) -> RubbleStatus {
     change(kernel, |content| match content {
         Content::World(world) => work(world),
+        Content::Lent(world) => work(&mut **world),
         Content::Kernel(_) => Err(RubbleStatus::NoPhysics.into()),
     })
 }
 
 /// The capacity of each pool. Peers need the same limits, but for the last four.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleLimits {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// Bodies of every kind, prefabs too.
     pub bodies: u32,
     /// Shapes, over all bodies.
@@ -137,13 +150,18 @@ impl RubbleLimits {
 
 /// Limits for that many bricks and bodies, with the others in proportion.
 #[unsafe(no_mangle)]
-pub extern "C" fn rubble_limits(bricks: u32, bodies: u32) -> RubbleLimits {
-    Limits::new(bricks, bodies).into()
+pub unsafe extern "C" fn rubble_limits(
+    bricks: u32,
+    bodies: u32,
+    limits: *mut RubbleLimits,
+) -> RubbleStatus {
+    status_of(|| give_sized(limits, || Ok(Limits::new(bricks, bodies).into())))
 }
 
 impl From<Limits> for RubbleLimits {
     fn from(limits: Limits) -> Self {
         Self {
+            struct_size: Self::SIZE,
             pairs: limits.pairs,
             contacts: limits.contacts,
             contact_events: limits.contact_events,
@@ -168,7 +186,7 @@ pub unsafe extern "C" fn rubble_kernel_bytes(
     limits: *const RubbleLimits,
     bytes: *mut usize,
 ) -> RubbleStatus {
-    status_of(|| give(bytes, || Ok(input(limits)?.checked(Limits::bytes)?.1)))
+    status_of(|| give(bytes, || Ok(input_sized(limits)?.checked(Limits::bytes)?.1)))
 }
 
 /// The same for a world with physics.
@@ -177,7 +195,7 @@ pub unsafe extern "C" fn rubble_world_bytes(
     limits: *const RubbleLimits,
     bytes: *mut usize,
 ) -> RubbleStatus {
-    status_of(|| give(bytes, || Ok(input(limits)?.checked(World::bytes)?.1)))
+    status_of(|| give(bytes, || Ok(input_sized(limits)?.checked(World::bytes)?.1)))
 }
 
 /// Makes an empty world at the start of `buffer`, which is aligned to `RUBBLE_ALIGNMENT`.
@@ -192,7 +210,7 @@ pub unsafe extern "C" fn rubble_kernel_init(
     status_of(|| {
         give(kernel, || {
             init(
-                input(limits)?.checked(Limits::bytes)?,
+                input_sized(limits)?.checked(Limits::bytes)?,
                 (buffer, bytes),
                 make,
             )
@@ -211,7 +229,11 @@ pub unsafe extern "C" fn rubble_world_init(
     let make: Make = |limits, pools| World::new(limits, pools).map(Content::World);
     status_of(|| {
         give(kernel, || {
-            init(input(limits)?.checked(World::bytes)?, (buffer, bytes), make)
+            init(
+                input_sized(limits)?.checked(World::bytes)?,
+                (buffer, bytes),
+                make,
+            )
         })
     })
 }
@@ -271,9 +293,11 @@ pub unsafe extern "C" fn rubble_state_hash(
 }
 
 /// How much a world holds, and how much it has lost.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleTotals {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// Bodies of every kind.
     pub bodies: u32,
     /// Shapes.
@@ -316,8 +340,9 @@ pub unsafe extern "C" fn rubble_totals(
             dust,
             ..
         } = kernel.totals();
-        give(totals, || {
+        give_sized(totals, || {
             Ok(RubbleTotals {
+                struct_size: RubbleTotals::SIZE,
                 bodies,
                 shapes,
                 bricks,

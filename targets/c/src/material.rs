@@ -3,7 +3,7 @@
 use rubblestep::{Fx, Hardness, Material, MaterialId};
 
 use crate::kernel::{edit, read};
-use crate::pointer::{give, input};
+use crate::sized::{Growable, give_sized, input_sized};
 use crate::status::choose;
 use crate::{RubbleFx, RubbleKernel, RubbleStatus};
 
@@ -17,9 +17,11 @@ pub const RUBBLE_HARD: u32 = 2;
 pub const RUBBLE_UNBREAKABLE: u32 = 3;
 
 /// The look and behaviour of voxels. Its number is 256 times its palette, plus an index from 1 to 255.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleMaterial {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// From 0 to 15.
     pub friction: RubbleFx,
     /// From 0 to 1.
@@ -43,8 +45,9 @@ pub unsafe extern "C" fn rubble_material(
 ) -> RubbleStatus {
     read(kernel, |kernel| {
         let found = kernel.material(MaterialId::from_number(number));
-        give(material, || {
+        give_sized(material, || {
             Ok(RubbleMaterial {
+                struct_size: RubbleMaterial::SIZE,
                 friction: found.friction.to_bits(),
                 restitution: found.restitution.to_bits(),
                 hardness: found.hardness as u32,
@@ -64,7 +67,7 @@ pub unsafe extern "C" fn rubble_define_material(
     material: *const RubbleMaterial,
 ) -> RubbleStatus {
     edit(kernel, |editor| {
-        let given = input(material)?;
+        let given = input_sized(material)?;
         let hardness = choose(&Hardness::ALL, given.hardness, "hardness")?;
         let mut material = Material::new(given.colour, hardness, given.density);
         material.friction = Fx::from_bits(given.friction);

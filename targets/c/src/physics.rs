@@ -3,13 +3,16 @@
 use rubblestep::{Blast, ContactEvent, ContactKind, Error, Filter, Fx, ImpactDamage, Settings};
 
 use crate::kernel::{read_world, simulate};
-use crate::pointer::{give, input, list, output};
+use crate::pointer::{give, list, output};
+use crate::sized::{Growable, check_size, give_sized, input_sized};
 use crate::{RubbleFx, RubbleHitReport, RubbleId, RubbleKernel, RubbleStatus, RubbleVec3};
 
 /// How a world's physics behaves.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleSettings {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// Voxels a second squared.
     pub gravity: RubbleVec3,
     /// Impacts faster than this cut holes. With 0, none does.
@@ -35,8 +38,9 @@ pub unsafe extern "C" fn rubble_settings(
     read_world(kernel, |world| {
         let own = world.settings();
         let damage = own.impact_damage.unwrap_or_default();
-        give(settings, || {
+        give_sized(settings, || {
             Ok(RubbleSettings {
+                struct_size: RubbleSettings::SIZE,
                 gravity: own.gravity.into(),
                 damage_speed: own
                     .impact_damage
@@ -58,8 +62,11 @@ pub unsafe extern "C" fn rubble_set_settings(
     settings: *const RubbleSettings,
 ) -> RubbleStatus {
     simulate(kernel, |world| {
-        let (given, mut own, mut damage) =
-            (input(settings)?, Settings::DEFAULT, ImpactDamage::DEFAULT);
+        let (given, mut own, mut damage) = (
+            input_sized(settings)?,
+            Settings::DEFAULT,
+            ImpactDamage::DEFAULT,
+        );
         [damage.min_speed, damage.toughness, damage.max_radius] = [
             given.damage_speed,
             given.damage_toughness,
@@ -74,9 +81,11 @@ pub unsafe extern "C" fn rubble_set_settings(
 }
 
 /// What a tick did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleStepReport {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// Ticks simulated so far.
     pub tick: u64,
     /// Bodies that were moved.
@@ -100,9 +109,10 @@ pub unsafe extern "C" fn rubble_step(
     report: *mut RubbleStepReport,
 ) -> RubbleStatus {
     simulate(kernel, |world| {
-        give(report, || {
+        give_sized(report, || {
             let done = world.step();
             Ok(RubbleStepReport {
+                struct_size: RubbleStepReport::SIZE,
                 tick: world.tick(),
                 awake: done.awake,
                 broken_joints: done.broken_joints,
@@ -112,6 +122,18 @@ pub unsafe extern "C" fn rubble_step(
                 refused: done.refused.is_some(),
             })
         })
+    })
+}
+
+/// Draws a number below `bound` from the world's seeded generator, which is part of its state.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_random(
+    kernel: *mut RubbleKernel,
+    bound: u32,
+    number: *mut u32,
+) -> RubbleStatus {
+    simulate(kernel, |world| {
+        give(number, || Ok(world.random().below(bound)))
     })
 }
 
@@ -138,9 +160,11 @@ impl From<Filter> for RubbleFilter {
 }
 
 /// How a body moves.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleMotion {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// Its centre of mass, in the world.
     pub centre: RubbleVec3,
     /// Of that centre, in voxels a second.
@@ -165,9 +189,10 @@ pub unsafe extern "C" fn rubble_motion(
     motion: *mut RubbleMotion,
 ) -> RubbleStatus {
     read_world(kernel, |world| {
-        give(motion, || {
+        give_sized(motion, || {
             let own = world.motion(body.into()).ok_or(Error::StaleId)?;
             Ok(RubbleMotion {
+                struct_size: RubbleMotion::SIZE,
                 centre: own.centre.into(),
                 velocity: own.velocity.into(),
                 spin: own.spin.into(),
@@ -283,6 +308,7 @@ pub unsafe extern "C" fn rubble_blast(
     count: *mut usize,
 ) -> RubbleStatus {
     simulate(kernel, |world| {
+        check_size(report)?;
         let (report, mut blast, mut told) = (
             output(report)?,
             Blast::new(centre.into(), Fx::from_bits(radius)),

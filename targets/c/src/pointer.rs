@@ -1,5 +1,6 @@
 //! The only place where the caller's pointers become references.
 
+use core::ffi::{CStr, c_char};
 use core::mem::MaybeUninit;
 use core::slice;
 
@@ -45,6 +46,14 @@ pub(crate) unsafe fn bytes<'a>(pointer: *const u8, length: usize) -> Outcome<&'a
         return Ok(&[]);
     }
     check_array(pointer, length).map(|()| slice::from_raw_parts(pointer, length))
+}
+
+/// UTF-8 that ends in a zero. `what` names it in a refusal.
+pub(crate) unsafe fn text<'a>(pointer: *const c_char, what: &'static str) -> Outcome<&'a str> {
+    check(pointer)?;
+    Ok(CStr::from_ptr(pointer)
+        .to_str()
+        .map_err(|_| Error::Invalid(what))?)
 }
 
 /// Clears a buffer, which C may have left uninitialised, and borrows it.

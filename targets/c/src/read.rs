@@ -4,6 +4,7 @@ use rubblestep::{BodyRef, Error, JointEnd, JointInfo};
 
 use crate::kernel::read;
 use crate::pointer::{give, list};
+use crate::sized::{Growable, give_sized};
 use crate::status::Outcome;
 use crate::{
     RubbleBox, RubbleFx, RubbleId, RubbleJointEnd, RubbleKernel, RubblePose, RubbleStatus,
@@ -21,9 +22,11 @@ pub(crate) unsafe fn read_body(
 }
 
 /// What a physics engine needs to know of a body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleBody {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// Where its grid lies in the world.
     pub pose: RubblePose,
     /// Kilograms.
@@ -112,8 +115,9 @@ pub unsafe extern "C" fn rubble_body(
 ) -> RubbleStatus {
     read_body(kernel, body, |body| {
         let mass = body.mass();
-        give(description, || {
+        give_sized(description, || {
             Ok(RubbleBody {
+                struct_size: RubbleBody::SIZE,
                 pose: body.pose().into(),
                 mass: mass.mass.to_bits(),
                 centre: mass.centre.into(),

@@ -1,20 +1,34 @@
 //! Snapshots and levels.
 
-use core::ffi::{CStr, c_char, c_void};
+use core::ffi::{c_char, c_void};
 
+use rubblestep::Snapshot;
 use rubblestep::file::FileError;
-use rubblestep::{Error, Snapshot};
 
 use crate::content::either;
 use crate::kernel::change;
-use crate::pointer::{bytes, give, input, output};
-use crate::status::status_of;
+use crate::pointer::{bytes, give, output, text};
+use crate::sized::check_size;
+use crate::status::{Outcome, status_of};
 use crate::{RubbleId, RubbleKernel, RubbleLimits, RubbleStatus};
 
 /// Is given the next bytes of a file, which last only for the call. It must not use the same
 /// kernel, throw or jump out. Any result but 0 ends the writing with `RUBBLE_STATUS_STOPPED`.
 pub type RubbleWriter =
     Option<unsafe extern "C" fn(context: *mut c_void, bytes: *const u8, length: usize) -> i32>;
+
+pub(crate) unsafe fn sink_of(
+    write: RubbleWriter,
+    context: *mut c_void,
+) -> Outcome<impl FnMut(&[u8]) -> Result<(), FileError>> {
+    let write = write.ok_or(RubbleStatus::NullPointer)?;
+    Ok(
+        move |piece: &[u8]| match write(context, piece.as_ptr(), piece.len()) {
+            0 => Ok(()),
+            _ => Err(FileError::Io),
+        },
+    )
+}
 
 /// Writes a snapshot of the whole state, in pieces. It opens on any CPU.
 #[unsafe(no_mangle)]
@@ -24,11 +38,7 @@ pub unsafe extern "C" fn rubble_save(
     context: *mut c_void,
 ) -> RubbleStatus {
     change(kernel, |content| {
-        let write = write.ok_or(RubbleStatus::NullPointer)?;
-        let mut sink = |piece: &[u8]| match write(context, piece.as_ptr(), piece.len()) {
-            0 => Ok(()),
-            _ => Err(FileError::Io),
-        };
+        let mut sink = sink_of(write, context)?;
         either!(content, own => Snapshot::save(own, &mut sink))?;
         Ok(())
     })
@@ -58,6 +68,7 @@ pub unsafe extern "C" fn rubble_snapshot_limits(
     needs: *mut RubbleLimits,
 ) -> RubbleStatus {
     status_of(|| {
+        check_size(had).and(check_size(needs))?;
         let (had, needs, file) = (output(had)?, output(needs)?, bytes(file, length)?);
         let summary = *Snapshot::open(&file)?.summary();
         had.write(summary.limits.into());
@@ -77,9 +88,7 @@ pub unsafe extern "C" fn rubble_snapshot_body(
 ) -> RubbleStatus {
     status_of(|| {
         give(body, || {
-            let name = CStr::from_ptr(input(name).map(|_| name)?)
-                .to_str()
-                .map_err(|_| Error::Invalid("name"))?;
+            let name = text(name, "name")?;
             let file = bytes(file, length)?;
             Ok(Snapshot::open(&file)?
                 .body_named(name)?

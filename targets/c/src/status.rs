@@ -3,6 +3,7 @@
 use core::ffi::c_char;
 
 use rubblestep::file::FileError;
+use rubblestep::net::RoomError;
 use rubblestep::{Error, Resource};
 
 /// What a call came to. After any error but `RUBBLE_STATUS_IRREVERSIBLE`, the world is as it was.
@@ -25,6 +26,14 @@ pub enum RubbleStatus {
     Other = 11,
     NoPhysics = 12,
     ForeignFile = 13,
+    StructSize = 14,
+    NotARoom = 15,
+    NotHere = 16,
+    NotConnected = 17,
+    Busy = 18,
+    TooLong = 19,
+    NoSuchPlayer = 20,
+    NotOwner = 21,
     FullBodies = 32,
     FullShapes = 33,
     FullBricks = 34,
@@ -71,6 +80,17 @@ pub extern "C" fn rubble_status_text(status: i32) -> *const c_char {
             ForeignFile,
             c"the file is not a snapshot, or is of a newer format",
         ),
+        (StructSize, c"a struct's `struct_size` is not its size"),
+        (
+            NotARoom,
+            c"the room was not made by rubble_room_init, or has been moved",
+        ),
+        (NotHere, c"that cannot be done in this callback or mode"),
+        (NotConnected, c"not connected"),
+        (Busy, c"too much is on its way already"),
+        (TooLong, c"the bytes are longer than their limit"),
+        (NoSuchPlayer, c"this peer has no such player"),
+        (NotOwner, c"only an owner may do that"),
         (FullPairs, c"the limit `pairs` is reached"),
         (FullContacts, c"the limit `contacts` is reached"),
         (FullBodies, c"the limit `bodies` is reached"),
@@ -116,6 +136,19 @@ impl From<Error> for Refusal {
             Error::Full(Resource::StreamBytes) => RubbleStatus::FullStreamBytes,
             Error::Full(Resource::Pairs) => RubbleStatus::FullPairs,
             Error::Full(Resource::Contacts) => RubbleStatus::FullContacts,
+            _ => RubbleStatus::Other,
+        })
+    }
+}
+
+impl From<RoomError> for Refusal {
+    fn from(error: RoomError) -> Self {
+        Self::from(match error {
+            RoomError::NotConnected => RubbleStatus::NotConnected,
+            RoomError::Busy => RubbleStatus::Busy,
+            RoomError::TooLong => RubbleStatus::TooLong,
+            RoomError::NoSuchPlayer => RubbleStatus::NoSuchPlayer,
+            RoomError::NotOwner => RubbleStatus::NotOwner,
             _ => RubbleStatus::Other,
         })
     }

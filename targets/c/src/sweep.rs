@@ -4,6 +4,8 @@ use rubblestep::{BodyId, Character, Fx, Ground, SweepHit};
 
 use crate::kernel::{read_world, simulate};
 use crate::pointer::{cleared, give, input, list, output};
+use crate::sized::{Growable, give_sized, input_sized};
+use crate::status::status_of;
 use crate::{
     RubbleFilter, RubbleFx, RubbleId, RubbleKernel, RubblePose, RubbleStatus, RubbleVec3,
     RubbleVolume,
@@ -116,9 +118,11 @@ pub unsafe extern "C" fn rubble_overlap(
 }
 
 /// An upright box that walks. Keep it in your own state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleCharacter {
+    /// The size of this struct.
+    pub struct_size: u32,
     /// The middle of its soles.
     pub position: RubbleVec3,
     /// Set z to jump.
@@ -145,6 +149,7 @@ impl From<Character> for RubbleCharacter {
     fn from(own: Character) -> Self {
         let ground = own.ground.unwrap_or_default();
         Self {
+            struct_size: Self::SIZE,
             position: own.position.into(),
             velocity: own.velocity.into(),
             size: own.size.into(),
@@ -178,8 +183,11 @@ impl From<RubbleCharacter> for Character {
 
 /// A person at `position`: 6x6x18 voxels, taking steps of 4.
 #[unsafe(no_mangle)]
-pub extern "C" fn rubble_character(position: RubbleVec3) -> RubbleCharacter {
-    Character::new(position.into()).into()
+pub unsafe extern "C" fn rubble_character(
+    position: RubbleVec3,
+    character: *mut RubbleCharacter,
+) -> RubbleStatus {
+    status_of(|| give_sized(character, || Ok(Character::new(position.into()).into())))
 }
 
 /// Moves a character for one tick, after `rubble_step`, at the level velocity `walk` if it can.
@@ -190,7 +198,7 @@ pub unsafe extern "C" fn rubble_move_character(
     walk: RubbleVec3,
 ) -> RubbleStatus {
     simulate(kernel, |world| {
-        let mut own = Character::from(*input(character)?);
+        let mut own = Character::from(*input_sized(character)?);
         world.move_character(&mut own, walk.into())?;
         output(character)?.write(own.into());
         Ok(())

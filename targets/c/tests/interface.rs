@@ -6,7 +6,6 @@
 mod calls;
 
 use std::ffi::{CStr, c_void};
-use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 
 use rubblestep_c::RubbleStatus::*;
@@ -23,7 +22,7 @@ fn buffer_for(limits: &RubbleLimits) -> (*mut c_void, usize) {
 }
 
 fn kernel() -> *mut RubbleKernel {
-    let limits = rubble_limits(256, 8);
+    let limits = get!(rubble_limits(256, 8));
     let (buffer, bytes) = buffer_for(&limits);
     get!(rubble_kernel_init(&limits, buffer, bytes))
 }
@@ -77,7 +76,7 @@ fn slab() -> RubbleVolume {
 }
 
 fn saw(kernel: *mut RubbleKernel) -> RubbleHitReport {
-    get!(rubble_hit(kernel, &slab(), RUBBLE_SOFT, Default::default()))
+    get!(rubble_hit(kernel, &slab(), RUBBLE_SOFT, null()))
 }
 
 fn events(kernel: *mut RubbleKernel) -> Vec<RubbleEvent> {
@@ -89,7 +88,7 @@ fn events(kernel: *mut RubbleKernel) -> Vec<RubbleEvent> {
 
 #[test]
 fn bad_pointers_are_refused_before_anything_changes() {
-    let limits = rubble_limits(16, 2);
+    let limits = get!(rubble_limits(16, 2));
     let ((buffer, bytes), mut made) = (buffer_for(&limits), null_mut());
     let (kernel, def, mut hash) = (kernel(), RubbleBodyDef::default(), [0; 2]);
     unsafe {
@@ -144,11 +143,20 @@ fn bad_values_get_their_own_codes() {
         RubbleBodyDef::default(),
         &mut RubbleId::default(),
     );
+    let vast = get!(rubble_limits(u32::MAX, 1));
     unsafe {
+        assert_eq!(rubble_kernel_bytes(&vast, &mut 0), Invalid);
+        let mut unsized_def = def;
+        unsized_def.struct_size -= 8;
         assert_eq!(
-            rubble_kernel_bytes(&rubble_limits(u32::MAX, 1), &mut 0),
-            Invalid
+            rubble_spawn(kernel, &unsized_def, &block([1; 3]), id),
+            StructSize
         );
+        let totals = &mut RubbleTotals {
+            struct_size: 0,
+            ..Default::default()
+        };
+        assert_eq!(rubble_totals(kernel, totals), StructSize);
         assert_eq!(
             rubble_remove_body(
                 kernel,
@@ -295,7 +303,7 @@ fn shapes_are_built_painted_and_moved() {
         kernel,
         point(1, 1, 10),
         [0, 0, ONE].as_ptr(),
-        Default::default()
+        null()
     ));
     assert_eq!(blast.removed, 8);
     call!(rubble_fill(kernel, first, &slab(), 5));

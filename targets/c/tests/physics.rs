@@ -6,7 +6,6 @@
 mod calls;
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
 use rubblestep::{Annex, Block, BodyDef, BodyKind, Limits, MaterialId, Snapshot, Vec3, World};
@@ -56,7 +55,7 @@ fn level() -> (Vec<u8>, World<'static>) {
 }
 
 fn loaded() -> (*mut RubbleKernel, RubbleId) {
-    let (file, kernel) = (level().0, world(&rubble_limits(32, 8)));
+    let (file, kernel) = (level().0, world(&get!(rubble_limits(32, 8))));
     call!(rubble_load(kernel, file.as_ptr(), file.len()));
     (
         kernel,
@@ -171,7 +170,7 @@ fn settings_pushes_and_motors_act() {
         points: [motion.centre; 2],
         ..Default::default()
     };
-    let joint = get!(rubble_join(kernel, &def));
+    let joint = get!(rubble_world_add_joint(kernel, &def));
     call!(rubble_set_motor(kernel, joint, ONE, 1_000_000 * ONE));
     run(kernel, 30);
     assert_near(get!(rubble_joint_state(kernel, joint)).position, 1.0);
@@ -222,7 +221,7 @@ fn queries_characters_and_blasts_meet_the_cube() {
     let found: Vec<RubbleId> = list!(rubble_overlap(kernel, &around, ALL));
     assert_eq!(found, [cube]);
 
-    let mut character = rubble_character(at(2, 2, 5));
+    let mut character = get!(rubble_character(at(2, 2, 5)));
     for _ in 0..30 {
         call!(rubble_move_character(kernel, &mut character, at(0, 0, 0)));
     }

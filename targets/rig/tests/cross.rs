@@ -307,7 +307,7 @@ fn the_wall_in_rust() -> String {
 }
 
 #[test]
-fn the_c_example_gets_the_hash_that_rust_gives_and_cpp_gets_its_panic() {
+fn the_c_and_cpp_examples_run_and_cpp_gets_its_panic() {
     let (c, build) = (checkout().join("targets/c"), workshop("c-example"));
     output_of(
         Command::new("cmake")
@@ -316,13 +316,23 @@ fn the_c_example_gets_the_hash_that_rust_gives_and_cpp_gets_its_panic() {
             .arg(c.join("example"))
             .arg("-B")
             .arg(&build)
-            .arg("-DCMAKE_C_FLAGS=-std=c99 -Wall -Wextra -Wpedantic -Werror"),
+            .arg("-DCMAKE_C_FLAGS=-std=c99 -Wall -Wextra -Wpedantic -Werror")
+            .arg("-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Werror"),
     );
     output_of(Command::new("cmake").arg("--build").arg(&build));
     assert_eq!(
         output_of(&mut Command::new(build.join("wall"))),
         the_wall_in_rust()
     );
+
+    // It fails unless the three peers' hashes and resting poses are equal.
+    let endings = output_of(&mut Command::new(build.join("hybrid")));
+    let is_right = |line: &&str| {
+        line.starts_with("6 shots, 12 bodies")
+            && line.ends_with(" 0 desyncs")
+            && !line.contains(" 0 checks")
+    };
+    assert_eq!(endings.lines().filter(is_right).count(), 3, "{endings}");
 
     output_of(
         Command::new("g++")

@@ -37,14 +37,27 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     /// [`Event::Settled`] says how it ended. A peer's actions keep their order, so while a large one
     /// is on its way the next finds the room [busy](RoomError::Busy).
     pub fn act(&mut self, action: &R::Action) -> Result<ActionId, RoomError> {
+        self.issue(&mut |draft| postcard::to_slice(action, draft).ok().map(|it| it.len()))
+    }
+
+    /// The same for an action that is already encoded.
+    pub fn act_bytes(&mut self, action: &[u8]) -> Result<ActionId, RoomError> {
+        self.issue(&mut |draft| {
+            draft.get_mut(..action.len())?.copy_from_slice(action);
+            Some(action.len())
+        })
+    }
+
+    fn issue(
+        &mut self,
+        write: &mut dyn FnMut(&mut [u8]) -> Option<usize>,
+    ) -> Result<ActionId, RoomError> {
         let (peer, tick) = (self.speaker().ok_or(RoomError::NotConnected)?, self.tick());
         let outbox = &mut self.outbox;
         if outbox.large.is_some() || outbox.unsettled() >= MAX_UNSETTLED {
             return Err(RoomError::Busy);
         }
-        let len = postcard::to_slice(action, &mut outbox.draft)
-            .map_err(|_| RoomError::TooLong)?
-            .len();
+        let len = write(&mut outbox.draft).ok_or(RoomError::TooLong)?;
         if let Some(bytes) = [0; PIECE_BYTES].get_mut(..len) {
             bytes.copy_from_slice(&outbox.draft[..len]);
             if !outbox.push(tick, Entry::Action { peer, bytes }) {

@@ -10,9 +10,9 @@ macro_rules! call {
 /// Calls a function whose last argument is its result.
 macro_rules! get {
     ($function:ident($($argument:expr),*)) => {{
-        let mut result = MaybeUninit::uninit();
-        call!($function($($argument,)* result.as_mut_ptr()));
-        unsafe { result.assume_init() }
+        let mut result = Default::default();
+        call!($function($($argument,)* &mut result));
+        result
     }};
 }
 
