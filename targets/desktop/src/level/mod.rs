@@ -9,6 +9,7 @@ use std::collections::HashMap;
 
 use rubblestep::{BodyKind, Fx, Pose, Vec3};
 
+#[cfg(feature = "command")]
 pub(crate) use build::{JOURNAL_BYTES, STREAM_BYTES};
 pub use scenery::Scenery;
 
@@ -156,7 +157,7 @@ impl Level {
     }
 
     /// The entry that one of the scenario's paints has in every palette.
-    pub(crate) fn paint_index(&self, material: &rubblestep::Material) -> Option<u8> {
+    pub fn paint_index(&self, material: &rubblestep::Material) -> Option<u8> {
         self.materials.paint_index(material)
     }
 }

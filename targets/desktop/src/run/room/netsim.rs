@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use rubblestep::hal::{Chance, Micros, Node};
 use rubblestep::net::{Key, MAX_PEERS, Simulator, Status, Wires};
@@ -11,11 +11,11 @@ use serde::Serialize;
 
 use super::Records;
 use super::bots::Bots;
-use super::desync::{Reports, corrupt};
+use super::desync::Reports;
 use super::mode::{Hybrid, Mode, Rollback, Seated};
 use super::seat::{Bot, PeerReport, Stage, Tuning, empty_world, has_finished, hashes};
 use super::witness::Witness;
-use crate::Run;
+use crate::{Run, corrupt};
 
 const STEP: Micros = Micros::from_millis(5);
 /// A room that confirms no tick for this long is given up.
@@ -152,7 +152,8 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
                 .take_if(|at| *at <= room.confirmed_tick())
                 .is_some()
         {
-            corrupt(room.confirmed_state().world_mut(), &mut self.dice)?;
+            corrupt(room.confirmed_state().world_mut(), &mut self.dice)?
+                .context("--corrupt-at found no voxel that could be removed by itself")?;
         }
         Ok(())
     }
