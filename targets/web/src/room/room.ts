@@ -1,0 +1,48 @@
+// The page's end of a room. Each has a worker of its own, whose memory goes when it is closed.
+
+import type { Mode, Order, Reply, Request, Stage } from "./protocol.ts";
+
+export interface Answer<T> {
+  value: T;
+  blob: ArrayBuffer;
+}
+
+export class Room {
+  private readonly worker = new Worker(new URL("worker.ts", import.meta.url), { type: "module" });
+  private readonly waiting: ((reply: Reply) => void)[] = [];
+  private ending: string | null = null;
+
+  constructor() {
+    this.worker.addEventListener("message", ({ data }: MessageEvent<Reply>) => {
+      this.waiting.shift()?.(data);
+    });
+    this.worker.addEventListener("error", (event) => {
+      event.preventDefault();
+      this.close(event.message ? event.message.replace(/^Uncaught \w*: /, "") : "it did not start");
+    });
+  }
+
+  /** On a .vox file, or else on the town. */
+  async open(mode: Mode, vox?: ArrayBuffer): Promise<Stage> {
+    return (await this.send<Stage>({ open: { mode, hasFile: vox !== undefined } }, vox)).value;
+  }
+
+  ask<T = null>(order: Order): Promise<Answer<T>> {
+    return this.send({ room: order });
+  }
+
+  /** All that has been asked, or will be, is refused with `why`. */
+  close(why = "The room was closed."): void {
+    this.ending ??= why;
+    this.worker.terminate();
+    for (const settle of this.waiting.splice(0)) settle({ error: why });
+  }
+
+  private async send<T>(request: Request, file?: ArrayBuffer): Promise<Answer<T>> {
+    if (this.ending !== null) throw new Error(this.ending);
+    this.worker.postMessage([request, file]);
+    const reply = await new Promise<Reply>((settle) => this.waiting.push(settle));
+    if ("error" in reply) throw new Error(reply.error);
+    return reply as Answer<T>;
+  }
+}

@@ -1,0 +1,43 @@
+// Runs the room by the clock, off the page's thread, and answers requests in their order.
+
+import { Module } from "./module.ts";
+import type { Request } from "./protocol.ts";
+
+/** The longest step of the network's time. */
+const STEP_MS = 4;
+/** A machine that cannot keep up answers this often all the same, and plays in slow motion. */
+const SLICE_MS = 25;
+const MOST_OWED_MS = 100;
+/** The room stands still while nobody asks for frames, as in a hidden tab. */
+const UNWATCHED_MS = 3000;
+
+const loading = Module.load();
+let drawnAt = -Infinity;
+let playedTo = 0;
+
+function catchUp(module: Module): void {
+  const now = performance.now();
+  if (now - drawnAt > UNWATCHED_MS) return;
+  playedTo = Math.max(playedTo, now - MOST_OWED_MS);
+  while (playedTo < now && performance.now() - now < SLICE_MS) {
+    const step = Math.min(STEP_MS, now - playedTo);
+    const reply = module.call({ room: { do: "step", micros: Math.round(step * 1000) } });
+    if ("error" in reply) throw new Error(reply.error);
+    playedTo += step;
+  }
+}
+
+function answer(module: Module, request: Request, file?: ArrayBuffer): void {
+  if ("room" in request && request.room.do === "draw") {
+    drawnAt = performance.now();
+    catchUp(module);
+  }
+  const reply = module.call(request, file);
+  postMessage(reply, { transfer: "blob" in reply ? [reply.blob] : [] });
+}
+
+addEventListener("message", ({ data }: MessageEvent<[Request, ArrayBuffer?]>) => {
+  loading.then((module) => answer(module, ...data)).catch(reportError);
+});
+
+loading.then((module) => setInterval(() => catchUp(module), 2 * STEP_MS), reportError);

@@ -1,0 +1,103 @@
+import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
+
+import { run } from "../tools/cargo.ts";
+import { serve, type Site } from "./browser.ts";
+import { Visitor } from "./visitor.ts";
+import { cube } from "./vox.ts";
+
+const COMMAND = ["run", "--quiet", "--release", "--package=rubblestep-desktop", "--"];
+/** Places in the town, as shares of a pane. */
+const OFFICE = [0.5, 0.48] as const;
+const HOUSE = [0.35, 0.58] as const;
+
+let site: Site;
+let visitor: Visitor;
+let faults: string[];
+
+beforeAll(async () => {
+  run("cargo", ...COMMAND, "--version");
+  site = await serve();
+});
+afterAll(() => site.close());
+beforeEach(async () => {
+  faults = [];
+  visitor = new Visitor(await site.open(faults));
+});
+afterEach(async () => {
+  await visitor.page.close();
+  expect(faults).toEqual([]);
+});
+
+/** The download must simulate natively to the voxels that the page shows, once those are still. */
+async function verifyDownload(): Promise<{ commands: number }> {
+  let before = "";
+  let now = (await visitor.agreement()).voxelHash;
+  let file = "";
+  while (now !== before) {
+    file = await visitor.download();
+    [before, now] = [now, (await visitor.panes())[0].voxelHash];
+  }
+  const report: unknown = JSON.parse(
+    run("cargo", ...COMMAND, "replay", "--verify", "--json", file),
+  );
+  expect(report).toMatchObject({ hash: now, replica_hash: now });
+  return report as { commands: number };
+}
+
+test.for(["Rollback", "Hybrid"])("%s: peers agree through every upset", async (mode) => {
+  const { page } = visitor;
+  await page.getByText(mode, { exact: true }).click();
+  await page.waitForSelector(`body[data-mode=${mode.toLowerCase()}]`);
+  await page.getByLabel("Round trip").fill("200");
+  await page.getByLabel("Loss").fill("10");
+  const whole = await visitor.agreement();
+
+  await visitor.blast(0, ...OFFICE);
+  const rewinds = async (): Promise<boolean> => (await visitor.panes())[1].depth > 0;
+  await expect.poll(rewinds).toBe(mode === "Rollback");
+  await visitor.blast(1, ...HOUSE);
+  await visitor.photograph(mode.toLowerCase());
+  const broken = await visitor.agreement();
+  expect(broken.voxelHash).not.toBe(whole.voxelHash);
+  expect(broken.bodies).toBeGreaterThan(whole.bodies);
+
+  expect(await page.innerText("#news")).not.toMatch(/differs/);
+  await visitor.press("Corrupt a voxel");
+  await visitor.hear(/Peer 2 was repaired.*\nPeer 2 found that its hash differs/);
+  await visitor.agreement();
+  expect((await verifyDownload()).commands).toBeGreaterThan(0);
+
+  await visitor.press("Add a player");
+  await visitor.hear(/Peer 3 joined/);
+  await visitor.press("Drop the owner");
+  await visitor.hear(/Peer 2 took over/);
+  expect(await page.locator("select").first().inputValue()).toBe("3");
+  // Only a rollback room's recording reaches back to the blasts under the last owner.
+  expect((await verifyDownload()).commands > 0).toBe(mode === "Rollback");
+});
+
+test("a .vox file becomes the level, and a bad one changes nothing", async () => {
+  const { page } = visitor;
+  const name = "<img src=x onerror=alert(1)> żółw.vox";
+  await visitor.drop(name, cube(24));
+  await expect.poll(() => page.textContent("#level")).toBe(name);
+  expect(await page.textContent("#voxels")).toBe("13,824 voxels");
+  await visitor.agreement();
+  await page.getByLabel("Radius").fill("6");
+  await visitor.blast(1, 0.5, 0.4);
+  const [{ voxelHash }] = await visitor.panes();
+
+  const bad: [string, Uint8Array, RegExp][] = [
+    ["<b>cut</b>.vox", cube(24).subarray(0, 200), /^Cannot open <b>cut<\/b>\.vox: byte \d+: /],
+    ["page.vox", Buffer.from("<html></html>"), /^Cannot open page\.vox: byte 0: /],
+    ["nothing.vox", new Uint8Array(), /^Cannot open nothing\.vox: byte 0: /],
+  ];
+  for (const [file, bytes, message] of bad) {
+    await visitor.drop(file, bytes);
+    await expect.poll(() => page.textContent("#message")).toMatch(message);
+  }
+  await visitor.photograph("vox");
+  expect(await page.textContent("#level")).toBe(name);
+  expect((await visitor.panes())[0].voxelHash).toBe(voxelHash);
+  expect((await verifyDownload()).commands).toBeGreaterThan(0);
+});

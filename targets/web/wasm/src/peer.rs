@@ -1,0 +1,136 @@
+//! What is noted of one peer, beside its room.
+
+use std::collections::VecDeque;
+
+use rubblestep::hal::Node;
+use rubblestep::net::{self, Event, Stats, Status};
+
+use crate::game::State;
+use crate::protocol::{Check, News, PeerFacts, Role, Sample, hex};
+use crate::shot::Shot;
+
+pub type Room<S> = net::Room<'static, S, Node>;
+
+pub const SAMPLES_A_SECOND: u64 = 10;
+const HASHES_KEPT: usize = 16;
+
+#[derive(Default)]
+pub struct Peer {
+    /// Counts peers from 1. Unlike a `PeerId`, it is known before joining and outlasts a rejoin.
+    pub number: u32,
+    /// Shots that have gone off since the last frame.
+    pub shots: Vec<Shot>,
+    /// The latest confirmed hashes, each behind its tick.
+    hashes: VecDeque<(u64, u64)>,
+    has_joined: bool,
+    is_repairing: bool,
+    repair_bytes: u64,
+    deepest: u64,
+    sampled: Stats,
+    samples: Vec<Sample>,
+}
+
+impl Peer {
+    pub fn new(number: u32) -> Self {
+        Self {
+            number,
+            ..Self::default()
+        }
+    }
+
+    pub fn see<S: State>(&mut self, event: Event<'_, S::Event>) {
+        match event {
+            Event::Hashed { tick, hash } => {
+                self.hashes.push_front((tick, hash));
+                self.hashes.truncate(HASHES_KEPT);
+            }
+            Event::Rewound { from, to } => self.deepest = self.deepest.max(from - to),
+            Event::Game(event, certainty) if certainty.is_new() => {
+                self.shots.extend(S::shot_of(event));
+            }
+            _ => {}
+        }
+    }
+
+    /// The peer has found that its own state is not the owner's.
+    pub fn see_desync(&mut self, tick: u64) -> News {
+        self.is_repairing = true;
+        let peer = self.number;
+        News::Desync { peer, tick }
+    }
+
+    /// Notes where its room stands after an update, and gives any news of that.
+    pub fn review<S: State>(&mut self, room: &mut Room<S>) -> Option<News> {
+        self.shots.extend(room.state_mut().take_shots());
+        let (peer, stats, status) = (self.number, room.stats(), room.status());
+        match status {
+            Status::Following if !self.has_joined => {
+                (self.has_joined, self.is_repairing) = (true, false);
+                let bytes = stats.join_bytes;
+                Some(News::Joined { peer, bytes })
+            }
+            Status::Following if self.is_repairing => {
+                let bytes = stats.repair_bytes - self.repair_bytes;
+                (self.is_repairing, self.repair_bytes) = (false, stats.repair_bytes);
+                Some(News::Repaired { peer, bytes })
+            }
+            Status::Owning => {
+                (self.has_joined, self.is_repairing) = (true, false);
+                None
+            }
+            Status::Ended(why) if self.has_joined => {
+                self.has_joined = false;
+                self.hashes.clear();
+                let why = why.to_string();
+                Some(News::Ended { peer, why })
+            }
+            _ => None,
+        }
+    }
+
+    pub fn sample(&mut self, stats: Stats) {
+        let before = std::mem::replace(&mut self.sampled, stats);
+        self.samples.push(Sample {
+            up: (stats.bytes_up - before.bytes_up) * SAMPLES_A_SECOND,
+            down: (stats.bytes_down - before.bytes_down) * SAMPLES_A_SECOND,
+            depth: std::mem::take(&mut self.deepest),
+        });
+    }
+
+    pub fn last_hashed_tick(&self) -> Option<u64> {
+        self.hashes.front().map(|&(tick, _)| tick)
+    }
+
+    /// Its latest hash that is not after the tick `until`.
+    pub fn check(&self, until: u64, owner: Option<&Self>) -> Option<Check> {
+        let &(tick, hash) = self.hashes.iter().find(|(tick, _)| *tick <= until)?;
+        let theirs = owner.and_then(|owner| owner.hashes.iter().find(|(at, _)| *at == tick));
+        Some(Check {
+            tick,
+            hash: hex(hash),
+            agrees: theirs.map(|&(_, theirs)| theirs == hash),
+        })
+    }
+
+    pub fn facts<S: State>(&mut self, room: &mut Room<S>, check: Option<Check>) -> PeerFacts {
+        let totals = room.state().world().totals();
+        PeerFacts {
+            number: self.number,
+            role: match room.status() {
+                Status::Owning => Role::Owner,
+                Status::Following => Role::Following,
+                _ if !self.has_joined => Role::Joining,
+                _ if self.is_repairing => Role::Repairing,
+                _ => Role::HandingOver,
+            },
+            confirmed_tick: room.confirmed_tick(),
+            ticks_ahead: room.tick() - room.confirmed_tick(),
+            voxel_hash: hex(room.state_mut().world_mut().hash()),
+            check,
+            bodies: totals.bodies,
+            removed: totals.removed,
+            repairs: room.stats().repairs,
+            samples: std::mem::take(&mut self.samples),
+        }
+    }
+}
