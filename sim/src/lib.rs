@@ -1,4 +1,24 @@
-//! A fixed-point simulation core for destructible voxel worlds.
+//! A simulation core for multiplayer games with destructible voxel worlds. It needs no operating
+//! system, allocator or floating point, and computes the same bits on every CPU.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | break voxels beside your own physics | [`Kernel`] |
+//! | simulate the rubble too | [`World`] |
+//! | write a game that every peer simulates | [`game`] |
+//! | write one that only the owner does | [`hybrid`] |
+//! | connect peers | [`net::Room`] |
+//! | save, record and compare | [`Snapshot`], [`recording`], [`Difference`] |
+//! | port it | [`hal`] |
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `alloc` | constructors that own their memory, and `net::Simulator` |
+//! | `float` | conversions to and from floats and metres |
+//! | `std` | both, and the system's clock, UDP and files |
+//! | `defmt` | `defmt::Format` for errors, events and values |
+//!
+//! No feature changes a result. Items that this documentation does not show may change in any release.
 
 #![no_std]
 #![deny(clippy::float_arithmetic, clippy::host_endian_bytes)]
@@ -21,7 +41,14 @@ pub use physics::{
     Motor, Settings, Spring, StepReport, Workers,
 };
 pub use query::{Character, Ground, SweepHit};
-pub use rubblestep_core::*;
+pub use rubblestep_core::{
+    AnchorId, Annex, BRICK_SIDE, Block, BodyDef, BodyId, BodyKind, BodyRef, Boxes, BreakRules,
+    Brick, BrickCoord, BrickMask, BrickRef, Dense, Difference, Editor, Error, Event, Face, Field,
+    FieldPath, FromFn, Fx, Hardness, Hit, HitReport, JointEnd, JointId, JointInfo, Kernel, Leaf,
+    Leaves, Limits, MAX_COORDINATE, MAX_SIDE, Mark, MassProperties, MassSums, Mat3, Material,
+    MaterialId, Pose, Quad, Quads, Quat, Random, RayHit, Removal, Resource, Section, ShapeId,
+    ShapeRef, Snapshot, Summary, Totals, Vec3, Volume, Voxel, VoxelBox, VoxelSource, file,
+};
 pub use rubblestep_hal as hal;
 pub use self_check::{CheckError, Stage, check_tick};
 pub use world::{Blast, BlastHit, World};

@@ -39,6 +39,7 @@ impl Editor<'_, '_> {
     }
 
     /// The same, and keeps them among this world's own commands, to be recorded or passed on.
+    #[doc(hidden)]
     pub fn relay(&mut self, stream: &[u8]) -> Result<(), Error> {
         let room = self.kernel.parts.outbox.room();
         if room.is_some_and(|room| room < stream.len()) {

@@ -39,9 +39,11 @@ pub struct Header {
 
 impl Header {
     /// Its size, and so where the first section begins.
+    #[doc(hidden)]
     pub const BYTES: u64 = 16;
 
     /// With this build's versions.
+    #[doc(hidden)]
     pub const fn new(kind: Kind) -> Self {
         Self {
             kind,
@@ -51,6 +53,7 @@ impl Header {
     }
 
     /// Begins a file.
+    #[doc(hidden)]
     pub fn write(&self, sink: &mut dyn Sink) -> Result<(), FileError> {
         let mut bytes = [0; Self::BYTES as usize];
         bytes[..7].copy_from_slice(&MAGIC);
@@ -85,6 +88,7 @@ impl Header {
     }
 
     /// The same, of a file that must be of `kind`.
+    #[doc(hidden)]
     pub fn expect(source: &dyn Source, kind: Kind) -> Result<Self, FileError> {
         let header = Self::read(source)?;
         if header.kind == kind {

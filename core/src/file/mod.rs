@@ -24,5 +24,9 @@ mod write;
 
 pub use error::FileError;
 pub use header::{FORMAT_VERSION, Header, Kind, RULES_VERSION};
-pub use read::{Reader, Source};
-pub use write::{Sink, Writer};
+#[doc(hidden)]
+pub use read::Reader;
+pub use read::Source;
+pub use write::Sink;
+#[doc(hidden)]
+pub use write::Writer;

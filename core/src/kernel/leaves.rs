@@ -5,7 +5,8 @@ use super::state::EVERY;
 use super::{Kernel, Parts, State};
 use crate::store::{self, Keyed, LeafWriter, SectionHash, Slot};
 
-/// A kind of leaf. Tags from 32 up belong to physics, and from 64 up to rooms and games.
+/// A kind of leaf. Tags from 32 up belong to physics, from 64 up to rooms, and from 128 up to
+/// [`Leaves`](crate::Leaves) of your own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Section(pub u8);
@@ -53,6 +54,7 @@ impl Section {
     pub const TRAITS: Self = Self(67);
 
     /// The kernel's sections. A leaf refers only to leaves of sections before its own.
+    #[doc(hidden)]
     pub const KERNEL: [Self; 9] = [
         Self::COUNTERS,
         Self::MATERIALS,

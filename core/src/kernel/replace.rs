@@ -11,6 +11,7 @@ use crate::{Error, Leaves, Limits, MaterialId};
 impl Editor<'_, '_> {
     /// Empties the kernel through the journal, so that a mark can undo it. It makes no command,
     /// and the only event left is [`Overflow`](crate::Event::Overflow).
+    #[doc(hidden)]
     pub fn clear_all(&mut self) {
         self.kernel.parts.events.replace_with_overflow();
         let paused = core::mem::replace(&mut self.kernel.parts.outbox.paused, true);

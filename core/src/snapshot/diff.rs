@@ -28,6 +28,7 @@ impl Difference {
     }
 
     /// The same among the leaves that `wanted` picks by section and key.
+    #[doc(hidden)]
     pub fn among(
         first: &mut impl Leaves,
         second: &mut impl Leaves,

@@ -12,7 +12,7 @@ use crate::{Error, FieldPath, Kernel, Leaf, Limits, Section};
 /// ```
 /// use rubblestep_core::{file::FileError, *};
 ///
-/// const SCORE: Section = Section(64);
+/// const SCORE: Section = Section(128);
 /// struct Score(u32);
 ///
 /// impl Leaves for Score {
@@ -103,6 +103,7 @@ pub trait Leaves {
     }
 
     /// Writes the name of the field that holds byte `at` of one of its own leaves, if it knows it.
+    #[doc(hidden)]
     fn name_field(&mut self, _section: Section, _key: u64, _at: u32, _path: &mut FieldPath) {}
 
     /// Its voxel world, if it has one.

@@ -16,7 +16,8 @@ use crate::{BodyId, Error, Leaf, Leaves, Section};
 /// let mut editor = Kernel::new(&LIMITS, &mut ours)?;
 /// let wood = Block::new([4; 3], MaterialId::new(0, 1));
 /// let pattern = editor.edit().spawn(&BodyDef::new(BodyKind::Prefab), &wood)?;
-/// let annex = Annex { names: &[(pattern, "crate")], ..Annex::default() };
+/// let names = [(pattern, "crate")];
+/// let annex = Annex::new().with_names(&names);
 /// Snapshot::save_with(&mut editor, &annex, &mut &mut file[..])?;
 ///
 /// let (level, mut game) = (Snapshot::open(&file)?, Kernel::new(&LIMITS, &mut theirs)?);
@@ -44,6 +45,7 @@ impl<'s> Snapshot<'s> {
     }
 
     /// The same for one within another file, whose sections are the next that `reader` comes to.
+    #[doc(hidden)]
     pub fn read_sections(
         source: &'s dyn Source,
         header: Header,

@@ -12,6 +12,7 @@ pub struct FieldPath {
 
 impl FieldPath {
     /// No name. Write to it with [`fmt::Write`].
+    #[doc(hidden)]
     pub const EMPTY: Self = Self {
         bytes: [0; _],
         len: 0,

@@ -6,11 +6,32 @@ use crate::{BodyId, Leaves, Section};
 
 /// What a snapshot carries beside the state. No hash covers it.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Annex<'a> {
     /// Names of prefabs and other bodies. With these a snapshot serves as a level.
     pub names: &'a [(BodyId, &'a str)],
     /// Anything that the writer likes.
     pub note: &'a [u8],
+}
+
+impl<'a> Annex<'a> {
+    /// An empty one.
+    pub const fn new() -> Self {
+        Self {
+            names: &[],
+            note: &[],
+        }
+    }
+
+    /// With these names.
+    pub const fn with_names(self, names: &'a [(BodyId, &'a str)]) -> Self {
+        Self { names, ..self }
+    }
+
+    /// With this note.
+    pub const fn with_note(self, note: &'a [u8]) -> Self {
+        Self { note, ..self }
+    }
 }
 
 impl Snapshot<'_> {
@@ -32,6 +53,7 @@ impl Snapshot<'_> {
     }
 
     /// The same without a header, as part of another file.
+    #[doc(hidden)]
     pub fn write_sections(
         state: &mut impl Leaves,
         annex: &Annex<'_>,

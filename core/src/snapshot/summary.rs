@@ -77,6 +77,7 @@ impl Summary {
 
 impl Limits {
     /// Room for nothing at all.
+    #[doc(hidden)]
     pub const NOTHING: Self = Self::from_array([0; LIMIT_FIELDS]);
 
     pub(super) const fn from_array(fields: [u32; LIMIT_FIELDS]) -> Self {
@@ -118,6 +119,7 @@ impl Limits {
     }
 
     /// Each limit with the name of its field.
+    #[doc(hidden)]
     pub const fn named(&self) -> [(&'static str, u32); LIMIT_FIELDS] {
         [
             ("bodies", self.bodies),
@@ -145,6 +147,7 @@ impl Limits {
     }
 
     /// Puts them in a section of a file.
+    #[doc(hidden)]
     pub fn write(&self, out: &mut Writer<'_>) -> Result<(), FileError> {
         self.named()
             .into_iter()
@@ -152,6 +155,7 @@ impl Limits {
     }
 
     /// Reads them back, and checks that a world can have them.
+    #[doc(hidden)]
     pub fn read(reader: &mut Reader<'_>) -> Result<Self, FileError> {
         let mut fields = [0; LIMIT_FIELDS];
         for field in &mut fields {

@@ -125,6 +125,7 @@ impl BrickMask {
 
     /// Each voxel moved one step through `face`; those that leave the brick are dropped.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn shifted(&self, face: Face) -> Self {
         let layers = &self.0;
         Self(from_fn(|z| match face {
@@ -139,6 +140,7 @@ impl BrickMask {
 
     /// The voxels that [`shifted`](Self::shifted) drops, where they land in the next brick.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn spilled(&self, face: Face) -> Self {
         let layers = &self.0;
         Self(from_fn(|z| match face {

@@ -228,7 +228,7 @@ pub struct Stats {
     /// Snapshots loaded.
     pub loads: u64,
     /// The confirmed tick at which it first found a desync in itself.
-    pub desync_tick: Option<u64>,
+    pub desync_found_tick: Option<u64>,
     /// Desyncs of its own that were mended.
     pub repairs: u64,
     /// Bytes both ways from finding each until it followed the stream again.

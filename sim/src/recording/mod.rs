@@ -39,12 +39,14 @@ mod poses;
 mod record;
 mod ring;
 mod verify;
+mod witness;
 
 pub use open::{Keyframe, Recording};
-pub use play::{Player, Tick};
+pub use play::{Playback, Tick};
 pub use record::{Options, Recorder};
 pub use ring::Ring;
 pub use verify::{ReplayError, TickFn};
+pub use witness::Witness;
 
 /// The tags of a recording's own sections. A keyframe's is followed by a snapshot's sections.
 const KEYFRAME: u16 = 512;

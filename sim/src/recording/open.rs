@@ -5,7 +5,7 @@ use core::ops::Range;
 use rubblestep_core::file::{FileError, Header, Kind, Reader, Source};
 use rubblestep_core::{Limits, Snapshot};
 
-use super::{END, KEYFRAME, NEEDS, Player, TICK};
+use super::{END, KEYFRAME, NEEDS, Playback, TICK};
 
 /// A recording whose checksums have all held, up to its last whole record.
 #[derive(Clone, Copy)]
@@ -169,7 +169,7 @@ impl<'s> Recording<'s> {
         self.longest
     }
 
-    /// The size of one that serves [`Player::apply_next`] too.
+    /// The size of one that serves [`Playback::apply_next`] too.
     pub fn effects_buffer_bytes(&self) -> usize {
         self.longest.max(self.longest_commands)
     }
@@ -199,8 +199,8 @@ impl<'s> Recording<'s> {
 
     /// Goes through the ticks that follow `from`.
     #[inline(always)]
-    pub fn player(&self, from: &Keyframe<'_>) -> Player<'s> {
-        Player::new(
+    pub fn playback(&self, from: &Keyframe<'_>) -> Playback<'s> {
+        Playback::new(
             Reader::new(self.source, from.after),
             from.tick..self.end_tick,
         )

@@ -25,12 +25,12 @@ pub struct Tick {
 }
 
 /// A place in a recording, between two ticks.
-pub struct Player<'s> {
+pub struct Playback<'s> {
     reader: Reader<'s>,
     ticks: Range<u64>,
 }
 
-impl<'s> Player<'s> {
+impl<'s> Playback<'s> {
     #[inline(always)]
     pub(super) fn new(reader: Reader<'s>, ticks: Range<u64>) -> Self {
         Self { reader, ticks }
@@ -91,8 +91,11 @@ impl<'s> Player<'s> {
     }
 }
 
-impl core::fmt::Debug for Player<'_> {
+impl core::fmt::Debug for Playback<'_> {
     fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        formatter.debug_tuple("Player").field(&self.ticks).finish()
+        formatter
+            .debug_tuple("Playback")
+            .field(&self.ticks)
+            .finish()
     }
 }

@@ -17,6 +17,8 @@ pub struct Options {
     /// Poses are sampled when the count of ticks played is a multiple of this, and in each tick
     /// that has commands; 3 by default. With 0 they never are.
     pub pose_ticks: u32,
+    /// For a [`Witness`](super::Witness): room for the steps of one tick; 16,384 by default.
+    pub step_bytes: u32,
 }
 
 impl Options {
@@ -26,6 +28,7 @@ impl Options {
             game,
             snapshot_ticks: 600,
             pose_ticks: 3,
+            step_bytes: 16_384,
         }
     }
 }
@@ -115,6 +118,10 @@ impl<D: AsMut<[u32]>> Recorder<D> {
             self.snapshot(sink, state, annex)?;
         }
         write_end(sink)
+    }
+
+    pub(super) fn skip_to(&mut self, tick: u64) {
+        self.tick = tick;
     }
 
     pub(super) fn count_tick(&mut self) {

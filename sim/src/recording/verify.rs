@@ -130,9 +130,9 @@ impl Recording<'_> {
         buffer: &mut [u8],
         tick: &mut TickFn<'_, S>,
     ) -> Result<(), ReplayError> {
-        let mut player = self.player(keyframe);
-        while player.position() < end
-            && let Some((recorded, input)) = player.next_input(buffer)?
+        let mut playback = self.playback(keyframe);
+        while playback.position() < end
+            && let Some((recorded, input)) = playback.next_input(buffer)?
         {
             tick(state, input).map_err(|cause| ReplayError::Refused {
                 tick: recorded.number,

@@ -98,6 +98,7 @@ impl Action {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Outcome {
     /// Pieces that the actions turned to dust for want of room.
     pub unfitted: u32,
@@ -107,11 +108,13 @@ pub struct Outcome {
 
 /// Plays the actions of `input`, and then one tick of physics. An error comes with the place among
 /// the actions of the one that was refused; those before it have happened.
+#[doc(hidden)]
 pub fn play(world: &mut World<'_>, input: &[u8]) -> Result<Outcome, (usize, Error)> {
     play_with(world, input, None)
 }
 
 /// As [`play`], sharing the tick out among `workers` if there are any.
+#[doc(hidden)]
 pub fn play_with(
     world: &mut World<'_>,
     mut input: &[u8],

@@ -38,6 +38,7 @@ pub fn verify(recording: &Recording<'_>, buffer: &mut [u8]) -> Result<u64, Repla
 }
 
 /// The same with a tick function that wraps [`tick`], to time or watch it.
+#[doc(hidden)]
 pub fn verify_with(
     recording: &Recording<'_>,
     buffer: &mut [u8],

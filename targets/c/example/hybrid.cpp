@@ -85,7 +85,7 @@ void build_level(RubbleKernel *world) {
         auto def = sized<RubbleBodyDef>();
         def.pose.position.x = RUBBLE_INT(20 * post);
         const RubbleVoxels voxels = {nullptr, 0, {0, 0, 0}, {4, 4, 40}, 0, 1};
-        const RubbleBox footing = {{0, 0, 0}, {4, 4, 1}};
+        const RubbleVoxelBox footing = {{0, 0, 0}, {4, 4, 1}};
         RubbleId body{}, anchor{};
         check(rubble_spawn(world, &def, &voxels, &body));
         check(rubble_add_anchor(world, body, &footing, &anchor));

@@ -40,7 +40,7 @@ static void build_wall(RubbleKernel *host) {
 
     RubbleBodyDef def = {.struct_size = sizeof def, .kind = RUBBLE_STATIC};
     RubbleVoxels voxels = {.size = {40, 4, 24}, .index = BRICK};
-    RubbleBox footing = {.max = {40, 4, 1}};
+    RubbleVoxelBox footing = {.max = {40, 4, 1}};
     RubbleId wall;
     RubbleId anchor;
     check(rubble_spawn(host, &def, &voxels, &wall));

@@ -376,12 +376,12 @@ typedef struct RubbleId {
 } RubbleId;
 
 // A box of voxels in a body's grid.
-typedef struct RubbleBox {
+typedef struct RubbleVoxelBox {
   // The lowest voxel.
   uint16_t min[3];
   // One more than the highest voxel.
   uint16_t max[3];
-} RubbleBox;
+} RubbleVoxelBox;
 
 // A voxel that a joint holds on to.
 typedef struct RubbleJointEnd {
@@ -504,8 +504,10 @@ typedef struct RubbleJointDef {
   RubbleFx motor[2];
   // The spring's position at rest, frequency and damping ratio.
   RubbleFx spring[3];
-  // The force, and the torque, above which it breaks.
-  RubbleFx strength[2];
+  // The force above which it breaks.
+  RubbleFx break_force;
+  // The torque above which it breaks.
+  RubbleFx break_torque;
   // Anything that you like.
   uint64_t tag;
   // One body.
@@ -691,7 +693,7 @@ typedef struct RubbleBlastHit {
 } RubbleBlastHit;
 
 // A contact during the last tick.
-typedef struct RubbleContact {
+typedef struct RubbleContactEvent {
   // Where they pushed hardest.
   struct RubbleVec3 point;
   // The way in which the first was pushed there.
@@ -706,7 +708,7 @@ typedef struct RubbleContact {
   struct RubbleId second;
   // One of the `RUBBLE_CONTACT_` constants.
   uint32_t kind;
-} RubbleContact;
+} RubbleContactEvent;
 
 // What a physics engine needs to know of a body.
 typedef struct RubbleBody {
@@ -729,7 +731,7 @@ typedef struct RubbleBody {
   // `RUBBLE_STATIC` or one of the three after it.
   uint32_t kind;
   // The tight box round its voxels.
-  struct RubbleBox bounds;
+  struct RubbleVoxelBox bounds;
   // Whether the debris budget may clear it away.
   bool debris;
 } RubbleBody;
@@ -739,11 +741,11 @@ typedef struct RubbleAnchor {
   // The anchor.
   struct RubbleId id;
   // The voxels that it holds.
-  struct RubbleBox area;
+  struct RubbleVoxelBox area;
 } RubbleAnchor;
 
 // What a joint holds.
-typedef struct RubbleJoint {
+typedef struct RubbleJointInfo {
   // The joint.
   struct RubbleId id;
   // The tag that it was given.
@@ -752,7 +754,7 @@ typedef struct RubbleJoint {
   struct RubbleJointEnd first;
   // The other; all zeros if it is fixed to the world.
   struct RubbleJointEnd second;
-} RubbleJoint;
+} RubbleJointInfo;
 
 // Names a peer on a link. A room only compares these and passes them on, so they must mean the
 // same on every peer. Set the bytes that you do not use to 0.
@@ -1072,7 +1074,7 @@ RubbleStatus rubble_set_debris(struct RubbleKernel *kernel, struct RubbleId body
 // Makes the voxels of a static body in `area` hold up all that is joined to them.
 RubbleStatus rubble_add_anchor(struct RubbleKernel *kernel,
                                struct RubbleId body,
-                               const struct RubbleBox *area,
+                               const struct RubbleVoxelBox *area,
                                struct RubbleId *anchor);
 
 // Joins two voxels, or one to the world. Each end follows the piece that has its voxel.
@@ -1171,7 +1173,7 @@ RubbleStatus rubble_quads(const struct RubbleKernel *kernel,
 RubbleStatus rubble_boxes(const struct RubbleKernel *kernel,
                           struct RubbleId body,
                           const uint16_t *place,
-                          struct RubbleBox *boxes,
+                          struct RubbleVoxelBox *boxes,
                           size_t capacity,
                           size_t *count);
 
@@ -1316,10 +1318,10 @@ RubbleStatus rubble_blast(struct RubbleKernel *kernel,
                           size_t *count);
 
 // Lists the contacts of the last tick, in the order of their bodies' ids.
-RubbleStatus rubble_contacts(const struct RubbleKernel *kernel,
-                             struct RubbleContact *contacts,
-                             size_t capacity,
-                             size_t *count);
+RubbleStatus rubble_contact_events(const struct RubbleKernel *kernel,
+                                   struct RubbleContactEvent *contacts,
+                                   size_t capacity,
+                                   size_t *count);
 
 // Lists all bodies, prefabs too, in the order of their ids.
 RubbleStatus rubble_bodies(const struct RubbleKernel *kernel,
@@ -1348,14 +1350,14 @@ RubbleStatus rubble_anchors(const struct RubbleKernel *kernel,
 
 // Lists all joints, in the order of their ids.
 RubbleStatus rubble_joints(const struct RubbleKernel *kernel,
-                           struct RubbleJoint *joints,
+                           struct RubbleJointInfo *joints,
                            size_t capacity,
                            size_t *count);
 
 // Describes a joint.
 RubbleStatus rubble_joint(const struct RubbleKernel *kernel,
                           struct RubbleId joint,
-                          struct RubbleJoint *description);
+                          struct RubbleJointInfo *description);
 
 // Starts a room of one from the world as it is, at the next update.
 RubbleStatus rubble_room_host(struct RubbleRoom *room);
@@ -1516,10 +1518,10 @@ RubbleStatus rubble_snapshot_limits(const uint8_t *file,
 
 // The body or prefab that a level calls `name`, which is UTF-8 and ends in a zero. All zeros if
 // there is none.
-RubbleStatus rubble_snapshot_body(const uint8_t *file,
-                                  size_t length,
-                                  const char *name,
-                                  struct RubbleId *body);
+RubbleStatus rubble_snapshot_body_named(const uint8_t *file,
+                                        size_t length,
+                                        const char *name,
+                                        struct RubbleId *body);
 
 // A sentence about `status`, which lasts for ever.
 const char *rubble_status_text(int32_t status);

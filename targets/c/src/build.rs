@@ -8,7 +8,7 @@ use crate::kernel::edit;
 use crate::pointer::{bytes, give, input};
 use crate::sized::input_sized;
 use crate::status::{Outcome, choose};
-use crate::{RubbleBox, RubbleId, RubbleKernel, RubblePose, RubbleStatus};
+use crate::{RubbleId, RubbleKernel, RubblePose, RubbleStatus, RubbleVoxelBox};
 
 /// Part of the scene. What a hit parts from its anchors comes loose.
 pub const RUBBLE_STATIC: u32 = 0;
@@ -204,11 +204,11 @@ pub unsafe extern "C" fn rubble_set_debris(
 pub unsafe extern "C" fn rubble_add_anchor(
     kernel: *mut RubbleKernel,
     body: RubbleId,
-    area: *const RubbleBox,
+    area: *const RubbleVoxelBox,
     anchor: *mut RubbleId,
 ) -> RubbleStatus {
     edit(kernel, |editor| {
-        let RubbleBox { min, max } = *input(area)?;
+        let RubbleVoxelBox { min, max } = *input(area)?;
         give(anchor, || {
             Ok(editor
                 .add_anchor(body.into(), VoxelBox { min, max })?

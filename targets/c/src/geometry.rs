@@ -6,7 +6,7 @@ use crate::kernel::read;
 use crate::pointer::{give, input, list};
 use crate::read::read_body;
 use crate::status::Outcome;
-use crate::{RubbleBox, RubbleFx, RubbleId, RubbleKernel, RubbleStatus, RubbleVec3};
+use crate::{RubbleFx, RubbleId, RubbleKernel, RubbleStatus, RubbleVec3, RubbleVoxelBox};
 
 /// 8x8x8 voxels of a body's grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -109,7 +109,7 @@ pub unsafe extern "C" fn rubble_boxes(
     kernel: *const RubbleKernel,
     body: RubbleId,
     place: *const u16,
-    boxes: *mut RubbleBox,
+    boxes: *mut RubbleVoxelBox,
     capacity: usize,
     count: *mut usize,
 ) -> RubbleStatus {

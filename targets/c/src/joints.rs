@@ -35,8 +35,10 @@ pub struct RubbleJointDef {
     pub motor: [RubbleFx; 2],
     /// The spring's position at rest, frequency and damping ratio.
     pub spring: [RubbleFx; 3],
-    /// The force, and the torque, above which it breaks.
-    pub strength: [RubbleFx; 2],
+    /// The force above which it breaks.
+    pub break_force: RubbleFx,
+    /// The torque above which it breaks.
+    pub break_torque: RubbleFx,
     /// Anything that you like.
     pub tag: u64,
     /// One body.
@@ -82,8 +84,7 @@ pub unsafe extern "C" fn rubble_world_add_joint(
                 frequency,
                 damping,
             });
-            [def.break_force, def.break_torque] = given
-                .strength
+            [def.break_force, def.break_torque] = [given.break_force, given.break_torque]
                 .map(|most| (most != 0).then(|| Fx::from_bits(most)));
             (def.collide, def.tag) = (given.collide != 0, given.tag);
             Ok(world.add_joint(&def)?.into())

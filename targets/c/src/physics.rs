@@ -346,7 +346,7 @@ pub const RUBBLE_CONTACT_ENDED: u32 = 2;
 /// A contact during the last tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
-pub struct RubbleContact {
+pub struct RubbleContactEvent {
     /// Where they pushed hardest.
     pub point: RubbleVec3,
     /// The way in which the first was pushed there.
@@ -365,13 +365,13 @@ pub struct RubbleContact {
 
 /// Lists the contacts of the last tick, in the order of their bodies' ids.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rubble_contacts(
+pub unsafe extern "C" fn rubble_contact_events(
     kernel: *const RubbleKernel,
-    contacts: *mut RubbleContact,
+    contacts: *mut RubbleContactEvent,
     capacity: usize,
     count: *mut usize,
 ) -> RubbleStatus {
-    let convert = |event: ContactEvent| RubbleContact {
+    let convert = |event: ContactEvent| RubbleContactEvent {
         point: event.point.into(),
         normal: event.normal.into(),
         speed: event.speed.to_bits(),

@@ -7,8 +7,8 @@ use crate::pointer::{give, list};
 use crate::sized::{Growable, give_sized};
 use crate::status::Outcome;
 use crate::{
-    RubbleBox, RubbleFx, RubbleId, RubbleJointEnd, RubbleKernel, RubblePose, RubbleStatus,
-    RubbleVec3,
+    RubbleFx, RubbleId, RubbleJointEnd, RubbleKernel, RubblePose, RubbleStatus, RubbleVec3,
+    RubbleVoxelBox,
 };
 
 pub(crate) unsafe fn read_body(
@@ -44,7 +44,7 @@ pub struct RubbleBody {
     /// `RUBBLE_STATIC` or one of the three after it.
     pub kind: u32,
     /// The tight box round its voxels.
-    pub bounds: RubbleBox,
+    pub bounds: RubbleVoxelBox,
     /// Whether the debris budget may clear it away.
     pub debris: bool,
 }
@@ -56,13 +56,13 @@ pub struct RubbleAnchor {
     /// The anchor.
     pub id: RubbleId,
     /// The voxels that it holds.
-    pub area: RubbleBox,
+    pub area: RubbleVoxelBox,
 }
 
 /// What a joint holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
-pub struct RubbleJoint {
+pub struct RubbleJointInfo {
     /// The joint.
     pub id: RubbleId,
     /// The tag that it was given.
@@ -73,7 +73,7 @@ pub struct RubbleJoint {
     pub second: RubbleJointEnd,
 }
 
-impl From<JointInfo> for RubbleJoint {
+impl From<JointInfo> for RubbleJointInfo {
     fn from(joint: JointInfo) -> Self {
         let end = |end: JointEnd| RubbleJointEnd {
             body: end.body.into(),
@@ -174,7 +174,7 @@ pub unsafe extern "C" fn rubble_anchors(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rubble_joints(
     kernel: *const RubbleKernel,
-    joints: *mut RubbleJoint,
+    joints: *mut RubbleJointInfo,
     capacity: usize,
     count: *mut usize,
 ) -> RubbleStatus {
@@ -188,7 +188,7 @@ pub unsafe extern "C" fn rubble_joints(
 pub unsafe extern "C" fn rubble_joint(
     kernel: *const RubbleKernel,
     joint: RubbleId,
-    description: *mut RubbleJoint,
+    description: *mut RubbleJointInfo,
 ) -> RubbleStatus {
     read(kernel, |kernel| {
         give(description, || {

@@ -80,7 +80,7 @@ pub unsafe extern "C" fn rubble_snapshot_limits(
 /// The body or prefab that a level calls `name`, which is UTF-8 and ends in a zero. All zeros if
 /// there is none.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rubble_snapshot_body(
+pub unsafe extern "C" fn rubble_snapshot_body_named(
     file: *const u8,
     length: usize,
     name: *const c_char,

@@ -38,7 +38,7 @@ pub struct RubbleId {
 /// A box of voxels in a body's grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
-pub struct RubbleBox {
+pub struct RubbleVoxelBox {
     /// The lowest voxel.
     pub min: [u16; 3],
     /// One more than the highest voxel.
@@ -80,7 +80,7 @@ impl From<Pose> for RubblePose {
     }
 }
 
-impl From<VoxelBox> for RubbleBox {
+impl From<VoxelBox> for RubbleVoxelBox {
     fn from(VoxelBox { min, max }: VoxelBox) -> Self {
         Self { min, max }
     }

@@ -53,7 +53,7 @@ fn post(kernel: *mut RubbleKernel) -> RubbleId {
     get!(rubble_add_anchor(
         kernel,
         body,
-        &RubbleBox {
+        &RubbleVoxelBox {
             min: [0; 3],
             max: [2, 2, 1]
         }
@@ -235,7 +235,7 @@ fn a_physics_engine_learns_all_about_a_piece() {
         (piece.pose.position, piece.centre.z),
         (point(0, 0, 8), 15 * ONE / 2)
     );
-    let lower = RubbleBox {
+    let lower = RubbleVoxelBox {
         min: [0, 0, 3],
         max: [2, 2, 8],
     };
@@ -348,7 +348,7 @@ fn bodies_are_copied_changed_and_removed() {
     let id = get!(rubble_add_joint(kernel, first, second, 3));
     assert_eq!(
         list!(rubble_joints(kernel)),
-        [RubbleJoint {
+        [RubbleJointInfo {
             id,
             tag: 3,
             first,

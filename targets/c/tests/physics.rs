@@ -59,7 +59,7 @@ fn loaded() -> (*mut RubbleKernel, RubbleId) {
     call!(rubble_load(kernel, file.as_ptr(), file.len()));
     (
         kernel,
-        get!(rubble_snapshot_body(
+        get!(rubble_snapshot_body_named(
             file.as_ptr(),
             file.len(),
             c"cube".as_ptr()
@@ -81,11 +81,11 @@ unsafe extern "C" fn append(file: *mut c_void, bytes: *const u8, length: usize) 
 #[test]
 fn a_level_falls_as_in_rust_and_its_snapshot_goes_back() {
     let ((kernel, cube), mut rust, mut contacts) =
-        (loaded(), level().1, Vec::<RubbleContact>::new());
+        (loaded(), level().1, Vec::<RubbleContactEvent>::new());
     for _ in 0..60 {
         rust.step();
         run(kernel, 1);
-        contacts.extend::<Vec<RubbleContact>>(list!(rubble_contacts(kernel)));
+        contacts.extend::<Vec<RubbleContactEvent>>(list!(rubble_contact_events(kernel)));
     }
     assert_eq!(get!(rubble_state_hash(kernel)), rust.state_hash());
     assert_eq!(

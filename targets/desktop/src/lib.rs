@@ -26,3 +26,8 @@ pub use run::{
 #[cfg(feature = "command")]
 pub use stored::{Finding, Stored};
 pub use voxel_map::{Bounds, BrickCells, Cell, VoxelMap};
+
+/// The manual's code is compiled.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/vox.md")]
+mod manual {}

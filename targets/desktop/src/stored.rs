@@ -142,9 +142,9 @@ impl<'s> Stored<'s> {
 
 /// After each tick from `start` on.
 fn state_hashes(recording: &Recording<'_>, start: u64) -> Result<Vec<u64>> {
-    let (mut player, mut hashes) = (recording.player(&recording.keyframe(start)?), Vec::new());
+    let (mut playback, mut hashes) = (recording.playback(&recording.keyframe(start)?), Vec::new());
     let mut buffer = buffer_of(recording.buffer_bytes())?;
-    while let Some((tick, _)) = player.next_input(&mut buffer)? {
+    while let Some((tick, _)) = playback.next_input(&mut buffer)? {
         hashes.extend((tick.number >= start).then_some(tick.state_hash));
     }
     Ok(hashes)

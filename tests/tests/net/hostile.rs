@@ -219,7 +219,7 @@ fn nonsense_in_a_hybrid_room_never_panics() {
                 .ok();
             pair.peers[1].input(0, &((round / 8) as i8)).unwrap();
         });
-        misled += u32::from(pair.peers[1].stats().desync_tick.is_some());
+        misled += u32::from(pair.peers[1].stats().desync_found_tick.is_some());
     }
     assert!(misled > 20, "only {misled} clients were misled");
 }

@@ -9,4 +9,5 @@ mod repair;
 mod rooms;
 mod screens;
 mod stored;
+mod witnesses;
 mod yard;

@@ -77,7 +77,9 @@ fn each_kind_of_fault_is_found_mended_and_named() {
         party.run(2000);
         let stats = party.peer(2).stats();
         assert!(
-            stats.desync_tick.is_some_and(|found| found <= tick + 31),
+            stats
+                .desync_found_tick
+                .is_some_and(|found| found <= tick + 31),
             "{stats:?}"
         );
         assert!(

@@ -122,10 +122,8 @@ fn a_world_refuses_a_changed_leaf_or_can_live_with_it() {
 #[test]
 fn a_snapshot_with_a_changed_section_loads_the_same_or_not_at_all() {
     let (mut original, mut world, mut file) = (played(1, 20), played(2, 20), Vec::new());
-    let annex = Annex {
-        names: &[(BodyId::default(), "a name")],
-        note: b"a note",
-    };
+    let names = [(BodyId::default(), "a name")];
+    let annex = Annex::new().with_names(&names).with_note(b"a note");
     Snapshot::save_with(&mut original, &annex, &mut file).unwrap();
     let sections = sections(&file);
     for seed in 0..rounds() {
@@ -168,8 +166,8 @@ fn a_recording_with_a_changed_section_is_safe_to_verify_and_play() {
         let played = recording.keyframe(0).and_then(|first| {
             first.snapshot.load(&mut kernel)?;
             kernel.clear_commands();
-            let mut player = recording.player(&first);
-            while player.apply_next(&mut kernel.edit(), buffer)?.is_some() {}
+            let mut playback = recording.playback(&first);
+            while playback.apply_next(&mut kernel.edit(), buffer)?.is_some() {}
             Ok(())
         });
         failures[2] += u64::from(played.is_err());

@@ -2,6 +2,7 @@
 
 use rubblestep::file::FileError;
 use rubblestep::*;
+use rubblestep_core::patch;
 use rubblestep_tests::{for_seeds, model, scenes};
 
 fn saved(kernel: &mut Kernel<'_>) -> Vec<u8> {

@@ -139,12 +139,12 @@ fn under_other_rules_it_plays_without_physics() {
     );
     let first = recording.keyframe(0).unwrap();
     first.snapshot.load(&mut kernel).unwrap();
-    let (mut player, mut buffer) = (
-        recording.player(&first),
+    let (mut playback, mut buffer) = (
+        recording.playback(&first),
         vec![0; recording.effects_buffer_bytes()],
     );
     for (played, moment) in moments.iter().enumerate().skip(1) {
-        let tick = player
+        let tick = playback
             .apply_next(&mut kernel.edit(), &mut buffer)
             .unwrap()
             .unwrap();
@@ -159,7 +159,10 @@ fn under_other_rules_it_plays_without_physics() {
             "tick {played}: {worst}"
         );
     }
-    assert_eq!(player.apply_next(&mut kernel.edit(), &mut buffer), Ok(None));
+    assert_eq!(
+        playback.apply_next(&mut kernel.edit(), &mut buffer),
+        Ok(None)
+    );
 }
 
 #[test]

@@ -34,12 +34,12 @@ fn a_recording_of_format_1_plays() {
     let recording = Recording::open(&file).unwrap();
     let first = recording.keyframe(0).unwrap();
     first.snapshot.load(&mut world).unwrap();
-    let mut player = recording.player(&first);
-    while let Some(tick) = player
+    let mut playback = recording.playback(&first);
+    while let Some(tick) = playback
         .apply_next(&mut world.edit(), &mut [0; 1024])
         .unwrap()
     {
         assert_eq!(world.hash(), tick.hash);
     }
-    assert_eq!((world.hash(), player.position()), (HASH, 90));
+    assert_eq!((world.hash(), playback.position()), (HASH, 90));
 }

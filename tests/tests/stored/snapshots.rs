@@ -230,10 +230,7 @@ fn a_level_names_its_prefabs() {
     );
     Snapshot::save_with(
         &mut world,
-        &Annex {
-            names: &names,
-            note: b"by us",
-        },
+        &Annex::new().with_names(&names).with_note(b"by us"),
         &mut file,
     )
     .unwrap();

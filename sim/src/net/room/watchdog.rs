@@ -82,7 +82,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             self.watchdog
                 .traffic
                 .get_or_insert(self.stats.bytes_up + self.stats.bytes_down);
-            self.stats.desync_tick.get_or_insert(self.roster.tick);
+            self.stats.desync_found_tick.get_or_insert(self.roster.tick);
             on(Event::Desync { peer, tick });
         }
     }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use rubblestep::file::{FileError, RULES_VERSION};
-use rubblestep::recording::{Keyframe, Player, Recording, ReplayError};
+use rubblestep::recording::{Keyframe, Playback, Recording, ReplayError};
 use rubblestep::{Kernel, Limits, World, hybrid, script};
 
 use super::Session;
@@ -14,7 +14,7 @@ use crate::limits;
 #[derive(Debug)]
 pub struct Replay<'s> {
     recording: Recording<'s>,
-    player: Box<Player<'s>>,
+    playback: Box<Playback<'s>>,
     buffer: Vec<u8>,
     simulating: bool,
     /// Unless it is being simulated, its world is up to date only after [`Replay::settle`].
@@ -33,7 +33,7 @@ impl<'s> Replay<'s> {
         let keyframe = recording.keyframe(tick)?;
         Ok(Self {
             session: Session::load(&keyframe.snapshot, &limits_for(&recording)?)?,
-            player: Box::new(recording.player(&keyframe)),
+            playback: Box::new(recording.playback(&keyframe)),
             buffer: vec![0; recording.effects_buffer_bytes()],
             recording,
             simulating,
@@ -42,7 +42,7 @@ impl<'s> Replay<'s> {
 
     /// The tick that comes next.
     pub fn position(&self) -> u64 {
-        self.player.position()
+        self.playback.position()
     }
 
     /// What there is to draw.
@@ -58,7 +58,7 @@ impl<'s> Replay<'s> {
     pub fn step(&mut self) -> Result<(), ReplayError> {
         let session = &mut self.session;
         if self.simulating {
-            let Some(tick) = simulate(session, &mut self.player, &mut self.buffer)? else {
+            let Some(tick) = simulate(session, &mut self.playback, &mut self.buffer)? else {
                 return Ok(());
             };
             return session
@@ -66,7 +66,7 @@ impl<'s> Replay<'s> {
                 .map_err(|cause| ReplayError::Refused { tick, cause });
         }
         let Some(tick) = self
-            .player
+            .playback
             .apply_next(&mut session.replica.edit(), &mut self.buffer)?
         else {
             return Ok(());
@@ -92,23 +92,23 @@ impl<'s> Replay<'s> {
         }
         let keyframe = self.recording.keyframe(self.position())?;
         let ticks = keyframe.tick..self.position();
-        let mut player = self.go_back_to(&keyframe)?;
-        let mut again = |_| simulate(&mut self.session, &mut player, &mut self.buffer).is_ok();
+        let mut playback = self.go_back_to(&keyframe)?;
+        let mut again = |_| simulate(&mut self.session, &mut playback, &mut self.buffer).is_ok();
         if ticks.is_empty()
             || (can_simulate(&self.recording).is_ok() && ticks.clone().all(&mut again))
         {
             return Ok(true);
         }
-        let mut player = self.go_back_to(&keyframe)?;
+        let mut playback = self.go_back_to(&keyframe)?;
         for _ in ticks {
             self.session.world.clear_commands();
-            player.apply_next(&mut self.session.world.edit(), &mut self.buffer)?;
+            playback.apply_next(&mut self.session.world.edit(), &mut self.buffer)?;
             self.session.world.skip_tick();
         }
         Ok(false)
     }
 
-    fn go_back_to(&mut self, keyframe: &Keyframe<'_>) -> Result<Box<Player<'s>>, FileError> {
+    fn go_back_to(&mut self, keyframe: &Keyframe<'_>) -> Result<Box<Playback<'s>>, FileError> {
         keyframe
             .snapshot
             .load_with(&mut self.session.world, &mut self.buffer)?;
@@ -117,7 +117,7 @@ impl<'s> Replay<'s> {
             let tally = &mut self.session.tally;
             (tally.unfitted, tally.crowded_ticks) = (then.unfitted, then.crowded_ticks);
         }
-        Ok(Box::new(self.recording.player(keyframe)))
+        Ok(Box::new(self.recording.playback(keyframe)))
     }
 }
 
@@ -132,10 +132,10 @@ fn can_simulate(recording: &Recording<'_>) -> Result<(), ReplayError> {
 /// Gives the tick's number.
 fn simulate(
     session: &mut Session,
-    player: &mut Player<'_>,
+    playback: &mut Playback<'_>,
     buffer: &mut [u8],
 ) -> Result<Option<u64>, ReplayError> {
-    let Some((tick, input)) = player.next_input(buffer)? else {
+    let Some((tick, input)) = playback.next_input(buffer)? else {
         return Ok(None);
     };
     session

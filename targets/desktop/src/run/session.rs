@@ -125,10 +125,7 @@ impl Session {
         let note = serde_json::to_vec(&self.tally).map_err(|_| FileError::Io)?;
         write(
             &mut self.world,
-            &Annex {
-                names: &names,
-                note: &note,
-            },
+            &Annex::new().with_names(&names).with_note(&note),
         )
     }
 

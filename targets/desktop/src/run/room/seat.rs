@@ -267,7 +267,7 @@ impl Bot {
             peak_bytes_down: self.peak,
             rollbacks: stats.rollbacks,
             stalled_ticks: stats.stalled_ticks,
-            desync_found_tick: stats.desync_tick,
+            desync_found_tick: stats.desync_found_tick,
             repairs: stats.repairs,
             repair_bytes: stats.repair_bytes,
             join_bytes: stats.join_bytes,

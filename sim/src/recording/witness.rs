@@ -1,0 +1,212 @@
+//! Recording a room.
+
+use core::fmt;
+
+use rubblestep_core::file::{FileError, Sink};
+use rubblestep_core::store::{Arena, Slice};
+use rubblestep_core::{Annex, Error, Limits, Snapshot};
+
+use super::{Options, Recorder};
+use crate::net::{Event, Replica, Step};
+use crate::{World, game, hybrid};
+
+/// Either kind of `Play`.
+pub trait Played<'w>: Replica + Sized {
+    fn world(&mut self) -> &mut World<'w>;
+    fn ticks(&self) -> u64;
+}
+
+impl<'w, G: game::Game> Played<'w> for game::Play<'w, G> {
+    fn world(&mut self) -> &mut World<'w> {
+        self.world_mut()
+    }
+
+    fn ticks(&self) -> u64 {
+        self.tick()
+    }
+}
+
+impl<'w, G: hybrid::Game> Played<'w> for hybrid::Play<'w, G> {
+    fn world(&mut self) -> &mut World<'w> {
+        self.world_mut()
+    }
+
+    fn ticks(&self) -> u64 {
+        self.tick()
+    }
+}
+
+struct Digests<'a>(Slice<'a, u32>);
+
+impl AsMut<[u32]> for Digests<'_> {
+    fn as_mut(&mut self) -> &mut [u32] {
+        &mut self.0
+    }
+}
+
+/// Records a room from any peer, by giving its confirmed steps to a second `Play` that never guesses.
+///
+/// With a [`game::Play`] a tick's input is its steps, so [`Replica::apply_encoded`] verifies the
+/// recording. With a [`hybrid::Play`] it holds the world's effects alone.
+pub struct Witness<'a, P, S> {
+    copy: P,
+    sink: S,
+    recorder: Recorder<Digests<'a>>,
+    has_started: bool,
+    steps: Slice<'a, u8>,
+    steps_len: usize,
+    /// The first failure, as events come through a callback that cannot fail.
+    outcome: Result<(), FileError>,
+}
+
+impl Options {
+    /// The size of the buffer that [`Witness::new`] needs for a world of `limits`.
+    pub const fn bytes(&self, limits: &Limits) -> usize {
+        Arena::buffer_size(self.carved_bytes(limits))
+    }
+
+    const fn carved_bytes(&self, limits: &Limits) -> u64 {
+        Slice::<u32>::bytes(limits.bodies) + Slice::<u8>::bytes(self.step_bytes)
+    }
+}
+
+impl<'a, P: Played<'a>, S: Sink> Witness<'a, P, S> {
+    /// Make it before the peer hosts or joins. If it is to host, `copy` must be equal to its state.
+    /// The copy's `stream_bytes` must hold the commands of any one tick.
+    pub fn new(
+        mut copy: P,
+        options: Options,
+        sink: S,
+        buffer: &'a mut [u8],
+    ) -> Result<Self, Error> {
+        let arena = &mut Arena::lent(buffer, options.carved_bytes(copy.world().limits()))?;
+        Ok(Self::carve(copy, options, sink, arena))
+    }
+
+    /// The same, owning its memory.
+    #[cfg(feature = "alloc")]
+    pub fn owned(copy: P, options: Options, sink: S) -> Self {
+        Self::carve(copy, options, sink, &mut Arena::heap())
+    }
+
+    fn carve(mut copy: P, mut options: Options, sink: S, arena: &mut Arena<'a>) -> Self {
+        if P::HYBRID {
+            options.game = hybrid::EFFECTS;
+        }
+        let digests = Digests(Slice::carve(arena, copy.world().limits().bodies));
+        Self {
+            copy,
+            sink,
+            recorder: Recorder::new(options, 0, digests),
+            has_started: false,
+            steps: Slice::carve(arena, options.step_bytes),
+            steps_len: 0,
+            outcome: Ok(()),
+        }
+    }
+
+    /// Call it with each of the room's events. After a failure it records no more.
+    pub fn see(&mut self, event: &Event<'_, P::Event>) {
+        self.outcome = self.outcome.and_then(|()| match *event {
+            Event::Loaded { snapshot, .. } if !self.has_started => {
+                self.copy.load(&Snapshot::open(&snapshot)?)
+            }
+            // A repair skips nothing, and the copy has no need of one.
+            Event::Loaded { tick, .. } if tick == self.copy.ticks() => Ok(()),
+            Event::Loaded { .. } => {
+                Err(Error::Invalid("stream: this peer skipped ahead by a snapshot").into())
+            }
+            Event::Confirmed(step) => self.apply(step),
+            _ => Ok(()),
+        });
+    }
+
+    fn start(&mut self) -> Result<(), FileError> {
+        if core::mem::replace(&mut self.has_started, true) {
+            return Ok(());
+        }
+        self.recorder.skip_to(if P::HYBRID {
+            self.copy.world().tick()
+        } else {
+            self.copy.ticks()
+        });
+        self.copy.world().keep_commands(true);
+        match P::HYBRID {
+            true => self
+                .recorder
+                .start(&mut self.sink, self.copy.world(), &Annex::new()),
+            false => self
+                .recorder
+                .start(&mut self.sink, &mut self.copy, &Annex::new()),
+        }
+    }
+
+    fn apply(&mut self, step: Step<'_>) -> Result<(), FileError> {
+        self.start()?;
+        self.copy.apply(step, &mut |_| ());
+        if !P::HYBRID {
+            let encoded = step.encode(&mut self.steps[self.steps_len..]);
+            self.steps_len += encoded
+                .map_err(|_| Error::Invalid("step_bytes: one tick's steps are longer"))?
+                .len();
+        }
+        if step == Step::Tick {
+            let input = &self.steps[..core::mem::take(&mut self.steps_len)];
+            match P::HYBRID {
+                true => {
+                    self.copy.world().skip_tick();
+                    self.recorder
+                        .tick(&mut self.sink, self.copy.world(), input)?;
+                }
+                false => self.recorder.tick(&mut self.sink, &mut self.copy, input)?,
+            }
+            self.copy.world().clear_commands();
+        }
+        Ok(())
+    }
+
+    /// What has been written so far. It opens as a recording that was cut short.
+    pub fn sink(&self) -> &S {
+        &self.sink
+    }
+
+    /// Ends the file at the last whole tick, and gives the sink back, or else the first failure.
+    pub fn finish(mut self) -> Result<S, FileError> {
+        self.outcome.and_then(|()| self.start())?;
+        let is_between_ticks = self.steps_len == 0 && self.copy.world().commands().is_empty();
+        match (is_between_ticks, P::HYBRID) {
+            (false, _) => super::record::write_end(&mut self.sink),
+            (true, true) => self
+                .recorder
+                .finish(&mut self.sink, self.copy.world(), &Annex::new()),
+            (true, false) => self
+                .recorder
+                .finish(&mut self.sink, &mut self.copy, &Annex::new()),
+        }?;
+        Ok(self.sink)
+    }
+}
+
+impl<'a, G: hybrid::Game, S> Witness<'a, hybrid::Play<'a, G>, S> {
+    /// Call it after each update with the peer's own world. A hybrid stream holds only resting
+    /// poses, so those of moving bodies are taken from there.
+    pub fn watch(&mut self, peer: &World<'_>) {
+        let world = self.copy.world_mut();
+        for body in peer.bodies() {
+            if world
+                .body(body.id())
+                .is_some_and(|ours| ours.pose() != body.pose())
+            {
+                world.edit().set_pose(body.id(), &body.pose()).ok();
+            }
+        }
+    }
+}
+
+impl<P, S> fmt::Debug for Witness<'_, P, S> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Witness")
+            .field("outcome", &self.outcome)
+            .finish_non_exhaustive()
+    }
+}
