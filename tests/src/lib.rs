@@ -14,7 +14,27 @@ pub fn for_seeds(count: u64, case: impl Fn(&mut rubblestep::Random)) {
     }
 }
 
-/// The README's code is compiled and run.
+/// The manual's code is compiled and run. `tests/manual.rs` checks that no page is left out.
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme: "README.md",
+        destruction: "docs/destruction.md",
+        desyncs: "docs/desyncs.md",
+        game: "docs/game.md",
+        hal: "docs/hal.md",
+        hybrid: "docs/hybrid.md",
+        maths: "docs/maths.md",
+        networking: "docs/networking.md",
+        porting: "docs/porting.md",
+        saving: "docs/saving.md",
+        targets: "docs/targets.md",
+    }
+}
