@@ -9,6 +9,7 @@ mod cut;
 mod outbox;
 mod ragged;
 mod region;
+mod sphere;
 mod split;
 
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use core::array::from_fn;
 
 use serde::{Deserialize, Serialize};
 
-use super::Point;
+use super::{Point, sphere};
 use crate::{BodyRef, BrickCoord, BrickMask, Error, MAX_SIDE, Voxel, VoxelBox};
 
 /// Binary places of lengths in commands.
@@ -16,7 +16,7 @@ pub(crate) const MAX_RADIUS: u32 = (1 << 21) - 1;
 /// How far a point may lie from a grid's origin along each axis: 32768 voxels.
 pub(crate) const MAX_OFFSET: i32 = 1 << 23;
 
-const VOXEL: i32 = 1 << PLACES;
+pub(super) const VOXEL: i32 = 1 << PLACES;
 
 /// A volume in a body's grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,8 +69,16 @@ pub(super) struct Region {
 }
 
 #[inline]
-fn dot(a: &[i64; 3], b: &[i64; 3]) -> i64 {
+pub(super) fn dot(a: &[i64; 3], b: &[i64; 3]) -> i64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+/// The middle of a cube of voxels, and the way to its farthest voxel's centre: √3 / 2 is a little
+/// under 222 / 256.
+#[inline]
+fn middle_and_slack(corner: Voxel, side: u16) -> (Point, i32) {
+    let middle = corner.map(|low| i32::from(low) * VOXEL + i32::from(side) * (VOXEL / 2));
+    (middle, i32::from(side - 1) * 222)
 }
 
 impl Region {
@@ -153,9 +161,7 @@ impl Region {
 
     /// Whether a cube of voxels lies wholly inside or wholly outside, where that is quick to tell.
     fn classify(&self, corner: Voxel, side: u16, growth: i32) -> Option<bool> {
-        let middle = corner.map(|low| i32::from(low) * VOXEL + i32::from(side) * (VOXEL / 2));
-        // From the middle to the farthest voxel's centre: √3 / 2 is a little under 222 / 256.
-        let slack = i32::from(side - 1) * 222;
+        let (middle, slack) = middle_and_slack(corner, side);
         if self.contains(middle, growth + slack) {
             self.contains(middle, growth - slack).then_some(true)
         } else {
@@ -165,13 +171,14 @@ impl Region {
 
     /// Whether a cube of voxels may hold one that is in it or touches one that is.
     pub fn is_near(&self, corner: Voxel, side: u16) -> bool {
-        self.classify(corner, side, VOXEL) != Some(false)
+        let (middle, slack) = middle_and_slack(corner, side);
+        self.contains(middle, VOXEL + slack)
     }
 
     /// Those of `among` in `brick` that lie in it once it is made narrower by `shrinkage`.
     pub fn select(&self, brick: BrickCoord, among: &BrickMask, shrinkage: i32) -> BrickMask {
         if let Form::Sphere = self.form {
-            return self.select_sphere(brick, among, self.reach[0] - shrinkage);
+            return sphere::select(&self.origin, self.reach[0] - shrinkage, brick, among);
         }
         match self.classify(brick.origin(), 8, -shrinkage) {
             Some(true) => *among,
@@ -210,78 +217,6 @@ impl Region {
             }
         }
         selected
-    }
-
-    fn select_sphere(&self, brick: BrickCoord, among: &BrickMask, radius: i32) -> BrickMask {
-        // Squared distances along an axis differ by multiples of 512. Counting those above the
-        // first voxel's keeps the test exact in 32 bits.
-        let origin = brick.origin();
-        let first: [i32; 3] =
-            from_fn(|axis| i32::from(origin[axis]) * VOXEL + VOXEL / 2 - self.origin[axis]);
-        let [across, along, up]: [[i32; 8]; 3] =
-            first.map(|first| from_fn(|step| step as i32 * (first + step as i32 * (VOXEL / 2))));
-        let first = first.map(i64::from);
-        let room = (i64::from(radius) * i64::from(radius) - dot(&first, &first)) >> (PLACES + 1);
-        let room = if radius < 0 {
-            -1 << 30
-        } else {
-            room.clamp(-1 << 30, 1 << 30) as i32
-        };
-        let ranking = Ranking::new(&across);
-        let least = ranking.distances[0] + along.into_iter().fold(0, i32::min);
-        let most = ranking.distances[7] + along[7].max(0);
-        let mut selected = *among;
-        for (layer, height) in selected.0.iter_mut().zip(up) {
-            let room = room - height;
-            if room < least {
-                *layer = 0;
-            } else if room < most && *layer != 0 {
-                *layer &= along
-                    .iter()
-                    .rev()
-                    .fold(0, |rows, along| rows << 8 | ranking.row(room - along));
-            }
-        }
-        selected
-    }
-}
-
-/// The voxels of a row in the order in which a growing sphere reaches them.
-struct Ranking {
-    distances: [i32; 8],
-    /// The first `n` of them.
-    reached: [u8; 9],
-}
-
-impl Ranking {
-    /// `across` falls and then rises, so the farthest that is left is always at one of its ends.
-    #[inline]
-    fn new(across: &[i32; 8]) -> Self {
-        let mut ranking = Self {
-            distances: [0; 8],
-            reached: [u8::MAX; 9],
-        };
-        let (mut low, mut high) = (0, 7);
-        for rank in (0..8).rev() {
-            let from_low = across[low % 8] > across[high % 8];
-            let x = if from_low { low } else { high } % 8;
-            (low, high) = (
-                low + usize::from(from_low),
-                high.wrapping_sub(usize::from(!from_low)),
-            );
-            ranking.distances[rank] = across[x];
-            ranking.reached[rank] = ranking.reached[rank + 1] & !(1 << x);
-        }
-        ranking
-    }
-
-    /// A binary search with no branches.
-    #[cfg_attr(not(small_cpu), inline(always))]
-    fn row(&self, room: i32) -> u64 {
-        let mut count = 4 * usize::from(self.distances[3] <= room);
-        count += 2 * usize::from(self.distances[count + 1] <= room);
-        count += usize::from(self.distances[count] <= room);
-        self.reached[count + usize::from(self.distances[7] <= room)].into()
     }
 }
 

@@ -106,6 +106,7 @@ impl Stored {
     const MATERIAL: u16 = 9;
     const OVERFLOW: u16 = 10;
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn new(event: &Event) -> Self {
         let of = |kind, id| Self {
             kind,
@@ -229,13 +230,14 @@ impl Events<'_> {
         &mut self.ring[index]
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn push(&mut self, event: &Event) {
         if self.wanted() {
             self.store(event);
         }
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn store(&mut self, event: &Event) {
         match event {
             Event::BodyChanged { body } | Event::BrickChanged { body, .. }

@@ -30,6 +30,7 @@ impl Reshape {
         !self.area.is_empty()
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn note(&mut self, coord: BrickCoord, old: &BrickMask, new: &BrickMask) {
         self.bulk.extent.update(coord, old, new);
         self.area = self.area.union(&VoxelBox::of_brick(coord));
@@ -105,6 +106,16 @@ impl Weigher {
 impl Parts<'_> {
     /// Weighs `voxels` of the brick in `slot`, and counts them in or out of their materials.
     fn account(&mut self, slot: Slot, voxels: &BrickMask, adding: bool) -> Moments {
+        let brick = self.state.brick(slot);
+        if cfg!(not(small_cpu))
+            && let Indices::Uniform(index) = brick.indices
+        {
+            let (material, mut moments) =
+                (MaterialId::new(brick.palette, index), Moments::default());
+            moments.add(voxels, self.state.material(material).density);
+            self.count_voxels(material, moments.voxels, adding);
+            return moments;
+        }
         let (mut weigher, mut left, mut counted) = (Weigher::default(), *voxels, 0);
         loop {
             let brick = self.state.brick(slot);
@@ -125,13 +136,18 @@ impl Parts<'_> {
                 group.count()
             };
             counted += count;
-            let count = i64::from(count);
-            let total = self
-                .state
-                .voxels_of_material
-                .write(&mut self.journal, material.number().into());
-            *total = total.wrapping_add_signed(if adding { count } else { -count });
+            self.count_voxels(material, count, adding);
         }
+    }
+
+    #[inline(always)]
+    fn count_voxels(&mut self, material: MaterialId, count: u32, adding: bool) {
+        let count = i64::from(count);
+        let total = self
+            .state
+            .voxels_of_material
+            .write(&mut self.journal, material.number().into());
+        *total = total.wrapping_add_signed(if adding { count } else { -count });
     }
 
     /// Takes `voxels`, all solid, from the brick in `slot`. With no `cause` they live on elsewhere.
@@ -162,7 +178,7 @@ impl Parts<'_> {
         let (coord, left) = (brick.coord, *brick.solid & !*voxels);
         body.note(coord, brick.solid, &left);
         if let (Some(cause), true) = (cause, self.events.wanted()) {
-            for (material, voxels) in brick.materials_among(voxels) {
+            let mut tell = |material, voxels| {
                 let (body, brick) = (body.id, coord);
                 self.events.push(&Event::VoxelsRemoved {
                     body,
@@ -171,6 +187,16 @@ impl Parts<'_> {
                     material,
                     cause,
                 });
+            };
+            match brick.indices {
+                Indices::Uniform(index) if cfg!(not(small_cpu)) => {
+                    tell(MaterialId::new(brick.palette, index), *voxels);
+                }
+                _ => {
+                    for (material, voxels) in brick.materials_among(voxels) {
+                        tell(material, voxels);
+                    }
+                }
             }
         }
         self.events.push(&Event::BrickChanged {

@@ -18,6 +18,23 @@ const FACES: [Face; 6] = [
     Face::PosZ,
 ];
 
+/// Written out where there is flash for it, so that each face's shifts are constants.
+#[inline(always)]
+fn each_face(mut visit: impl FnMut(Face)) {
+    if cfg!(small_cpu) {
+        for face in FACES {
+            visit(face);
+        }
+    } else {
+        visit(FACES[0]);
+        visit(FACES[1]);
+        visit(FACES[2]);
+        visit(FACES[3]);
+        visit(FACES[4]);
+        visit(FACES[5]);
+    }
+}
+
 /// When a walk may stop early.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Walk {
@@ -143,14 +160,17 @@ impl Search<'_> {
     ) {
         self.touch_at(state, (body, except), coord, &voxels.dilated());
         let reached = voxels.faces_reached();
-        for face in FACES {
-            if let Some(next) = coord
-                .neighbour(face)
-                .filter(|_| reached >> face as u8 & 1 != 0)
-            {
-                self.touch_at(state, (body, except), next, &voxels.spilled(face));
-            }
-        }
+        each_face(
+            #[cfg_attr(not(small_cpu), inline(always))]
+            |face| {
+                if let Some(next) = coord
+                    .neighbour(face)
+                    .filter(|_| reached >> face as u8 & 1 != 0)
+                {
+                    self.touch_at(state, (body, except), next, &voxels.spilled(face));
+                }
+            },
+        );
     }
 
     #[cfg_attr(not(small_cpu), inline(always))]
@@ -201,6 +221,52 @@ impl Search<'_> {
             &BrickMask::EMPTY
         };
         Some((brick, self.seed_voxels[index].within(solid)))
+    }
+
+    /// Goes past the bricks with seeds, from `index` on, that are in one piece and lean on what a walk
+    /// of this round marked, and marks them too. A walk from them would only have met those marks.
+    pub fn skip_held_seeds(&mut self, state: &State<'_>, body: u32, mut index: usize) -> usize {
+        while let Some(&brick) = self.seed_bricks[..self.seeds_len].get(index) {
+            let record = &state.bricks[brick];
+            if record.body != body || self.stamp <= self.round {
+                break;
+            }
+            // The seeds are in order, so these neighbours have had their turn.
+            let held = self.marks_among(brick, &record.solid)
+                || self.leans_on_marks(state, brick, Face::NegZ)
+                || self.leans_on_marks(state, brick, Face::NegY)
+                || self.leans_on_marks(state, brick, Face::NegX);
+            if !(held && record.solid.is_plainly_whole()) {
+                break;
+            }
+            (self.stamps[brick as usize], self.marks[brick as usize]) =
+                (self.stamp, PairMask::FULL);
+            index += 1;
+        }
+        index
+    }
+
+    #[inline(always)]
+    fn marks_among(&self, brick: Slot, voxels: &BrickMask) -> bool {
+        self.stamps[brick as usize] > self.round
+            && !self.marks[brick as usize].within(voxels).is_empty()
+    }
+
+    #[inline(always)]
+    fn leans_on_marks(&self, state: &State<'_>, brick: Slot, face: Face) -> bool {
+        let record = &state.bricks[brick];
+        let Some(place) = record.coord.neighbour(face) else {
+            return false;
+        };
+        for other in state.bricks_at(record.body, place) {
+            if self.marks_among(
+                other,
+                &(record.solid.spilled(face) & state.bricks[other].solid),
+            ) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Finds the part of the body in slot `body` that holds `start` of `brick`.

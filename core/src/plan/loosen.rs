@@ -30,6 +30,10 @@ impl Seeds {
         let Parts { state, search, .. } = parts;
 
         loop {
+            // Where walks have a budget, what is marked decides the order of the pieces.
+            if cfg!(not(small_cpu)) && walk == Walk::ToAnchor && self.done.is_empty() {
+                self.index = search.skip_held_seeds(state, number, self.index);
+            }
             let (brick, seeds) = search.seed(state, number, self.index)?;
             let mut left = seeds & !self.done;
             if !left.is_empty() {

@@ -22,6 +22,9 @@ impl Extent {
         if (0..3).all(|i| bounds.min[i] < place.min[i] && place.max[i] < bounds.max[i]) {
             return;
         }
+        if cfg!(not(small_cpu)) && old.faces_reached() & new.faces_reached() == 0b11_1111 {
+            return;
+        }
         if !new.is_empty() {
             self.add(&new.bounds(brick));
         }

@@ -176,6 +176,36 @@ impl BrickMask {
         Self(self.0.map(spread)) | self.shifted(Face::NegZ) | self.shifted(Face::PosZ)
     }
 
+    /// Whether its voxels are plainly all joined: every one but one has a neighbour in it toward the
+    /// same corner of the brick. That holds for most of what a hole leaves, and takes no flood.
+    #[inline(always)]
+    pub(crate) fn is_plainly_whole(&self) -> bool {
+        // Toward the side of each axis that has more solid corners.
+        const ENDS: u64 = 1 | 1 << 56;
+        let [bottom, .., top] = self.0;
+        let [a, b, c, d] = [bottom, bottom >> 7, top, top >> 7].map(|layer| layer & ENDS);
+        let (count, all) = (|ends: u64| (ends + (ends >> 56)) as u8, a + b + c + d);
+        let x = if count(b + d) > count(a + c) {
+            (1, HIGH_X)
+        } else {
+            (63, LOW_X)
+        };
+        let y = if (all >> 56) as u8 > all as u8 {
+            (8, 0xFF << 56)
+        } else {
+            (56, 0xFF)
+        };
+        let up = count(c + d) > count(a + b);
+        let (mut seen, mut again, mut beyond) = (0, 0, 0);
+        for z in 0..8 {
+            let layer = self.0[z ^ (7 * usize::from(up))];
+            let [along_x, along_y] = [x, y].map(|(turn, rim)| layer.rotate_right(turn) & !rim);
+            let last = layer & !(along_x | along_y | beyond);
+            (seen, again, beyond) = (seen | last, again | seen & last, layer);
+        }
+        again == 0 && seen.is_power_of_two()
+    }
+
     /// Floods upward once, and says whether that reached all of `solid`. It mostly does, and costs
     /// far less than flooding every way.
     #[inline(always)]
@@ -196,6 +226,9 @@ impl BrickMask {
     /// All of `solid` that is joined to it through faces. It must lie within `solid`.
     pub(crate) fn flooded(mut self, solid: &Self) -> Self {
         if *solid == Self::FULL && !self.is_empty() {
+            return *solid;
+        }
+        if cfg!(not(small_cpu)) && !self.is_empty() && solid.is_plainly_whole() {
             return *solid;
         }
         if cfg!(not(small_cpu)) && self.climb(solid) {
@@ -297,6 +330,8 @@ impl Not for BrickMask {
 pub(crate) struct PairMask([u64; 4]);
 
 impl PairMask {
+    pub const FULL: Self = Self([u64::MAX; 4]);
+
     /// Marks the pairs that `voxels` touches.
     #[inline]
     pub fn add(&mut self, voxels: &BrickMask) {
@@ -314,4 +349,30 @@ impl PairMask {
             both(self.0[z % 4] >> (z / 4) & EVEN_X) & solid.0[z]
         }))
     }
+}
+
+#[test]
+fn what_is_plainly_whole_is_reached_from_its_first_voxel() {
+    let (random, mut verdicts) = (&mut crate::Random::new(1), [0; 2]);
+    for _ in 0..5000 {
+        let mut solid = BrickMask::FULL;
+        for _ in 0..=random.below(4) {
+            let min = [0; 3].map(|_| random.range(-6..=7).max(0) as u16);
+            let max = min.map(|low| low + 1 + random.below(12) as u16);
+            solid.remove(&BrickMask::of_box(
+                &VoxelBox { min, max },
+                BrickCoord::default(),
+            ));
+        }
+        let start = solid
+            .voxels()
+            .next()
+            .map_or(BrickMask::EMPTY, BrickMask::of_voxel);
+        let reached = (0..64).fold(start, |reached, _| reached.dilated() & solid);
+        assert_eq!(start.flooded(&solid), reached);
+        assert!(!solid.is_plainly_whole() || reached == solid && !solid.is_empty());
+        verdicts[0] += u32::from(solid.is_plainly_whole());
+        verdicts[1] += u32::from(reached != solid);
+    }
+    assert!(verdicts[0] > 2000 && verdicts[1] > 50, "{verdicts:?}");
 }

@@ -42,6 +42,19 @@ fn row_sums(row: u8) -> u64 {
     }
 }
 
+/// The sums of a layer's rows, weighted by 1, by y and by y(y + 1)/2.
+#[inline(always)]
+fn layer_sums(layer: u64) -> [u64; 3] {
+    let (mut sum, mut ramp, mut triangle) = (0, 0, 0);
+    let rows = layer.to_le_bytes();
+    for &row in rows[1..].iter().rev() {
+        sum += row_sums(row);
+        ramp += sum;
+        triangle += ramp;
+    }
+    [sum + row_sums(rows[0]), ramp, triangle]
+}
+
 /// Sums over voxels of one brick, in its own coordinates and weighted by density.
 /// The largest, 65535 · 64 · 140, fits in 32 bits.
 #[derive(Clone, Copy, Default)]
@@ -67,15 +80,11 @@ impl Moments {
             if *layer == 0 {
                 continue;
             }
-            // Running sums from the far row inward weight the rows by y and by y(y + 1)/2.
-            let (mut sum, mut ramp, mut triangle) = (0, 0, 0);
-            let rows = layer.to_le_bytes();
-            for &row in rows[1..].iter().rev() {
-                sum += row_sums(row);
-                ramp += sum;
-                triangle += ramp;
-            }
-            sum += row_sums(rows[0]);
+            let [sum, ramp, triangle] = if cfg!(not(small_cpu)) && *layer == u64::MAX {
+                [8, 28, 84].map(|weight| weight * ROW_SUMS[255])
+            } else {
+                layer_sums(*layer)
+            };
             plain += sum;
             by_y += ramp;
             by_z += sum * z;
@@ -172,7 +181,8 @@ impl MassSums {
                 - i128::from(self.first[a]) * i128::from(self.first[b])
         });
         let per_mass = |scaled: i128| {
-            let fine = ((scaled / grams) << 40) + ((scaled % grams) << 40) / grams;
+            let whole = quotient(scaled, grams);
+            let fine = (whole << 40) + quotient((scaled - whole * grams) << 40, grams);
             ratio_of_bits(fine, grams << 8)
         };
         // Each voxel is a cube, with an inertia of 1/6 of its own.
@@ -196,13 +206,19 @@ fn join([low, high]: [u64; 2]) -> u128 {
     u128::from(low) | u128::from(high) << 64
 }
 
+/// On a 32-bit CPU each such division is a loop of its own, of nearly a kilobyte.
+#[inline(never)]
+fn quotient(numerator: i128, denominator: i128) -> i128 {
+    numerator / denominator
+}
+
 fn ratio(numerator: i128, denominator: i128) -> Fx {
     ratio_of_bits(numerator << 32, denominator)
 }
 
 /// Rounds to nearest, halves away from zero, and saturates.
 fn ratio_of_bits(bits: i128, denominator: i128) -> Fx {
-    let rounded = (bits + bits.signum() * (denominator / 2)) / denominator;
+    let rounded = quotient(bits + bits.signum() * (denominator / 2), denominator);
     Fx::from_bits(i64::try_from(rounded).unwrap_or(i64::MAX))
 }
 
