@@ -55,18 +55,18 @@ impl Editor<'_, '_> {
             events,
             ..
         } = &mut self.kernel.parts;
-        while let Some(entry) = journal.pop(position) {
+        journal.unwind(position, |entry| {
             match (entry.pool.checked_sub(State::POOLS), &mut self.layer) {
                 (None, _) => {
                     if events.wanted() {
-                        announce(state, &entry, events);
+                        announce(state, entry, events);
                     }
-                    state.undo(entry.pool, &entry);
+                    state.undo(entry.pool, entry);
                 }
-                (Some(pool), Some(layer)) => layer.undo(pool, &entry),
+                (Some(pool), Some(layer)) => layer.undo(pool, entry),
                 (Some(_), None) => debug_assert!(false, "a layer's entry, but no layer"),
             }
-        }
+        });
     }
 }
 

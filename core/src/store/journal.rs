@@ -51,6 +51,11 @@ impl Entry<'_> {
     }
 
     #[inline]
+    pub(super) fn has_value(&self) -> bool {
+        !self.words.is_empty()
+    }
+
+    #[inline]
     pub(super) fn bytes(&self, len: usize) -> &[u8] {
         &bytemuck::cast_slice(self.words)[..len]
     }
@@ -133,33 +138,31 @@ impl Journal<'_> {
         intact.then(|| (self.words.len() as u64 - (self.position - start)) * WORD as u64)
     }
 
-    /// Takes off the latest value written after `position`, which must be within reach.
+    /// Takes off the values written after `position`, which must be within reach, the latest first.
     #[inline]
-    pub fn pop(&mut self, position: u64) -> Option<Entry<'_>> {
+    pub fn unwind(&mut self, position: u64, mut undo: impl FnMut(&Entry<'_>)) {
         self.oldest = self.earliest();
-        while self.position > position {
-            let end = if self.head == 0 {
-                self.words.len()
-            } else {
-                self.head
-            } - 1;
-            let last = self.words[end];
+        let (words, mut head) = (&*self.words, self.head);
+        let mut left = self.position.saturating_sub(position) as usize;
+        self.position -= left as u64;
+        while left > 0 {
+            let end = if head == 0 { words.len() } else { head } - 1;
+            let last = words[end];
             let (pool, len, slot) = (
                 last as u8,
                 (last as u32 >> 8) as usize,
                 (last >> 32) as Slot,
             );
-            self.head = end - len;
-            self.position -= len as u64 + 1;
+            (head, left) = (end - len, left - (len + 1));
             if pool != NO_POOL {
-                return Some(Entry {
+                undo(&Entry {
                     pool,
                     slot,
-                    words: &self.words[self.head..end],
+                    words: &words[head..end],
                 });
             }
         }
-        None
+        self.head = head;
     }
 }
 

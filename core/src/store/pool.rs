@@ -142,6 +142,13 @@ impl<'a, T: Pod> LeafPool<'a, T> {
         self.values.write(journal, slot)
     }
 
+    /// Marks `slot` dirty, now and when this is undone: part of its leaf lies in another pool.
+    #[inline]
+    pub fn touch(&mut self, journal: &mut Journal<'_>, slot: Slot) {
+        self.hashes.invalidate(slot);
+        journal.record(self.values.id, slot, &[]);
+    }
+
     /// Whether `entry` is an old value of this pool.
     #[inline]
     pub fn owns(&self, entry: &Entry<'_>) -> bool {
@@ -152,7 +159,9 @@ impl<'a, T: Pod> LeafPool<'a, T> {
     #[inline]
     pub fn undo(&mut self, pool: u8, entry: &Entry<'_>) {
         self.hashes.invalidate(entry.slot);
-        self.values.undo(pool, entry);
+        if entry.has_value() {
+            self.values.undo(pool, entry);
+        }
     }
 }
 

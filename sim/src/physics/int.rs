@@ -16,7 +16,8 @@ pub const VOXEL: i64 = 1 << LENGTH_PLACES;
 pub const UNIT: i64 = 1 << UNIT_PLACES;
 
 /// Drops `places` binary places, rounding halves away from zero so that left and right agree.
-#[inline(always)]
+#[cfg_attr(small_cpu, inline(never))]
+#[cfg_attr(not(small_cpu), inline(always))]
 pub const fn shr(value: i64, places: u32) -> i64 {
     value.wrapping_add((1 << (places - 1)) + (value >> 63)) >> places
 }
@@ -36,7 +37,8 @@ pub const fn widen(value: i64, places: u32) -> Fx {
 
 /// A length that is at least that of `parts`: a part no larger than the rest adds at most √2 − 1
 /// times itself.
-#[inline(always)]
+#[cfg_attr(small_cpu, inline(never))]
+#[cfg_attr(not(small_cpu), inline(always))]
 pub fn longer_than<const N: usize>(parts: [i64; N]) -> i64 {
     let (sum, widest) = parts.iter().fold((0, 0), |(sum, widest), part| {
         (sum + part.abs(), part.abs().max(widest))
@@ -56,7 +58,8 @@ impl V {
         Self(from_fn(|own| if own == axis { length } else { 0 }))
     }
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn new(vector: Vec3, places: u32) -> Self {
         Self(vector.to_array().map(|part| narrow(part, places)))
     }
@@ -67,7 +70,8 @@ impl V {
     }
 
     /// The lowest corner of `voxel`.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn corner(voxel: Voxel) -> Self {
         Self(voxel.map(|along| i64::from(along) << LENGTH_PLACES))
     }
@@ -77,35 +81,41 @@ impl V {
         Self::corner(voxel) + Self([VOXEL / 2; 3])
     }
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn from_stored(stored: [i32; 3]) -> Self {
         Self(stored.map(i64::from))
     }
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn stored(self) -> [i32; 3] {
         self.0
             .map(|part| part.clamp(-i64::from(i32::MAX), i32::MAX as i64) as i32)
     }
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn widen(self, places: u32) -> Vec3 {
         Vec3::from_array(self.0.map(|part| widen(part, places)))
     }
 
     /// The cell that this point lies in.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn cell(self) -> [i32; 3] {
         self.0.map(|part| (part >> LENGTH_PLACES) as i32)
     }
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn shr(self, places: u32) -> Self {
         Self(self.0.map(|part| shr(part, places)))
     }
 
     /// Times a factor that has 30 places; or a direction times a length.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn scaled(self, factor: i64) -> Self {
         Self(
             self.0
@@ -114,7 +124,8 @@ impl V {
     }
 
     /// The product with all its places.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn wide_dot(self, other: Self) -> i64 {
         (0..3).fold(0i64, |sum, axis| {
             sum.wrapping_add(self[axis].wrapping_mul(other[axis]))
@@ -122,12 +133,14 @@ impl V {
     }
 
     /// One of the two must be a direction.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn dot(self, other: Self) -> i64 {
         shr(self.wide_dot(other), UNIT_PLACES)
     }
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn cross(self, other: Self, places: u32) -> Self {
         Self(from_fn(|axis| {
             let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
@@ -140,7 +153,8 @@ impl V {
         }))
     }
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn abs(self) -> Self {
         Self(self.0.map(i64::abs))
     }
@@ -152,7 +166,8 @@ impl V {
     }
 
     /// Its largest part, whatever the sign.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn widest(self) -> i64 {
         self[0].abs().max(self[1].abs()).max(self[2].abs())
     }
@@ -161,7 +176,8 @@ impl V {
 impl Add for V {
     type Output = Self;
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn add(self, other: Self) -> Self {
         Self(from_fn(|axis| self[axis] + other[axis]))
     }
@@ -170,7 +186,8 @@ impl Add for V {
 impl Sub for V {
     type Output = Self;
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn sub(self, other: Self) -> Self {
         Self(from_fn(|axis| self[axis] - other[axis]))
     }
@@ -179,7 +196,8 @@ impl Sub for V {
 impl Neg for V {
     type Output = Self;
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn neg(self) -> Self {
         Self::ZERO - self
     }
@@ -207,7 +225,8 @@ impl IndexMut<usize> for V {
 pub struct Q(pub [i64; 4]);
 
 impl Q {
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn new(rotation: Quat) -> Self {
         Self(
             rotation
@@ -259,12 +278,14 @@ impl Q {
 pub struct M(pub [V; 3]);
 
 impl M {
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn apply(&self, vector: V) -> V {
         V(from_fn(|row| self.0[row].dot(vector)))
     }
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn column(&self, axis: usize) -> V {
         V(from_fn(|row| self.0[row][axis]))
     }
@@ -274,7 +295,8 @@ impl M {
         Self(from_fn(|axis| self.column(axis)))
     }
 
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn abs(&self) -> Self {
         Self(self.0.map(V::abs))
     }

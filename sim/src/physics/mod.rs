@@ -7,6 +7,7 @@ mod broad;
 mod collide;
 mod events;
 mod follow;
+mod group;
 mod guard;
 mod inertia;
 pub(crate) mod int;
@@ -90,8 +91,8 @@ rubblestep_core::carved! {
         moving: Slice<'a, Slot> = (limits.bodies),
         pub broad: broad::Broad<'a> = (limits),
         desks: collide::Desks<'a> = (limits),
-        islands: island::Islands<'a> = (limits),
-        solver: solver::Solver<'a> = (limits),
+        groups: group::Groups<'a> = (limits),
+        solvers: solver::Solvers<'a> = (limits),
         pub events: events::Events<'a> = (limits.contact_events),
         ..
         moving_len: usize,
@@ -106,10 +107,10 @@ impl Physics<'_> {
         let pace = tuning::Pace::new(&self.pools.settings[0]);
         self.events.clear();
         self.list_moving(kernel);
-        self.predict_sweeps(kernel, &pace);
+        self.predict_sweeps(kernel, &pace, crew);
         self.update_pairs(kernel, crew, &mut report);
         self.wake_around_kinematic_bodies(kernel);
-        self.solve_islands(kernel, &pace, &mut report);
+        self.solve_islands(kernel, &pace, crew, &mut report);
         self.move_kinematic_bodies(kernel, &pace);
         self.forget_sweeps();
         self.pools.clock.write(kernel.journal(), 0).tick += 1;

@@ -262,26 +262,22 @@ impl Pairs<'_> {
         pair
     }
 
-    /// Replaces the impulses of the pair's points, and lends the pair for changing.
-    #[inline]
+    /// Replaces the impulses of the pair's points.
+    #[inline(always)]
     pub fn set_impulses(
         &mut self,
         journal: &mut Journal<'_>,
         slot: Slot,
-        mut impulses: impl Iterator<Item = [i32; 3]>,
-    ) -> &mut Pair {
-        let pair = self.table.records.write(journal, slot);
-        for &block in pair.blocks.iter().filter(|&&block| block != NO_SLOT) {
-            for (old, new) in self
-                .impulses
-                .write(journal, block)
-                .iter_mut()
-                .zip(&mut impulses)
-            {
-                *old = new;
+        of_point: impl Fn(usize) -> [i32; 3],
+    ) {
+        self.table.records.touch(journal, slot);
+        let pair = &self.table[slot];
+        for (first, &block) in (0..pair.point_count()).step_by(BLOCK).zip(&pair.blocks) {
+            let impulses = self.impulses.write(journal, block);
+            for (point, own) in (first..pair.point_count()).zip(impulses) {
+                *own = of_point(point);
             }
         }
-        pair
     }
 
     pub fn encode(&self, slot: Slot, out: &mut LeafWriter) {

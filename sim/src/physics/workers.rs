@@ -5,6 +5,8 @@
 
 /// The most jobs that a tick is split into.
 pub(super) const MOST_JOBS: usize = 8;
+/// Work that is the same for every body takes about as long for this many as waking a thread does.
+pub(super) const BODIES_WORTH_A_JOB: usize = 256;
 
 /// A piece of a tick. It is called once.
 pub type Job<'j> = &'j mut (dyn FnMut() + Send);
@@ -29,7 +31,8 @@ pub type Job<'j> = &'j mut (dyn FnMut() + Send);
 /// }
 /// ```
 pub trait Workers {
-    /// How many jobs can run at once. No more than eight are used.
+    /// How many jobs can run at once. No more than eight are used, and in firmware that is built
+    /// for size only one.
     fn count(&self) -> usize;
 
     /// Calls each job once, on any threads and in any order, and returns when all are done.
@@ -40,15 +43,23 @@ pub trait Workers {
 #[derive(Clone, Copy)]
 pub(crate) struct Crew<'w>(pub Option<&'w dyn Workers>);
 
-impl Crew<'_> {
+impl<'w> Crew<'w> {
+    #[inline(always)]
+    fn workers(self) -> Option<&'w dyn Workers> {
+        self.0.filter(|_| cfg!(not(small_cpu)))
+    }
+
+    #[inline(always)]
     pub(super) fn count(self) -> usize {
-        self.0
+        self.workers()
             .map_or(1, |workers| workers.count().clamp(1, MOST_JOBS))
     }
 
     /// How many parts to make of `items`, if fewer than `least` are not worth waking a thread for.
+    #[inline(always)]
     pub(super) fn parts(self, items: usize, least: usize) -> usize {
-        (items / least).clamp(1, self.count())
+        self.workers()
+            .map_or(1, |_| (items / least).clamp(1, self.count()))
     }
 
     /// Does `work` on each of `count` parts.
@@ -59,11 +70,19 @@ impl Crew<'_> {
         parts: impl Iterator<Item = T>,
         work: impl Fn(T) + Sync,
     ) {
-        match self.0 {
+        match self.workers() {
             Some(workers) if count > 1 => share_among(workers, count, parts, &work),
             _ => parts.take(count).for_each(work),
         }
     }
+}
+
+/// Splits the first `len` items off `rest`.
+#[inline]
+pub(super) fn take_front<'r, T>(rest: &mut &'r mut [T], len: usize) -> &'r mut [T] {
+    let front;
+    (front, *rest) = core::mem::take(rest).split_at_mut(len);
+    front
 }
 
 #[inline(never)]

@@ -86,6 +86,51 @@ fn every_path_and_number_of_workers_gives_the_same_bits() {
     });
 }
 
+/// Enough for several groups of islands in a tick: small stacks, some tied and some on a turntable,
+/// and one large heap.
+#[test]
+fn islands_are_shared_out_without_changing_a_bit() {
+    let (_, report) = compare(18, || {
+        let (limits, random) = (Limits::new(2048, 1800), &mut Random::new(1));
+        let mut world = world_with(&limits, |_| {});
+        let table = block(
+            &mut world,
+            BodyKind::Kinematic,
+            [0.0, 100.0, 0.0],
+            [200, 30, 1],
+            PLAIN,
+        );
+        world.set_velocity(table, Vec3::X, Vec3::ZERO).unwrap();
+        for n in 0..550 {
+            let [x, y] = [n % 25 * 8, n / 25 * 8].map(f64::from);
+            let [under, over] =
+                [1.5, 5.0].map(|z| block(&mut world, BodyKind::Dynamic, [x, y, z], [3; 3], RUBBER));
+            world
+                .set_velocity(over, random.direction() * Fx::from_int(n % 60), Vec3::Z)
+                .unwrap();
+            if n % 7 == 0 {
+                world
+                    .add_joint(&JointDef::ball(over, Some(under), vec([x, y, 5.0])))
+                    .unwrap();
+            }
+        }
+        for n in 0..600 {
+            let at = [
+                n % 10 * 3 + n / 100 % 2 - 100,
+                n / 10 % 10 * 3 + n / 100 % 2,
+                n / 100 * 2,
+            ];
+            loose(
+                &mut world,
+                at.map(f64::from),
+                [2 + random.below(2) as u16, 3, 2],
+            );
+        }
+        world
+    });
+    assert!(report.islands > 300 && report.points > 4000, "{report:?}");
+}
+
 #[test]
 fn full_pools_drop_the_same_contacts_on_every_path() {
     for (pairs, contacts) in [(5000, 1024), (700, 1024), (5000, 40)] {

@@ -16,7 +16,7 @@ use super::int::{LENGTH_PLACES, V, VOXEL, narrow};
 use super::motion::limited;
 use super::pairs::{GROUND, Pair, Point};
 use super::tuning::{CONVOY_MARGIN, MARGIN, MAX_SPEED, Pace, SURPRISE};
-use super::workers::{Crew, MOST_JOBS};
+use super::workers::{BODIES_WORTH_A_JOB, Crew, MOST_JOBS};
 use super::{Filter, MotionRecord, Physics, Pools, StepReport};
 use survey::{Finding, Progress, Survey, Surveyor};
 use sweep::Line;
@@ -80,6 +80,30 @@ pub(super) fn box_units(length: i64) -> i32 {
 }
 
 impl Forecast {
+    #[inline]
+    fn new(kernel: &Kernel<'_>, pools: &Pools<'_>, body: Slot, pace: &Pace) -> Self {
+        let (motion, inertia) = (&pools.motions[body], &pools.inertias[body]);
+        // A body that is held up does not fall, and a way that dips would run into the side of
+        // the next tile of its floor.
+        let gain = if pools.pairs.touches_anything(body) {
+            motion.push
+        } else {
+            pools.acceleration(body, pace)
+        };
+        let velocity = limited(motion.velocity + gain * pace.tick, MAX_SPEED);
+        let sweep = Sweep::new(velocity * pace.tick, motion.spin * pace.tick);
+        let rim = sweep.rim(narrow(inertia.radius, LENGTH_PLACES));
+        // Both bodies of a convoy widen their boxes, so each does by half.
+        let margin = rim + MARGIN + sweep.shift.widest().min(CONVOY_MARGIN) / 2;
+        let own = kernel.body_at(body);
+        Self {
+            course: Course::new(own, inertia.centre, sweep),
+            area: swept(own.world_box(), sweep.shift, margin),
+            rim,
+            moves: 1,
+        }
+    }
+
     #[inline]
     fn moves(&self) -> bool {
         self.moves != 0
@@ -153,33 +177,19 @@ impl Pools<'_> {
 }
 
 impl Physics<'_> {
-    pub(super) fn predict_sweeps(&mut self, kernel: &Kernel<'_>, pace: &Pace) {
-        for &body in &self.moving[..self.moving_len] {
-            let (motion, inertia) = (&self.pools.motions[body], &self.pools.inertias[body]);
-            // A body that is held up does not fall, and a way that dips would run into the side of
-            // the next tile of its floor.
-            let held = self.pools.pairs.touches_anything(body);
-            let gain = if held {
-                motion.push
-            } else {
-                self.pools.acceleration(body, pace)
-            };
-            let velocity = limited(motion.velocity + gain * pace.tick, MAX_SPEED);
-
-            let (sweep, own) = (
-                Sweep::new(velocity * pace.tick, motion.spin * pace.tick),
-                kernel.body_at(body),
-            );
-            let rim = sweep.rim(narrow(inertia.radius, LENGTH_PLACES));
-            // Both bodies of a convoy widen their boxes, so each does by half.
-            let margin = rim + MARGIN + sweep.shift.widest().min(CONVOY_MARGIN) / 2;
-            self.broad.forecasts[body as usize] = Forecast {
-                course: Course::new(own, inertia.centre, sweep),
-                area: swept(own.world_box(), sweep.shift, margin),
-                rim,
-                moves: 1,
-            };
-        }
+    /// Each worker takes a range of slots.
+    pub(super) fn predict_sweeps(&mut self, kernel: &Kernel<'_>, pace: &Pace, crew: Crew<'_>) {
+        let (moving, pools) = (&self.moving[..self.moving_len], &self.pools);
+        let count = crew.parts(moving.len(), BODIES_WORTH_A_JOB);
+        let slots = kernel.highest_body_slot() as usize / count + 1;
+        let parts = self.broad.forecasts.chunks_mut(slots).enumerate();
+        crew.share(count, parts, |(part, forecasts)| {
+            for &body in moving {
+                if let Some(own) = forecasts.get_mut((body as usize).wrapping_sub(part * slots)) {
+                    *own = Forecast::new(kernel, pools, body, pace);
+                }
+            }
+        });
     }
 
     pub(super) fn forget_sweeps(&mut self) {
@@ -211,7 +221,7 @@ impl Physics<'_> {
         for job in 0..count {
             loop {
                 // The solver has no use for its space until all pairs are known.
-                let notes = self.solver.spare_words();
+                let notes = self.solvers.spare_words();
                 for finding in shares[job].take(&notes[notes.len() / count * job..]) {
                     if let Some(pair) =
                         self.pools
@@ -255,7 +265,7 @@ impl Physics<'_> {
             ground: self.pools.settings[0].settings().ground,
             path: self.path,
         };
-        let notes = self.solver.spare_words();
+        let notes = self.solvers.spare_words();
         let lists = nearby
             .chunks_exact_mut(forecasts.len())
             .zip(notes.chunks_exact_mut(notes.len() / shares.len()));

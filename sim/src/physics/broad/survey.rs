@@ -195,6 +195,10 @@ impl Survey<'_> {
         if slow && old.is_some_and(|pair| still_holds(pair, &placement)) {
             return FINDING_WORDS;
         }
+        let bounds = || bodies.map(|body| kernel.body_at(body).bounds());
+        if old.is_none() && other != GROUND && placement.are_apart(bounds(), margin) {
+            return 0;
+        }
         let search = Search {
             margin,
             // A hard blow may have driven one through the other, which leaves no contacts to tell of it.

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::Slot;
-use rubblestep_core::{BodyRef, Fx, Kernel, Pose, Vec3};
+use rubblestep_core::{BodyRef, Fx, Kernel, Pose, Vec3, VoxelBox};
 
 use super::frame::{Frame, TURN_PLACES, middle_and_half};
 use crate::physics::int::{M, Q, UNIT, V, VOXEL, longer_than, shr};
@@ -167,6 +167,19 @@ impl<'c> Placement<'c> {
         let [shift, turn] =
             [self.sweep.shift, self.sweep.turn].map(|part| self.second.inward.apply(part));
         Frame::new(self.rotation.matrix(), [middle, self.middle], shift, turn)
+    }
+
+    /// Whether a face of either body's box keeps them more than `margin` apart all through the tick.
+    #[inline]
+    pub fn are_apart(&self, bounds: [VoxelBox; 2], margin: i64) -> bool {
+        let [(_, first), (middle, second)] = bounds.each_ref().map(middle_and_half);
+        let beyond = |rotation: &M, apart: V, turned: V, own: V| {
+            let room = rotation.abs().apply(turned) + own;
+            (0..3).any(|axis| apart[axis].abs() > room[axis] + margin + self.travel)
+        };
+        let (rotation, apart) = (self.rotation.matrix(), self.middle - middle);
+        let back = rotation.transposed();
+        beyond(&rotation, apart, first, second) || beyond(&back, back.apply(apart), second, first)
     }
 
     #[inline]

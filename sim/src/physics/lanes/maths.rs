@@ -7,7 +7,8 @@ pub fn dot<L: Lanes>(one: &[L; 3], other: &[L; 3]) -> L::Wide {
     one[0].times(other[0]) + one[1].times(other[1]) + one[2].times(other[2])
 }
 
-#[inline(always)]
+#[cfg_attr(small_cpu, inline(never))]
+#[cfg_attr(not(small_cpu), inline(always))]
 pub fn cross<L: Lanes>(&[x, y, z]: &[L; 3], &[a, b, c]: &[L; 3], places: u32) -> [L; 3] {
     [
         (y.times(c) - z.times(b)).round(places),
@@ -17,7 +18,8 @@ pub fn cross<L: Lanes>(&[x, y, z]: &[L; 3], &[a, b, c]: &[L; 3], places: u32) ->
 }
 
 /// `vector` times the matrix of three `rows`, whose entries have `places`.
-#[inline(always)]
+#[cfg_attr(small_cpu, inline(never))]
+#[cfg_attr(not(small_cpu), inline(always))]
 pub fn transform<L: Lanes>(rows: &[[L; 3]; 3], vector: &[L; 3], places: u32) -> [L; 3] {
     [
         dot(&rows[0], vector).round(places),

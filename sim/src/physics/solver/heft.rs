@@ -13,8 +13,8 @@ use rubblestep_core::store::Slot;
 use super::Solver;
 
 use crate::physics::Pools;
+use crate::physics::group::Island;
 use crate::physics::int::{Q, UNIT, UNIT_PLACES, V, VOXEL, narrow};
-use crate::physics::island::{Island, Islands};
 use crate::physics::pairs::{GROUND, Pair, Point};
 use crate::physics::tuning::{BEARABLE_LOAD, BEARABLE_PULL, BOUNCE_THRESHOLD, Pace};
 
@@ -113,15 +113,16 @@ impl Solver<'_> {
         &mut self,
         kernel: &Kernel<'_>,
         pools: &Pools<'_>,
-        (islands, island): (&Islands<'_>, &Island),
+        island: &Island,
         pace: &Pace,
     ) {
-        let masses = island
-            .members(islands)
-            .map(|(index, _)| self.members[index].grams);
+        let group = self.group;
+        let masses = self.members[island.members()]
+            .iter()
+            .map(|member| member.grams);
         let most = masses.max().unwrap_or(0) / BEARABLE_LOAD;
         let light = |&(_, &body): &(usize, &Slot)| (1..most).contains(&pools.inertias[body].grams);
-        for (index, &body) in island.members(islands).filter(light) {
+        for (index, &body) in group.members(island).filter(light) {
             let (needed, held) = need(kernel, pools, body, pace);
             self.make_heavier(index, needed.min(most));
             // Were it to follow the load down as fast as up, the two would swing against each other.
@@ -141,9 +142,9 @@ impl Solver<'_> {
                 self.moving[index].slow(weights([before, now]).1[1]);
             }
         }
-        for (_, &body) in island.members(islands).filter(light) {
+        for (_, &body) in group.members(island).filter(light) {
             for side in pools.pairs.sides_of(body) {
-                self.brace(kernel, pools, islands, (body, side));
+                self.brace(kernel, pools, (body, side));
             }
         }
     }
@@ -158,20 +159,14 @@ impl Solver<'_> {
 
     /// A blow has left no load to go by. So if a heavy body is about to strike `body` at `side`, and
     /// that is backed by something firm, it and any light ones in between are made heavier now.
-    fn brace(
-        &mut self,
-        kernel: &Kernel<'_>,
-        pools: &Pools<'_>,
-        islands: &Islands<'_>,
-        (body, side): (Slot, Slot),
-    ) {
+    fn brace(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, (body, side): (Slot, Slot)) {
         let striker = pools.pairs.opposite(side);
         let grams = pools.inertias[striker].grams / 2;
         if grams / 2 <= pools.inertias[body].grams || pools.pairs.table[side / 2].point_count() == 0
         {
             return;
         }
-        let velocity = self.moving[islands.index_of(striker) as usize].velocity;
+        let velocity = self.moving[self.group.index_of(striker) as usize].velocity;
         let [linear, turning] =
             [0, 3].map(|start| V(from_fn(|axis| velocity[start + axis].into())));
         let Some(blow) = pushes(kernel, pools, side)
@@ -194,9 +189,9 @@ impl Solver<'_> {
                 return;
             };
             if !(1..grams).contains(&pools.inertias[backing].grams) {
-                return row[..len]
-                    .iter()
-                    .for_each(|&light| self.make_heavier(islands.index_of(light) as usize, grams));
+                return row[..len].iter().for_each(|&light| {
+                    self.make_heavier(self.group.index_of(light) as usize, grams)
+                });
             }
             row[len % BRACED] = backing;
         }

@@ -10,9 +10,9 @@ use rubblestep_core::{Fx, Kernel, Mat3, Pose, Quat, Vec3};
 
 use super::heft::weights;
 use super::member::{Member, Moving, halves, six};
+use crate::physics::group::Group;
 use crate::physics::inertia::{over_mass, times_mass};
 use crate::physics::int::{LENGTH_PLACES, UNIT_PLACES, V, widen};
-use crate::physics::island::Islands;
 use crate::physics::joint::JointCache;
 use crate::physics::tuning::{Pace, Softness};
 use crate::physics::{JointKind, JointRecord, Pools};
@@ -138,13 +138,13 @@ impl SolverJoint {
         &mut self,
         kernel: &Kernel<'_>,
         pools: &Pools<'_>,
-        (joint, islands): (Slot, &Islands<'_>),
+        (joint, group): (Slot, &Group<'_>),
         members: &[Member],
         pace: &Pace,
     ) {
         let (record, bodies) = (&pools.joints[joint], Pools::joint_bodies(kernel, joint));
         let (ends, places) = (
-            bodies.map(|body| islands.index_of(body)),
+            bodies.map(|body| group.index_of(body)),
             JointGeometry::ends(kernel, record, joint),
         );
         let (grams, weights) = weights(ends.map(|index| members[index as usize].grams));

@@ -6,7 +6,6 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::Slot;
 use rubblestep_core::{Fx, Kernel, Mat3, Pose, Quat, Vec3};
 
-use super::Solver;
 use crate::physics::int::{LENGTH_PLACES, M, Q, UNIT, UNIT_PLACES, V, VOXEL, shr};
 use crate::physics::lanes::{Lanes, Products, Task};
 use crate::physics::motion::limited;
@@ -304,40 +303,40 @@ pub(in crate::physics) struct Solved {
     pub heft: u64,
 }
 
-impl Solver<'_> {
+impl Member {
+    #[inline]
     pub fn result(
         &self,
-        index: u32,
+        moving: &Moving,
         inertia: &Inertia,
         motion: &MotionRecord,
         pace: &Pace,
     ) -> Solved {
-        let (member, moving) = (&self.members[index as usize], &self.moving[index as usize]);
         let ([velocity, u], [shift, _]) = (
             halves(&moving.velocity, LENGTH_PLACES),
             halves(&moving.travel, TRAVEL_PLACES),
         );
         let turning = |six: &Six| V(from_fn(|axis| six[3 + axis].into()));
         let turn = limited(
-            member.angle_of(turning(&moving.travel), TRAVEL_PLACES),
+            self.angle_of(turning(&moving.travel), TRAVEL_PLACES),
             (MAX_SPIN as u32).div_ceil(pace.tick_rate) as i32,
         );
         // From the change, so that rounding does not wear down a spin that nothing touches.
-        let change = turning(&moving.velocity) - V::from_stored(member.start);
-        let mut spin = motion.spin + member.angle_of(change, LENGTH_PLACES);
-        if member.precesses(spin, pace) {
+        let change = turning(&moving.velocity) - V::from_stored(self.start);
+        let mut spin = motion.spin + self.angle_of(change, LENGTH_PLACES);
+        if self.precesses(spin, pace) {
             let change = inertia.precessed(u, u, pace.tick * Fx::HALF) - u;
             // `u` is in the body's own axes, which have turned meanwhile.
-            spin += member.wide_response().transpose() * change;
+            spin += self.wide_response().transpose() * change;
             spin = crate::physics::island::turned(Quat::IDENTITY, turn).rotate(spin);
         }
-        let heft = if member.grams == inertia.grams {
+        let heft = if self.grams == inertia.grams {
             0
         } else {
-            member.grams
+            self.grams
         };
         Solved {
-            centre: member.centre(),
+            centre: self.centre(),
             shift,
             turn,
             velocity,

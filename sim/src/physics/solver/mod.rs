@@ -10,6 +10,7 @@
 //! Islands are grouped only to fill the lanes. No island's result depends on the others.
 
 mod contact;
+mod deal;
 mod heft;
 mod joint;
 mod member;
@@ -18,32 +19,34 @@ mod report;
 mod schedule;
 
 use bytemuck::Zeroable;
-use rubblestep_core::store::Slice;
-use rubblestep_core::{Kernel, Limits};
+use rubblestep_core::Kernel;
 
+pub(super) use deal::Solvers;
 pub(crate) use joint::JointGeometry;
 
 use super::Pools;
-use super::island::Islands;
+use super::group::Group;
 use super::lanes::{Lanes, One, Path, Task};
 use super::tuning::{BLOW_ROUNDS, BOUNCE_ROUNDS, JOINT_ROUNDS, Pace};
+use super::workers::{BODIES_WORTH_A_JOB, Crew, take_front};
 use contact::{Ends, Relative, Stiffness};
 use joint::SolverJoint;
 use member::{Member, Moving};
 use prepare::Sources;
-use schedule::{Batch, Entry, Schedule};
+use schedule::{Batch, Entry, Schedule, open};
 
-rubblestep_core::carved! {
-    pub(super) struct Solver<'a>(limits: &Limits) {
-        members: Slice<'a, Member> = (limits.bodies.saturating_add(1)),
-        moving: Slice<'a, Moving> = (limits.bodies.saturating_add(1)),
-        /// For each island, whether it takes a blow.
-        blows: Slice<'a, u8> = (limits.bodies),
-        schedule: Schedule<'a> = (limits),
-        joints: Slice<'a, SolverJoint> = (limits.joints),
-        ..
-        members_len: usize,
-    }
+/// Fewer pairs are prepared in less time than it takes to wake a thread.
+const PAIRS_WORTH_A_JOB: usize = 512;
+
+/// One group, and its scratch space.
+struct Solver<'s> {
+    group: Group<'s>,
+    members: &'s mut [Member],
+    moving: &'s mut [Moving],
+    /// For each island, whether it takes a blow.
+    blows: &'s mut [u8],
+    schedule: Schedule<'s>,
+    joints: &'s mut [SolverJoint],
 }
 
 /// What is done to every pair in turn.
@@ -58,58 +61,38 @@ enum Pass {
 }
 
 impl Solver<'_> {
-    pub fn solve(
+    fn solve(
         &mut self,
-        kernel: &Kernel<'_>,
-        pools: &Pools<'_>,
-        islands: &Islands<'_>,
-        pace: &Pace,
-        path: Path,
+        (kernel, pools): (&Kernel<'_>, &Pools<'_>),
+        (pace, path): (&Pace, Path),
+        crew: Crew<'_>,
     ) {
-        self.add_members(kernel, pools, islands, pace);
-        self.schedule.plan(pools, islands, path.width());
-        let (members, moving) = (&self.members[..self.members_len], &self.moving);
-        let (batches, entries, words) = self.schedule.parts();
-        let sources = &Sources {
-            kernel,
-            pools,
-            members,
-            moving,
-            pace,
-        };
-        for batch in batches {
-            batch.path(path).run(Preparing {
-                sources,
-                batch,
-                entries,
-                words,
-            });
-        }
-        let [blow, bounces] = self.spread_blows(islands);
-        self.start_joints(kernel, pools, islands, pace);
+        self.add_members(kernel, pools, pace, crew);
+        self.schedule.plan(pools, &self.group, path.width());
+        self.prepare((kernel, pools), (pace, path), crew);
+        let [blow, bounces] = self.spread_blows();
+        self.start_joints(kernel, pools, pace);
 
         let stiffness = &Stiffness::new(pace);
         for substep in 0..pace.substeps {
-            self.moving[1..self.members_len]
-                .iter_mut()
-                .for_each(Moving::accelerate);
-            for joint in &mut self.joints[..islands.joints().len()] {
-                joint.warm_start(&mut self.moving);
+            self.moving[1..].iter_mut().for_each(Moving::accelerate);
+            for joint in &mut *self.joints {
+                joint.warm_start(self.moving);
             }
             if substep == 0 {
                 self.pass(Pass::WarmStart, stiffness, path);
             }
-            self.solve_joints(islands, pace);
+            self.solve_joints(pace);
             self.pass(Pass::Push, stiffness, path);
             // A blow must pass down a whole heap within the tick, or the bodies are driven into each other.
             for _ in 1..if blow { BLOW_ROUNDS } else { 1 } {
                 self.pass(Pass::PushAgain, stiffness, path);
             }
             path.run(member::Advancing {
-                moving: &mut self.moving[1..self.members_len],
+                moving: &mut self.moving[1..],
                 substep: stiffness.substep,
             });
-            self.relax_joints(islands, pace);
+            self.relax_joints(pace);
             self.pass(Pass::Relax, stiffness, path);
         }
         for _ in 0..if bounces { BOUNCE_ROUNDS } else { 0 } {
@@ -117,43 +100,100 @@ impl Solver<'_> {
         }
     }
 
-    /// Scratch space for the rest of the tick, with room for the notes of one pair at each desk.
-    pub fn spare_words(&mut self) -> &mut [i32] {
-        self.schedule.parts().2
+    fn add_members(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, pace: &Pace, crew: Crew<'_>) {
+        (self.members[0], self.moving[0]) = (Member::still(), Moving::zeroed());
+        let Group {
+            bodies, islands, ..
+        } = self.group;
+        let count = crew.parts(bodies.len(), BODIES_WORTH_A_JOB);
+        let each = bodies.len().div_ceil(count);
+        let (mut members, mut moving) = (&mut self.members[1..], &mut self.moving[1..]);
+        let parts = bodies.chunks(each).map(|bodies| {
+            (
+                bodies,
+                take_front(&mut members, bodies.len()),
+                take_front(&mut moving, bodies.len()),
+            )
+        });
+        crew.share(count, parts, |(bodies, members, moving)| {
+            for (index, &body) in bodies.iter().enumerate() {
+                (members[index], moving[index]) = Member::new(kernel, pools, body, pace);
+            }
+        });
+        for (number, island) in (0..).zip(islands) {
+            for member in &mut self.members[island.members()] {
+                member.island = number;
+            }
+            self.add_heft(kernel, pools, island, pace);
+        }
+        self.moving[1..].iter_mut().for_each(Moving::start);
     }
 
-    fn add_members(
+    fn prepare(
         &mut self,
-        kernel: &Kernel<'_>,
-        pools: &Pools<'_>,
-        islands: &Islands<'_>,
-        pace: &Pace,
+        (kernel, pools): (&Kernel<'_>, &Pools<'_>),
+        (pace, path): (&Pace, Path),
+        crew: Crew<'_>,
     ) {
-        (self.members[0], self.moving[0]) = (Member::still(), Moving::zeroed());
-        self.members_len = islands.bodies().len() + 1;
-        for (number, island) in (0..).zip(islands.each()) {
-            for (index, &body) in island.members(islands) {
-                (self.members[index], self.moving[index]) = Member::new(kernel, pools, body, pace);
-                self.members[index].island = number;
-            }
-            self.add_heft(kernel, pools, (islands, island), pace);
+        let (members, moving) = (&*self.members, &*self.moving);
+        let sources = &Sources {
+            kernel,
+            pools,
+            members,
+            moving,
+            pace,
+        };
+        let (batches, entries, words) = self.schedule.parts();
+        let prepare = |batch: &Batch, words: &mut [i32]| {
+            batch.path(path).run(Preparing {
+                sources,
+                batch,
+                entries,
+                words,
+            });
+        };
+        // The widest batches' words lie end to end, so those can be shared out.
+        let count = crew.parts(entries.len(), PAIRS_WORTH_A_JOB);
+        let shared = |batch: &&Batch| count > 1 && batch.width() == path.width();
+        if count > 1 {
+            let mut rest = &mut *words;
+            let parts = batches
+                .chunks(batches.len().div_ceil(count))
+                .map(|batches| {
+                    let len = batches
+                        .iter()
+                        .filter(shared)
+                        .map(|batch| batch.span().len());
+                    (batches, take_front(&mut rest, len.sum()))
+                });
+            crew.share(count, parts, |(batches, mut words)| {
+                for batch in batches.iter().filter(shared) {
+                    prepare(batch, take_front(&mut words, batch.span().len()));
+                }
+            });
         }
-        self.moving[1..self.members_len]
-            .iter_mut()
-            .for_each(Moving::start);
+        for batch in batches.iter().filter(|batch| !shared(batch)) {
+            prepare(batch, &mut words[batch.span()]);
+        }
     }
 
     /// Lets every pair of an island know if one takes a blow. Says whether any does, and whether
     /// any may bounce.
-    fn spread_blows(&mut self, islands: &Islands<'_>) -> [bool; 2] {
+    fn spread_blows(&mut self) -> [bool; 2] {
         use core::mem::offset_of;
         const ENDS: usize = offset_of!(contact::Link<One>, ends);
         const BLOW: usize = offset_of!(contact::Link<One>, blow);
         const BOUNCES: usize = offset_of!(contact::Link<One>, bounces);
-        let ((batches, _, words), blows) = (
-            self.schedule.parts(),
-            &mut self.blows[..islands.each().len()],
-        );
+        let ((batches, _, words), blows) = (self.schedule.parts(), &mut *self.blows);
+        let found = [BLOW, BOUNCES].map(|field| {
+            batches.iter().any(|batch| {
+                let lanes = &words[batch.link_word(0, field)..][..batch.lanes()];
+                lanes.iter().fold(0, |any, lane| any | lane) != 0
+            })
+        });
+        if !found[0] {
+            return found;
+        }
         let island = |words: &[i32], batch: &Batch, lane| {
             self.members[words[batch.link_word(lane, ENDS)] as usize].island as usize
         };
@@ -163,20 +203,13 @@ impl Solver<'_> {
                 .flat_map(|batch| (0..batch.lanes()).map(move |lane| (batch, lane)))
         };
         blows.fill(0);
-        let mut bounces = false;
-        lanes().for_each(|(batch, lane)| {
-            bounces |= words[batch.link_word(lane, BOUNCES)] != 0;
-            if words[batch.link_word(lane, BLOW)] != 0 {
-                blows[island(words, batch, lane)] = 1;
-            }
-        });
-        let any = blows.contains(&1);
-        if any {
-            lanes().for_each(|(batch, lane)| {
-                words[batch.link_word(lane, BLOW)] = -i32::from(blows[island(words, batch, lane)]);
-            });
+        for (batch, lane) in lanes() {
+            blows[island(words, batch, lane)] |= u8::from(words[batch.link_word(lane, BLOW)] != 0);
         }
-        [any, bounces]
+        for (batch, lane) in lanes() {
+            words[batch.link_word(lane, BLOW)] = -i32::from(blows[island(words, batch, lane)]);
+        }
+        found
     }
 
     fn pass(&mut self, pass: Pass, stiffness: &Stiffness, path: Path) {
@@ -185,45 +218,39 @@ impl Solver<'_> {
             batch.path(path).run(Solving {
                 pass,
                 batch,
-                words,
+                words: &mut words[batch.span()],
                 moving,
                 stiffness,
             });
         }
     }
 
-    fn start_joints(
-        &mut self,
-        kernel: &Kernel<'_>,
-        pools: &Pools<'_>,
-        islands: &Islands<'_>,
-        pace: &Pace,
-    ) {
-        for (prepared, &joint) in self.joints.iter_mut().zip(islands.joints()) {
-            prepared.start(kernel, pools, (joint, islands), &self.members, pace);
-            prepared.aim(&self.members, &self.moving);
+    fn start_joints(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, pace: &Pace) {
+        for (prepared, &joint) in self.joints.iter_mut().zip(self.group.joints) {
+            prepared.start(kernel, pools, (joint, &self.group), self.members, pace);
+            prepared.aim(self.members, self.moving);
         }
     }
 
-    fn solve_joints(&mut self, islands: &Islands<'_>, pace: &Pace) {
-        if islands.joints().is_empty() {
+    fn solve_joints(&mut self, pace: &Pace) {
+        if self.joints.is_empty() {
             return;
         }
-        for island in islands.each() {
+        for island in self.group.islands {
             let joints = &mut self.joints[island.joints()];
             // One joint alone is solved exactly in one round.
             for _ in 0..if joints.len() > 1 { JOINT_ROUNDS } else { 1 } {
                 for joint in &mut *joints {
-                    joint.solve(&mut self.moving, pace, true);
+                    joint.solve(self.moving, pace, true);
                 }
             }
         }
     }
 
-    fn relax_joints(&mut self, islands: &Islands<'_>, pace: &Pace) {
-        for joint in &mut self.joints[..islands.joints().len()] {
-            joint.aim(&self.members, &self.moving);
-            joint.solve(&mut self.moving, pace, false);
+    fn relax_joints(&mut self, pace: &Pace) {
+        for joint in &mut *self.joints {
+            joint.aim(self.members, self.moving);
+            joint.solve(self.moving, pace, false);
         }
     }
 }
@@ -246,7 +273,7 @@ impl Task for Preparing<'_> {
             entries,
             words,
         } = self;
-        sources.prepare::<L>(batch.entries(entries), batch.is_still(), batch.open(words));
+        sources.prepare::<L>(batch.entries(entries), batch.is_still(), open(words));
     }
 }
 
@@ -270,7 +297,7 @@ impl Task for Solving<'_> {
             moving,
             stiffness,
         } = self;
-        let (link, contacts) = batch.open::<L>(words);
+        let (link, contacts) = open::<L>(words);
         let mask = match pass {
             Pass::PushAgain => link.blow,
             Pass::Bounce => link.bounces,

@@ -1,4 +1,4 @@
-//! What the solver hands back: impulses for the next tick, contact events, impacts, broken joints.
+//! What the solver hands back: impulses for the next tick, contact events and impacts.
 
 use core::mem::offset_of;
 
@@ -9,21 +9,20 @@ use super::Solver;
 use super::contact::Contact;
 use super::heft::lighter;
 use super::member::TRAVEL_PLACES;
-use super::schedule::Batch;
+use super::schedule::{Batch, Entry, open};
 use crate::physics::collide::Placement;
 use crate::physics::events::{Events, Stored, ids_of};
 use crate::physics::inertia::times_mass;
 use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, V, widen};
-use crate::physics::island::Islands;
-use crate::physics::lanes::One;
+use crate::physics::lanes::{Lanes, One, Path, Task};
 use crate::physics::pairs::Pair;
-use crate::physics::tuning::{BOUNCE_THRESHOLD, Pace, TOUCHING};
+use crate::physics::tuning::{BOUNCE_THRESHOLD, TOUCHING};
 use crate::physics::{ContactKind, Impact, Pools};
 
 /// Reads a field of a point of a [`SolvedPair`].
 macro_rules! field {
-    ($pair:expr, $point:expr, $name:ident $(, $part:expr)?) => {{
-        let offset = offset_of!(Contact<One>, $name) $(+ $part * size_of::<One>())?;
+    ($pair:expr, $point:expr, $name:ident) => {{
+        let offset = offset_of!(Contact<One>, $name);
         $pair.words[$pair.batch.contact_word([$pair.lane, $point], offset)]
     }};
 }
@@ -68,51 +67,6 @@ impl SolvedPair<'_> {
         ]
     }
 
-    /// What to start the next tick with. The impulses that stop a blow are not needed again, and
-    /// would throw the bodies apart if the points that balanced them have changed by then.
-    #[inline]
-    fn lasting_impulses(&self, point: usize, after_blow: bool) -> [i32; 3] {
-        let impulses = [0, 1, 2].map(|n| field!(self, point, impulses, n));
-        let carried = field!(self, point, carried);
-        if !after_blow || impulses[0] <= carried {
-            return impulses;
-        }
-        V::from_stored(impulses)
-            .scaled(i64::from(carried) * UNIT / i64::from(impulses[0]))
-            .stored()
-    }
-
-    #[inline]
-    fn store(
-        &self,
-        kernel: &mut Kernel<'_>,
-        pools: &mut Pools<'_>,
-        events: &mut Events<'_>,
-        blow: bool,
-    ) {
-        let (mut touching, mut struck) = (false, false);
-        let impulses = (0..self.len).map(|point| {
-            let near =
-                i64::from(field!(self, point, gap)) <= TOUCHING << (TRAVEL_PLACES - LENGTH_PLACES);
-            touching |= self.bore(point) | near;
-            struck |=
-                self.bore(point) & (i64::from(field!(self, point, approach)) >= BOUNCE_THRESHOLD);
-            self.lasting_impulses(point, blow)
-        });
-        let stored = pools
-            .pairs
-            .set_impulses(kernel.journal(), self.slot, impulses);
-        let (was_touching, bodies) = (stored.is(Pair::TOUCHING), stored.bodies);
-        stored.set(Pair::TOUCHING, touching);
-        stored.grams = self.grams;
-        match (was_touching, touching, struck) {
-            (false, true, _) => self.tell(kernel, pools, events, ContactKind::Began),
-            (true, true, true) => self.tell(kernel, pools, events, ContactKind::Struck),
-            (true, false, _) => events.ended(kernel, bodies),
-            _ => {}
-        }
-    }
-
     fn tell(
         &self,
         kernel: &Kernel<'_>,
@@ -154,60 +108,128 @@ impl SolvedPair<'_> {
     }
 }
 
+/// What to start the next tick with. The impulses that stop a blow are not needed again, and would
+/// throw the bodies apart if the points that balanced them have changed by then.
+#[inline(always)]
+fn lasting_impulses<L: Lanes>(contact: &Contact<L>, lane: usize, after_blow: bool) -> [i32; 3] {
+    let [pressure, across, along] = &contact.impulses;
+    let impulses = [
+        pressure.words()[lane],
+        across.words()[lane],
+        along.words()[lane],
+    ];
+    let carried = contact.carried.words()[lane];
+    if !after_blow || impulses[0] <= carried {
+        return impulses;
+    }
+    V::from_stored(impulses)
+        .scaled(i64::from(carried) * UNIT / i64::from(impulses[0]))
+        .stored()
+}
+
+/// Keeps the impulses of one batch. Gives a bit for each pair that touches, and for each that struck.
+struct Storing<'t, 'k, 'p> {
+    kernel: &'t mut Kernel<'k>,
+    pools: &'t mut Pools<'p>,
+    entries: &'t [Entry],
+    words: &'t mut [i32],
+}
+
+impl Task for Storing<'_, '_, '_> {
+    type Output = [u32; 2];
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) -> [u32; 2] {
+        const NEAR: i32 = (TOUCHING << (TRAVEL_PLACES - LENGTH_PLACES)) as i32;
+        let (link, contacts) = open::<L>(self.words);
+        for (lane, entry) in (0..L::WIDTH).zip(self.entries) {
+            let blow = link.blow.words()[lane] != 0;
+            self.pools.pairs.set_impulses(
+                self.kernel.journal(),
+                entry.slot,
+                #[inline(always)]
+                |point| lasting_impulses(&contacts[point], lane, blow),
+            );
+        }
+        let (mut touching, mut struck) = (L::zero(), L::zero());
+        for contact in contacts {
+            let (present, bore) = (
+                contact.masses[0].above(L::zero()),
+                contact.total.above(L::zero()),
+            );
+            touching = touching | bore | present & L::splat(NEAR + 1).above(contact.gap);
+            struck = struck
+                | bore
+                    & contact
+                        .approach
+                        .above(L::splat(BOUNCE_THRESHOLD as i32 - 1));
+        }
+        [touching.bits(), struck.bits()]
+    }
+}
+
+impl SolvedPair<'_> {
+    #[inline]
+    fn note_touch(
+        &self,
+        kernel: &mut Kernel<'_>,
+        pools: &mut Pools<'_>,
+        events: &mut Events<'_>,
+        [touching, struck]: [bool; 2],
+    ) {
+        let stored = &pools.pairs.table[self.slot];
+        let (was_touching, bodies) = (stored.is(Pair::TOUCHING), stored.bodies);
+        if (was_touching, stored.grams) != (touching, self.grams) {
+            let stored = pools.pairs.table.records.write(kernel.journal(), self.slot);
+            stored.set(Pair::TOUCHING, touching);
+            stored.grams = self.grams;
+        }
+        match (was_touching, touching, struck) {
+            (false, true, _) => self.tell(kernel, pools, events, ContactKind::Began),
+            (true, true, true) => self.tell(kernel, pools, events, ContactKind::Struck),
+            (true, false, _) => events.ended(kernel, bodies),
+            _ => {}
+        }
+    }
+}
+
 impl Solver<'_> {
-    /// Keeps the impulses and tells of the contacts. Gives the number of points.
-    pub fn store_contacts(
+    /// Keeps the impulses and tells of the contacts.
+    pub(super) fn store_contacts(
         &mut self,
         kernel: &mut Kernel<'_>,
         pools: &mut Pools<'_>,
         events: &mut Events<'_>,
-    ) -> u32 {
-        let (damage, mut points) = (pools.settings[0].settings().impact_damage, 0);
+        path: Path,
+    ) {
+        let damage = pools.settings[0].settings().impact_damage;
         let (batches, entries, words) = self.schedule.parts();
         for &batch in batches {
-            for (lane, entry) in batch.entries(entries).iter().enumerate() {
-                let [first, second] = entry.ends.map(|index| &self.members[index as usize]);
-                let island = if first.grams == 0 {
-                    second.island
-                } else {
-                    first.island
-                };
-                let grams = lighter([first.grams, second.grams]);
+            let entries = batch.entries(entries);
+            let flags = batch.path(path).run(Storing {
+                kernel,
+                pools,
+                entries,
+                words: &mut words[batch.span()],
+            });
+            for (lane, entry) in entries.iter().enumerate() {
                 let pair = SolvedPair {
                     words,
                     batch,
                     lane,
                     slot: entry.slot,
                     len: entry.len.into(),
-                    grams,
+                    grams: lighter(entry.ends.map(|index| self.members[index as usize].grams)),
                 };
-                pair.store(kernel, pools, events, self.blows[island as usize] != 0);
+                pair.note_touch(
+                    kernel,
+                    pools,
+                    events,
+                    flags.map(|bits| bits >> lane & 1 != 0),
+                );
                 if let Some(damage) = damage {
                     pair.offer_impacts(kernel, pools, events, damage.min_speed);
                 }
-                points += u32::from(entry.len);
-            }
-        }
-        points
-    }
-
-    pub fn store_joints(
-        &self,
-        kernel: &mut Kernel<'_>,
-        pools: &mut Pools<'_>,
-        islands: &mut Islands<'_>,
-        pace: &Pace,
-    ) {
-        for (index, joint) in self.joints[..islands.joints().len()].iter().enumerate() {
-            let (slot, cache) = (islands.joints()[index], joint.cache(pace));
-            *pools.joint_caches.write(kernel.journal(), slot) = cache;
-            if cache
-                .load
-                .into_iter()
-                .zip(pools.joints[slot].strength)
-                .any(|(load, most)| most > Fx::ZERO && load > most)
-            {
-                islands.note_broken(slot);
             }
         }
     }

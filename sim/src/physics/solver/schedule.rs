@@ -4,6 +4,8 @@
 //! solved one after another. Pairs of one colour cannot affect each other, so it changes no result
 //! how they are packed into batches.
 
+use core::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::Limits;
 use rubblestep_core::store::{Slice, Slot};
@@ -11,9 +13,11 @@ use rubblestep_core::store::{Slice, Slot};
 use super::contact::{Contact, Link};
 use crate::physics::Pools;
 use crate::physics::broad::NOTE_WORDS;
-use crate::physics::island::Islands;
+use crate::physics::collide::desks;
+use crate::physics::group::{Group, Groups};
 use crate::physics::lanes::{Lanes, One, Path, WIDEST};
 use crate::physics::pairs::MAX_POINTS;
+use crate::physics::workers::take_front;
 
 /// The colours of pairs with what never moves. They come last, so that walls have the last word.
 const STILL_COLOURS: u32 = 0xFF00_0000;
@@ -81,19 +85,16 @@ impl Batch {
         &all[self.first_entry as usize..][..self.entries.into()]
     }
 
-    /// Its constraints, with `L` of its width.
     #[inline(always)]
-    pub fn open<'w, L: Lanes>(
-        &self,
-        words: &'w mut [i32],
-    ) -> (&'w mut Link<L>, &'w mut [Contact<L>]) {
-        let own =
-            &mut words[self.start as usize * L::WIDTH..][..words_for(self.len.into()) * L::WIDTH];
-        let (link, contacts) = own.split_at_mut(LINK_WORDS * L::WIDTH);
-        (
-            &mut bytemuck::cast_slice_mut(link)[0],
-            bytemuck::cast_slice_mut(contacts),
-        )
+    pub fn width(&self) -> usize {
+        self.width.into()
+    }
+
+    /// Where its words lie among those of its group.
+    #[inline(always)]
+    pub fn span(&self) -> Range<usize> {
+        let start = self.start as usize * self.width();
+        start..start + words_for(self.len.into()) * self.width()
     }
 
     /// Where one lane has the field of its link that lies at `offset` in a `Link<One>`.
@@ -109,61 +110,125 @@ impl Batch {
     }
 }
 
+/// The constraints in the words of one batch, with `L` of its width.
+#[inline(always)]
+pub(super) fn open<L: Lanes>(words: &mut [i32]) -> (&mut Link<L>, &mut [Contact<L>]) {
+    let (link, contacts) = words.split_at_mut(LINK_WORDS * L::WIDTH);
+    (
+        &mut bytemuck::cast_slice_mut(link)[0],
+        bytemuck::cast_slice_mut(contacts),
+    )
+}
+
 #[inline(always)]
 const fn words_for(points: usize) -> usize {
     LINK_WORDS + points * CONTACT_WORDS
 }
 
+/// The words that pairs need if they are solved one by one.
+const fn least_words([pairs, points]: [usize; 2]) -> usize {
+    pairs * LINK_WORDS + points * CONTACT_WORDS
+}
+
 rubblestep_core::carved! {
-    pub(super) struct Schedule<'a>(limits: &Limits) {
-        /// For each member, the colours of its pairs.
-        colours: Slice<'a, u32> = (limits.bodies.saturating_add(1)),
-        bins: Slice<'a, u32> = (BINS as u32),
+    /// Room for the [`Schedule`] of each group.
+    pub(super) struct Schedules<'a>(limits: &Limits) {
+        colours: Slice<'a, u32> = (limits.bodies.saturating_add(desks(limits))),
+        bins: Slice<'a, u32> = (BINS as u32 * desks(limits)),
         unsorted: Slice<'a, Entry> = (limits.contacts),
         entries: Slice<'a, Entry> = (limits.contacts),
         batches: Slice<'a, Batch> = (limits.contacts),
-        /// Enough for all pairs one by one. Wide batches have empty lanes, so they are made only
-        /// while there is room to spare.
-        words: Slice<'a, i32> = (limits.contacts.saturating_mul(words_for(4) as u32).saturating_add(8 + NOTE_WORDS as u32)),
-        ..
-        batches_len: usize,
+        lens: Slice<'a, u32> = (desks(limits)),
+        /// Enough for all pairs one by one, and for aligning each group's. Wide batches have empty
+        /// lanes, so they are made only while there is room to spare.
+        words: Slice<'a, i32> = (limits.contacts.saturating_mul(words_for(4) as u32).saturating_add(8 * (desks(limits) + 1) + NOTE_WORDS as u32)),
     }
 }
 
-impl Schedule<'_> {
-    #[inline(always)]
-    pub fn parts(&mut self) -> (&[Batch], &[Entry], &mut [i32]) {
-        let skipped = self.words.as_ptr().addr().wrapping_neg() / size_of::<i32>() % WIDEST;
-        (
-            &self.batches[..self.batches_len],
-            &self.entries,
-            &mut self.words[skipped..],
-        )
+#[inline(always)]
+fn aligned(words: &mut [i32]) -> &mut [i32] {
+    let skipped = words.as_ptr().addr().wrapping_neg() / size_of::<i32>() % WIDEST;
+    &mut words[skipped..]
+}
+
+impl Schedules<'_> {
+    pub fn words(&mut self) -> &mut [i32] {
+        aligned(&mut self.words)
     }
 
-    pub fn plan(&mut self, pools: &Pools<'_>, islands: &Islands<'_>, width: usize) {
-        self.batches_len = 0;
-        let count = islands.pairs().len();
-        if count > 0 {
-            let needed = self.colour(pools, islands);
-            self.sort(count);
-            self.pack(count, needed, width);
+    /// All the room, and how many words each of `groups` may have to spare.
+    #[inline]
+    pub fn whole(&mut self, groups: &Groups<'_>) -> (Schedule<'_>, usize) {
+        let words = aligned(&mut self.words);
+        let spare = (words.len() - least_words(groups.contacts())) / groups.len();
+        let whole = Schedule {
+            colours: &mut self.colours,
+            bins: &mut self.bins,
+            unsorted: &mut self.unsorted,
+            entries: &mut self.entries,
+            batches: &mut self.batches,
+            lens: &mut self.lens,
+            words,
+        };
+        (whole, spare)
+    }
+}
+
+pub(super) struct Schedule<'s> {
+    /// For each member, the colours of its pairs.
+    colours: &'s mut [u32],
+    bins: &'s mut [u32],
+    unsorted: &'s mut [Entry],
+    entries: &'s mut [Entry],
+    batches: &'s mut [Batch],
+    /// The first is how many batches there are.
+    lens: &'s mut [u32],
+    words: &'s mut [i32],
+}
+
+impl Schedule<'_> {
+    /// Splits off the room for `group`. What is left stays aligned.
+    #[inline]
+    pub fn take_front(&mut self, group: &Group<'_>, spare: usize) -> Self {
+        let pairs = group.pairs.len();
+        let words = (least_words([pairs, group.points]) + spare) / WIDEST * WIDEST;
+        Self {
+            colours: take_front(&mut self.colours, group.bodies.len() + 1),
+            bins: take_front(&mut self.bins, BINS),
+            unsorted: take_front(&mut self.unsorted, pairs),
+            entries: take_front(&mut self.entries, pairs),
+            batches: take_front(&mut self.batches, pairs),
+            lens: take_front(&mut self.lens, 1),
+            words: take_front(&mut self.words, words),
         }
     }
 
-    /// Gives the words that the pairs need one by one.
-    fn colour(&mut self, pools: &Pools<'_>, islands: &Islands<'_>) -> usize {
-        let (colours, bins) = (
-            &mut self.colours[..=islands.bodies().len()],
-            &mut *self.bins,
-        );
+    #[inline(always)]
+    pub fn parts(&mut self) -> (&[Batch], &[Entry], &mut [i32]) {
+        (
+            &self.batches[..self.lens[0] as usize],
+            self.entries,
+            self.words,
+        )
+    }
+
+    pub fn plan(&mut self, pools: &Pools<'_>, group: &Group<'_>, width: usize) {
+        self.lens[0] = 0;
+        if !group.pairs.is_empty() {
+            self.colour(pools, group);
+            self.sort();
+            self.pack(least_words([group.pairs.len(), group.points]), width);
+        }
+    }
+
+    fn colour(&mut self, pools: &Pools<'_>, group: &Group<'_>) {
+        let (colours, bins) = (&mut *self.colours, &mut *self.bins);
         colours.fill(0);
         bins.fill(0);
-        let mut needed = 0;
-        for (entry, &slot) in self.unsorted.iter_mut().zip(islands.pairs()) {
+        for (entry, &slot) in self.unsorted.iter_mut().zip(group.pairs) {
             let pair = &pools.pairs.table[slot];
             let (ends, len) = (
-                pair.bodies.map(|body| islands.index_of(body)),
+                pair.bodies.map(|body| group.index_of(body)),
                 pair.point_count(),
             );
             let barred = if ends.contains(&0) {
@@ -181,7 +246,6 @@ impl Schedule<'_> {
             let colour = taken.trailing_ones() as usize;
             let bin = colour * MAX_POINTS + MAX_POINTS - len;
             bins[bin] += 1;
-            needed += words_for(len);
             *entry = Entry {
                 slot,
                 ends,
@@ -189,15 +253,14 @@ impl Schedule<'_> {
                 len: len as u16,
             };
         }
-        needed
     }
 
-    fn sort(&mut self, count: usize) {
+    fn sort(&mut self) {
         let (mut start, bins) = (0, &mut *self.bins);
         for bin in &mut *bins {
             start += core::mem::replace(bin, start);
         }
-        for entry in &self.unsorted[..count] {
+        for entry in &*self.unsorted {
             let next = &mut bins[usize::from(entry.bin)];
             self.entries[*next as usize] = *entry;
             *next += 1;
@@ -205,24 +268,20 @@ impl Schedule<'_> {
     }
 
     /// Wide batches fill the words from the front, where they stay aligned, and the others follow.
-    fn pack(&mut self, count: usize, needed: usize, width: usize) {
-        let (mut spare, mut next) = (self.words.len() - WIDEST - needed, 0);
-        while let Some(first) = self.entries[..count].get(next) {
+    fn pack(&mut self, needed: usize, width: usize) {
+        let (mut spare, mut next, mut len) = (self.words.len() - needed, 0, 0);
+        while let Some(first) = self.entries.get(next) {
             let alike =
                 |entry: &&Entry| entry.colour() == first.colour() && first.colour() != NO_COLOUR;
             let (mut lanes, mut used) = (0, 0);
-            for entry in self.entries[next..count]
-                .iter()
-                .take(width)
-                .take_while(alike)
-            {
+            for entry in self.entries[next..].iter().take(width).take_while(alike) {
                 (lanes, used) = (lanes + 1, used + words_for(entry.len.into()));
             }
             let longest = words_for(first.len.into());
             let wide = 2 * used >= 3 * longest && longest * width - used <= spare;
             spare -= if wide { longest * width - used } else { 0 };
             let (width, entries) = if wide { (width as u8, lanes) } else { (1, 1) };
-            self.batches[self.batches_len] = Batch {
+            self.batches[len] = Batch {
                 first_entry: next as u32,
                 start: 0,
                 width,
@@ -230,12 +289,13 @@ impl Schedule<'_> {
                 len: first.len as u8,
                 still: first.ends.contains(&0).into(),
             };
-            self.batches_len += 1;
+            len += 1;
             next += usize::from(entries);
         }
+        self.lens[0] = len as u32;
         let mut start = 0;
         for wide in [true, false] {
-            for batch in self.batches[..self.batches_len]
+            for batch in self.batches[..len]
                 .iter_mut()
                 .filter(|batch| (batch.width > 1) == wide)
             {

@@ -1,0 +1,245 @@
+//! Finds the islands, the sets of bodies that act on each other, and gathers them into groups.
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use rubblestep_core::store::{Slice, Slot};
+use rubblestep_core::{Kernel, Limits};
+
+use super::collide::desks;
+use super::{MotionRecord, Pools};
+
+/// Islands are gathered until they have this many bodies: enough to fill the solver's lanes, and
+/// few enough to stay in the CPU's cache. It does not depend on the number of workers.
+pub(super) const GROUP: usize = 256;
+
+/// Where one island lies in the lists of its group.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Island {
+    members: [u32; 2],
+    joints: [u32; 2],
+    /// Whether it touches, or is joined to, a kinematic body that moves.
+    driven: u32,
+}
+
+impl Island {
+    pub fn members(&self) -> Range<usize> {
+        self.members[0] as usize..self.members[1] as usize
+    }
+
+    pub fn joints(&self) -> Range<usize> {
+        self.joints[0] as usize..self.joints[1] as usize
+    }
+
+    pub fn is_driven(&self) -> bool {
+        self.driven != 0
+    }
+}
+
+/// Islands that are solved together. Its bodies are the members from 1 up; member 0 stands for all
+/// that never moves. A kinematic body is listed with the first island that it touches, and joins
+/// none to another.
+#[derive(Clone, Copy)]
+pub(super) struct Group<'g> {
+    pub islands: &'g [Island],
+    pub bodies: &'g [Slot],
+    pub pairs: &'g [Slot],
+    pub joints: &'g [Slot],
+    pub points: usize,
+    indices: &'g [u32],
+}
+
+impl<'g> Group<'g> {
+    #[inline]
+    pub fn index_of(&self, body: Slot) -> u32 {
+        self.indices[body as usize]
+    }
+
+    /// Each with its index.
+    pub fn members(&self, island: &Island) -> impl Iterator<Item = (usize, &'g Slot)> + use<'g> {
+        let range = island.members();
+        range.clone().zip(&self.bodies[range.start - 1..])
+    }
+}
+
+/// How far the lists are filled.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Fill {
+    islands: u32,
+    bodies: u32,
+    pairs: u32,
+    joints: u32,
+    points: u32,
+}
+
+rubblestep_core::carved! {
+    /// The groups of one round, which may be solved at the same time.
+    pub(super) struct Groups<'a>(limits: &Limits) {
+        islands: Slice<'a, Island> = (limits.bodies),
+        bodies: Slice<'a, Slot> = (limits.bodies),
+        pairs: Slice<'a, Slot> = (limits.pairs),
+        joints: Slice<'a, Slot> = (limits.joints),
+        /// For each body that has been in a group in this tick, its place among the members.
+        indices: Slice<'a, u32> = (limits.bodies.saturating_add(1)),
+        /// Where each group starts, and where the open one does.
+        starts: Slice<'a, Fill> = (desks(limits) + 1),
+        ..
+        fill: Fill,
+        closed: usize,
+        driven: bool,
+        /// A body has only one index, so a group that holds a kinematic one ends its round.
+        kinematic: bool,
+    }
+}
+
+impl Groups<'_> {
+    /// How many are closed.
+    pub fn len(&self) -> usize {
+        self.closed
+    }
+
+    pub fn get(&self, number: usize) -> Group<'_> {
+        let (start, end) = (&self.starts[number], &self.starts[number + 1]);
+        Group {
+            islands: &self.islands[start.islands as usize..end.islands as usize],
+            bodies: &self.bodies[start.bodies as usize..end.bodies as usize],
+            pairs: &self.pairs[start.pairs as usize..end.pairs as usize],
+            joints: &self.joints[start.joints as usize..end.joints as usize],
+            points: (end.points - start.points) as usize,
+            indices: &self.indices,
+        }
+    }
+
+    /// Where member 0 of a group lies, if the members of all are laid end to end.
+    pub fn first_member(&self, number: usize) -> usize {
+        self.starts[number].bodies as usize + number
+    }
+
+    /// The body of the member at such a `place`, which is one of that group's.
+    #[inline]
+    pub fn body_at(&self, number: usize, place: usize) -> Slot {
+        self.bodies[place - number - 1]
+    }
+
+    /// Those of all groups.
+    pub fn joints(&self) -> &[Slot] {
+        &self.joints[..self.fill.joints as usize]
+    }
+
+    /// How many pairs all groups have, and how many points.
+    pub fn contacts(&self) -> [usize; 2] {
+        [self.fill.pairs as usize, self.fill.points as usize]
+    }
+
+    /// Adds the island of a dynamic body, unless it has been added in this tick. Says whether that
+    /// ends the round, which has a group for each of `workers` at the most.
+    #[inline]
+    pub fn add(
+        &mut self,
+        kernel: &Kernel<'_>,
+        pools: &Pools<'_>,
+        body: Slot,
+        workers: usize,
+    ) -> bool {
+        if self.indices[body as usize] == 0 {
+            self.grow(kernel, pools, body);
+        }
+        if (self.open_bodies() as usize) < GROUP {
+            return false;
+        }
+        self.close();
+        self.kinematic || self.closed >= workers.min(self.starts.len() - 1)
+    }
+
+    /// Closes the open group, unless it is empty.
+    pub fn close(&mut self) {
+        if self.open_bodies() > 0 {
+            self.closed += 1;
+            self.starts[self.closed] = self.fill;
+        }
+    }
+
+    pub fn end_round(&mut self, pools: &Pools<'_>) {
+        if core::mem::take(&mut self.kinematic) {
+            for &body in &self.bodies[..self.fill.bodies as usize] {
+                self.indices[body as usize] *= u32::from(pools.inertias[body].is_dynamic());
+            }
+        }
+        (self.fill, self.closed) = (Fill::default(), 0);
+    }
+
+    /// `moved` must hold every dynamic body that was in a group.
+    pub fn end_tick(&mut self, moved: &[Slot]) {
+        for &body in moved {
+            self.indices[body as usize] = 0;
+        }
+    }
+
+    #[inline]
+    fn open_bodies(&self) -> u32 {
+        self.fill.bodies - self.starts[self.closed].bodies
+    }
+
+    /// Makes `other` a member if it can move, and says whether its link to the member at `index`
+    /// is met here for the first time.
+    #[inline]
+    fn reach(&mut self, pools: &Pools<'_>, other: Slot, index: u32) -> bool {
+        let inertia = &pools.inertias[other];
+        if inertia.can_move() && self.indices[other as usize] == 0 {
+            self.bodies[self.fill.bodies as usize] = other;
+            self.fill.bodies += 1;
+            self.indices[other as usize] = self.open_bodies();
+            self.kinematic |= !inertia.is_dynamic();
+        }
+        self.driven |= !inertia.is_dynamic() && pools.motions[other].is(MotionRecord::AWAKE);
+        !inertia.is_dynamic() || self.indices[other as usize] > index
+    }
+
+    /// Finds all that `seed` touches or is joined to, breadth first and by number.
+    fn grow(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, seed: Slot) {
+        let (start, first) = (self.starts[self.closed], self.fill);
+        self.driven = false;
+        self.reach(pools, seed, 0);
+        let mut next = first.bodies;
+        while next < self.fill.bodies {
+            let body = self.bodies[next as usize];
+            next += 1;
+            if pools.inertias[body].is_dynamic() {
+                self.follow_links(kernel, pools, body, next - start.bodies);
+            }
+        }
+        self.islands[first.islands as usize] = Island {
+            members: [first.bodies, self.fill.bodies].map(|end| end - start.bodies + 1),
+            joints: [first.joints, self.fill.joints].map(|end| end - start.joints),
+            driven: self.driven.into(),
+        };
+        self.fill.islands += 1;
+    }
+
+    #[inline]
+    fn follow_links(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, body: Slot, index: u32) {
+        for side in pools.pairs.sides_of(body) {
+            let points = pools.pairs.table[side / 2].point_count();
+            if points > 0 && self.reach(pools, pools.pairs.opposite(side), index) {
+                self.pairs[self.fill.pairs as usize] = side / 2;
+                self.fill.pairs += 1;
+                self.fill.points += points as u32;
+            }
+        }
+        for joint in kernel
+            .body_at(body)
+            .joint_slots()
+            .filter(|&joint| pools.joints[joint].is_active())
+        {
+            let [first, second] = Pools::joint_bodies(kernel, joint);
+            if first != second
+                && self.reach(pools, if first == body { second } else { first }, index)
+            {
+                self.joints[self.fill.joints as usize] = joint;
+                self.fill.joints += 1;
+            }
+        }
+    }
+}
