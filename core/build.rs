@@ -1,4 +1,5 @@
-//! Sets `cfg(small_cpu)` for the Cortex-M0 and its kin, which have little flash and less stack.
+//! Sets `cfg(small_cpu)` for the Cortex-M0 and its kin, which have little flash and less stack, and
+//! for any firmware that is built for size.
 //!
 //! There, wide arithmetic stays out of line, since it takes far more code than the optimiser
 //! reckons; and so do side branches, so that their frames do not add to the deepest call's.
@@ -8,8 +9,10 @@
 fn main() {
     println!("cargo::rustc-check-cfg=cfg(small_cpu)");
     println!("cargo::rerun-if-changed=build.rs");
-    let target = std::env::var("TARGET").unwrap_or_default();
-    if target.starts_with("thumbv6m") || target.starts_with("thumbv8m.base") {
+    let [target, system, level] = ["TARGET", "CARGO_CFG_TARGET_OS", "OPT_LEVEL"]
+        .map(|name| std::env::var(name).unwrap_or_default());
+    let for_size = system == "none" && level == "z";
+    if for_size || target.starts_with("thumbv6m") || target.starts_with("thumbv8m.base") {
         println!("cargo::rustc-cfg=small_cpu");
     }
 }

@@ -26,6 +26,7 @@
 #[cfg(feature = "alloc")]
 extern crate alloc;
 
+mod array;
 pub mod game;
 pub mod hybrid;
 pub mod net;

@@ -96,7 +96,8 @@ impl Fx {
     }
 
     /// The magnitude, saturating.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub const fn abs(self) -> Self {
         Self(self.0.saturating_abs())
     }
@@ -148,7 +149,8 @@ impl ops::Sub for Fx {
 
 impl ops::Neg for Fx {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn neg(self) -> Self {
         Self(self.0.saturating_neg())
     }
@@ -156,7 +158,8 @@ impl ops::Neg for Fx {
 
 impl ops::Mul for Fx {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn mul(self, other: Self) -> Self {
         narrow(product(self, other))
     }

@@ -72,14 +72,16 @@ impl Vec3 {
     }
 
     /// The dot product, rounded and saturated once, at the end.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn dot(self, other: Self) -> Fx {
         let sum = product(self.x, other.x).saturating_add(product(self.y, other.y));
         narrow(sum.saturating_add(product(self.z, other.z)))
     }
 
     /// The right-handed cross product, each component rounded and saturated once.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub fn cross(self, other: Self) -> Self {
         let minor = |a, b, c, d| narrow(product(a, b) - product(c, d));
         Self::new(
@@ -100,13 +102,15 @@ impl Vec3 {
     }
 
     /// The magnitude of each component.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub const fn abs(self) -> Self {
         Self::new(self.x.abs(), self.y.abs(), self.z.abs())
     }
 
     /// The lower of each pair of components.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub const fn min(self, other: Self) -> Self {
         Self::new(
             self.x.min(other.x),
@@ -116,7 +120,8 @@ impl Vec3 {
     }
 
     /// The higher of each pair of components.
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     pub const fn max(self, other: Self) -> Self {
         Self::new(
             self.x.max(other.x),
@@ -144,7 +149,8 @@ impl ops::IndexMut<usize> for Vec3 {
 
 impl ops::Add for Vec3 {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn add(self, other: Self) -> Self {
         Self::new(self.x + other.x, self.y + other.y, self.z + other.z)
     }
@@ -152,7 +158,8 @@ impl ops::Add for Vec3 {
 
 impl ops::Sub for Vec3 {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn sub(self, other: Self) -> Self {
         Self::new(self.x - other.x, self.y - other.y, self.z - other.z)
     }
@@ -160,7 +167,8 @@ impl ops::Sub for Vec3 {
 
 impl ops::Neg for Vec3 {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn neg(self) -> Self {
         Self::new(-self.x, -self.y, -self.z)
     }
@@ -168,7 +176,8 @@ impl ops::Neg for Vec3 {
 
 impl ops::Mul<Fx> for Vec3 {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(small_cpu, inline(never))]
+    #[cfg_attr(not(small_cpu), inline)]
     fn mul(self, factor: Fx) -> Self {
         Self::new(self.x * factor, self.y * factor, self.z * factor)
     }

@@ -43,7 +43,8 @@ pub(super) const fn saturate(bits: i128) -> Fx {
 
 /// Narrows a sum of products. Rounds toward zero: flooring would leave a damped body that moves
 /// left creeping for ever.
-#[inline]
+#[cfg_attr(small_cpu, inline(never))]
+#[cfg_attr(not(small_cpu), inline)]
 pub(super) const fn narrow(products: i128) -> Fx {
     let bias = (products >> 127) as u32;
     saturate((products + bias as i128) >> 32)

@@ -19,6 +19,7 @@ pub(crate) struct Seats {
     pub version: u32,
     pub tick: u64,
     pub owner: PeerId,
+    #[serde(deserialize_with = "crate::array::deserialize")]
     players: [Option<Seat>; MAX_PLAYERS],
 }
 

@@ -69,6 +69,7 @@ pub struct Roster {
     pub owner: PeerId,
     /// The last id given out.
     newest: PeerId,
+    #[serde(deserialize_with = "crate::array::deserialize")]
     members: [Option<Member>; MAX_PEERS],
 }
 
