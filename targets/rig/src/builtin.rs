@@ -160,6 +160,12 @@ fn linux(cache: &Cache) -> Vec<Target> {
         }
         .running(cache, "x86_64-debug", "{program} {job}"),
         host(cache),
+        // The same program must find that this CPU lacks AVX2, and use none of it.
+        Shell::on(X86_64).running(
+            cache,
+            "x86_64-sse2",
+            "qemu-x86_64 -cpu qemu64 {program} {job}",
+        ),
     ];
     for LinuxCpu {
         name,

@@ -15,7 +15,7 @@ use crate::{firmware, read};
 
 /// The caller must have claimed the cache.
 pub fn run(cache: &Cache, targets: &[Target], work: &Work) -> Result<Report> {
-    // A file that is too large or cannot be played is the user's error, not thirteen failures.
+    // A file that is too large or cannot be played is the user's error, not a failure of each target.
     work.encode()?;
     let host_hash = work.run_on_host()?.hash();
     let rows = each_target(targets, |target, job, row| {

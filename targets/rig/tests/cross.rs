@@ -62,7 +62,7 @@ fn output_of(command: &mut Command) -> String {
 #[test]
 fn all_thirteen_agree_on_the_largest_seed() {
     let answer = ask(&format!("run --json --seed {}", u64::MAX));
-    assert_eq!(targets(answer.expect(0, "")).len(), 13);
+    assert_eq!(targets(answer.expect(0, "")).len(), 14);
     assert!(
         targets(&answer)
             .iter()
@@ -85,7 +85,7 @@ fn a_recording_plays_on_every_target_that_has_room() {
         )
         .unwrap();
         let answer = ask(&format!("run --json --recording {}", file.display()));
-        assert_eq!(targets(answer.expect(0, "")).len(), 13);
+        assert_eq!(targets(answer.expect(0, "")).len(), 14);
         for target in targets(&answer) {
             let lacks = left_out.iter().any(|name| target["name"] == *name);
             assert_eq!(

@@ -7,6 +7,7 @@ mod leaves;
 mod link;
 mod maths;
 mod physics;
+mod pile;
 mod planted;
 mod recording;
 mod room;
@@ -29,6 +30,7 @@ pub const SCENES: &[Scene] = &[
     Scene { name: "kernel", run: kernel::run },
     Scene { name: "leaves", run: leaves::run },
     Scene { name: "physics", run: physics::run },
+    Scene { name: "pile", run: pile::run },
     Scene { name: "room", run: room::run },
     Scene { name: "file", run: file::run },
     Scene { name: "planted", run: planted::run },
