@@ -3,7 +3,7 @@
 import type { Aim, Frame, Order, Recording, Sample, Stage } from "./room/protocol.ts";
 import { type Answer, Room } from "./room/room.ts";
 import { Eye } from "./scene/eye.ts";
-import { type ControlListener, link, mode, save, slider } from "./ui/controls.ts";
+import { type ControlListener, link, mode, save, setSlider, slider } from "./ui/controls.ts";
 import { bytes, count, find, write } from "./ui/dom.ts";
 import { addNews, clearNews, showPeers, tell, tellError } from "./ui/notes.ts";
 import { Pane } from "./ui/pane.ts";
@@ -11,6 +11,8 @@ import { SAMPLES_SHOWN } from "./ui/plot.ts";
 
 /** As for the `rubblestep` command. */
 const VOX_MEBIBYTES = 128;
+/** Less in a small level, which one such blast would take whole. */
+const USUAL_RADIUS = 22;
 
 interface Level {
   name: string;
@@ -100,7 +102,10 @@ export class Playground implements ControlListener {
 
   private enter(room: Room, level: Level, { size, voxels }: Stage): void {
     this.room?.close();
-    if (level !== this.level) this.eye.frame(size);
+    if (level !== this.level) {
+      this.eye.frame(size);
+      setSlider("radius", Math.min(Math.hypot(...size) / 10, USUAL_RADIUS));
+    }
     [this.room, this.level, this.seconds] = [room, level, 0];
     this.samples.clear();
     for (const pane of this.panes) pane.viewport.reset(size);

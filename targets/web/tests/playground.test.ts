@@ -83,7 +83,11 @@ test("a .vox file becomes the level, and a bad one changes nothing", async () =>
   await expect.poll(() => page.textContent("#level")).toBe(name);
   expect(await page.textContent("#voxels")).toBe("13,824 voxels");
   await visitor.agreement();
-  await page.getByLabel("Radius").fill("6");
+  const pictures = await visitor.pictures();
+  await visitor.orbit(0);
+  const turned = await visitor.pictures();
+  expect(turned.map((picture, pane) => picture === pictures[pane])).toEqual([false, false]);
+  expect((await visitor.agreement()).removed).toBe(0);
   await visitor.blast(1, 0.5, 0.4);
   const [{ voxelHash }] = await visitor.panes();
 

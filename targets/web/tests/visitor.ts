@@ -66,10 +66,29 @@ export class Visitor {
   async blast(pane: 0 | 1, across: number, down: number): Promise<void> {
     const removed = async (): Promise<number> => (await this.panes())[pane ? 0 : 1].removed;
     const before = await removed();
-    const box = await this.page.locator(".world").nth(pane).boundingBox();
-    if (!box) throw new Error("the pane is not shown");
-    await this.page.mouse.click(box.x + across * box.width, box.y + down * box.height);
+    await this.page.mouse.click(...(await this.place(pane, across, down)));
     await expect.poll(removed).toBeGreaterThan(before);
+  }
+
+  /** Drags across the middle of a pane, and takes the pointer away. */
+  async orbit(pane: 0 | 1): Promise<void> {
+    const { mouse } = this.page;
+    await mouse.move(...(await this.place(pane, 0.48, 0.5)));
+    await mouse.down();
+    await mouse.move(...(await this.place(pane, 0.52, 0.5)));
+    await mouse.up();
+    await mouse.move(0, 0);
+  }
+
+  /** The middle of each pane, where there is no text. */
+  async pictures(): Promise<string[]> {
+    const pictures = [];
+    for (const pane of [0, 1] as const) {
+      const [x, y] = await this.place(pane, 0.4, 0.3);
+      const picture = await this.page.screenshot({ clip: { x, y, width: 100, height: 100 } });
+      pictures.push(picture.toString("base64"));
+    }
+    return pictures;
   }
 
   async press(name: string): Promise<void> {
@@ -101,5 +120,11 @@ export class Visitor {
 
   async photograph(name: string): Promise<void> {
     await this.page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) });
+  }
+
+  private async place(pane: 0 | 1, across: number, down: number): Promise<[number, number]> {
+    const box = await this.page.locator(".world").nth(pane).boundingBox();
+    if (!box) throw new Error("the pane is not shown");
+    return [box.x + across * box.width, box.y + down * box.height];
   }
 }

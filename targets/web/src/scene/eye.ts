@@ -1,6 +1,6 @@
 // The one camera that both panes look through.
 
-import { PerspectiveCamera, Raycaster, Sphere, Vector2, Vector3 } from "three";
+import { MathUtils, PerspectiveCamera, Raycaster, Sphere, Vector2, Vector3 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 
 import type { Point, Ray } from "../room/protocol.ts";
@@ -33,8 +33,11 @@ export class Eye {
   /** Stands back from a level of that size. */
   frame(size: Point): void {
     const { center, radius } = boundsOf(size);
-    this.focus.copy(center).setZ(0.7 * center.z);
-    this.camera.position.copy(this.focus).addScaledVector(FROM_LEVEL, 3.05 * radius);
+    // Seen from above, a flat level leaves much of its sphere empty.
+    const tallness = MathUtils.smoothstep(center.z / radius, 0.4, 0.6);
+    this.focus.copy(center).setZ(MathUtils.lerp(0.7, 1, tallness) * center.z);
+    const distance = MathUtils.lerp(3.05, 3.9, tallness) * radius;
+    this.camera.position.copy(this.focus).addScaledVector(FROM_LEVEL, distance);
     [this.camera.near, this.camera.far] = [radius / 50, radius * 30];
     this.camera.updateProjectionMatrix();
     for (const controls of this.controls) {

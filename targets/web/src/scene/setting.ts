@@ -11,7 +11,7 @@ import {
   Vector3,
 } from "three";
 
-import { roundGradient } from "./paint.ts";
+import { grid, roundGradient } from "./paint.ts";
 
 const TO_SUN = new Vector3(-0.45, -0.62, 0.72).normalize();
 const SHADOW_PIXELS = 2048;
@@ -21,10 +21,10 @@ export class Setting extends Group {
   private readonly floor = new Mesh(
     new PlaneGeometry(),
     new MeshLambertMaterial({
-      map: roundGradient([
-        [0.25, "#2c374d"],
-        [0.6, "#2c374d70"],
-        [1, "#2c374d00"],
+      map: grid(32, "#36435d", "#465675"),
+      alphaMap: roundGradient([
+        [0.4, "#ffffff"],
+        [1, "#000000"],
       ]),
       transparent: true,
       depthWrite: false,
@@ -33,13 +33,16 @@ export class Setting extends Group {
 
   constructor() {
     super();
-    const sky = new HemisphereLight("#cfdfff", "#9a8878", 1.55);
-    sky.position.set(0.35, -0.1, 1);
+    const sky = new HemisphereLight("#cfdfff", "#9a8878", 1.3);
+    sky.position.set(0, 0, 1);
+    // It tells faces apart where the sun does not reach.
+    const fill = new DirectionalLight("#bcd2ff", 0.6);
+    fill.position.set(1, -0.1, 0.3);
     this.sun.castShadow = this.floor.receiveShadow = true;
     this.sun.shadow.mapSize.setScalar(SHADOW_PIXELS);
     this.sun.shadow.radius = 2;
     this.floor.renderOrder = -1;
-    this.add(sky, this.sun, this.sun.target, this.floor);
+    this.add(sky, fill, this.sun, this.sun.target, this.floor);
   }
 
   surround({ center, radius }: Sphere): void {
@@ -51,6 +54,6 @@ export class Setting extends Group {
     Object.assign(shadow.camera, box).updateProjectionMatrix();
     shadow.normalBias = (4 * reach) / SHADOW_PIXELS;
     this.floor.position.set(center.x, center.y, 0);
-    this.floor.scale.setScalar(4 * radius);
+    this.floor.scale.setScalar(4.4 * radius);
   }
 }

@@ -17,6 +17,12 @@ export function slider(name: keyof typeof UNITS): number {
   return find(`#${name}`, HTMLInputElement).valueAsNumber;
 }
 
+export function setSlider(name: keyof typeof UNITS, value: number): void {
+  const input = find(`#${name}`, HTMLInputElement);
+  input.valueAsNumber = value;
+  input.dispatchEvent(new Event("input"));
+}
+
 export function link(): Order {
   return { do: "setLink", roundTripMs: slider("latency"), lossPercent: slider("loss") };
 }

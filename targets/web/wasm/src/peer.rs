@@ -12,7 +12,8 @@ use crate::shot::Shot;
 pub type Room<S> = net::Room<'static, S, Node>;
 
 pub const SAMPLES_A_SECOND: u64 = 10;
-const HASHES_KEPT: usize = 16;
+/// After a repair every tick is hashed, and the slowest peer may be seconds behind.
+const HASHES_KEPT: usize = 256;
 
 #[derive(Default)]
 pub struct Peer {

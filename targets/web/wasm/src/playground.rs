@@ -71,7 +71,7 @@ impl<S: State> Playground<S> {
             peers: BTreeMap::new(),
             peers_made: 0,
             owner: None,
-            panes: [View::new(stage), View::new(stage)],
+            panes: Default::default(),
             history: History::default(),
             news: Vec::new(),
             dice: Random::new(1),

@@ -11,6 +11,8 @@ use rubblestep_desktop::{Cell, Level, Scenery};
 const MAX_PEERS: u64 = 6;
 /// Of WebAssembly's 4 GiB, what the peers may take. The rest is for meshes and recordings.
 const PEER_BYTES: u64 = 2 << 30;
+/// Rectangles of surface. Each takes 64 bytes in a mesh, and both panes' come in one reply.
+const MAX_QUADS: usize = 1_000_000;
 /// Every peer simulates on the page's one thread, so the oldest rubble is cleared beyond this.
 const DEBRIS: u32 = 250;
 const JOURNAL_BYTES: u32 = 32 << 20;
@@ -45,6 +47,7 @@ impl Stage {
         let mut world = World::owned(&limits)?;
         world.keep_commands(false);
         level.load(&scenario, &mut world)?;
+        check_surface(&world)?;
         let mut file = Vec::new();
         Snapshot::save(&mut world, &mut file)?;
         Ok(Self {
@@ -70,6 +73,17 @@ fn scenario() -> Scenario {
     (scenario.toughness, scenario.impact_radius) = (Fx::from_int(8), Fx::from_int(18));
     (scenario.limits.bodies, scenario.limits.debris) = (Some(4 * DEBRIS), Some(DEBRIS));
     scenario
+}
+
+fn check_surface(world: &World<'_>) -> Result<()> {
+    let quads = world
+        .bodies()
+        .flat_map(|body| body.bricks().flat_map(move |it| body.quads(it)));
+    ensure!(
+        quads.take(MAX_QUADS + 1).count() <= MAX_QUADS,
+        "it is too detailed for a page: its surface is over the limit of {MAX_QUADS} rectangles"
+    );
+    Ok(())
 }
 
 /// For as many peers as memory allows.

@@ -8,9 +8,11 @@ use std::hash::{DefaultHasher, Hasher};
 
 use rubblestep::{BodyRef, BrickCoord, Event, VoxelBox, World};
 
+/// The bricks along a chunk's side.
+const CHUNK_SIDE: u16 = 4;
+
+#[derive(Default)]
 pub struct Changes {
-    /// The bricks along a chunk's side.
-    side: u16,
     /// By the body's number.
     drawn: BTreeMap<u32, BTreeMap<BrickCoord, u64>>,
     doubts_all: bool,
@@ -19,16 +21,6 @@ pub struct Changes {
 }
 
 impl Changes {
-    pub fn new(side: u16) -> Self {
-        Self {
-            side,
-            drawn: BTreeMap::new(),
-            doubts_all: true,
-            doubted_bodies: BTreeSet::new(),
-            doubted_bricks: BTreeSet::new(),
-        }
-    }
-
     pub fn doubt_all(&mut self) {
         self.doubts_all = true;
     }
@@ -71,10 +63,10 @@ impl Changes {
                 None => drawn.remove(&brick),
             };
             if former != digest {
-                stale.extend(self.chunks_round(brick).map(|place| (number, place)));
+                stale.extend(chunks_round(brick).map(|place| (number, place)));
             }
         }
-        let side = 8 * self.side;
+        let side = 8 * CHUNK_SIDE;
         let chunk = |(number, place): (u32, [u16; 3])| {
             let min = place.map(|along| along * side);
             let max = min.map(|low| low + side);
@@ -97,13 +89,13 @@ impl Changes {
         }
         bricks
     }
+}
 
-    /// A brick hides and shades the faces of all 26 neighbours.
-    fn chunks_round(&self, brick: BrickCoord) -> impl Iterator<Item = [u16; 3]> {
-        let ends = |along: u16| [along.saturating_sub(1), along + 1].map(|it| it / self.side);
-        let [x, y, z] = brick.to_array().map(ends);
-        (0..8).map(move |corner: usize| [x[corner & 1], y[corner >> 1 & 1], z[corner >> 2]])
-    }
+/// A brick hides and shades the faces of all 26 neighbours.
+fn chunks_round(brick: BrickCoord) -> impl Iterator<Item = [u16; 3]> {
+    let ends = |along: u16| [along.saturating_sub(1), along + 1].map(|it| it / CHUNK_SIDE);
+    let [x, y, z] = brick.to_array().map(ends);
+    (0..8).map(move |corner: usize| [x[corner & 1], y[corner >> 1 & 1], z[corner >> 2]])
 }
 
 /// `None` if the body has no brick there.

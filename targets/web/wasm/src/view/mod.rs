@@ -9,7 +9,6 @@ use rubblestep::{BodyRef, BrickCoord, BrickMask, Event, Fx, Vec3, World};
 
 use crate::peer::Peer;
 use crate::protocol::{Blob, Chunk, Drawing, Flash};
-use crate::stage::Stage;
 use changes::Changes;
 use mesh::Mesh;
 use motion::Motion;
@@ -17,9 +16,8 @@ use motion::Motion;
 /// One in so many voxels that are removed becomes a speck, up to a limit in each frame.
 const SPECK_SPACING: usize = 3;
 const SPECKS_A_FRAME: usize = 900;
-/// In a level of more voxels, larger chunks save more in drawing than they cost in meshing.
-const LARGE_LEVEL: u64 = 2_000_000;
 
+#[derive(Default)]
 pub struct View {
     node: Option<Node>,
     changes: Changes,
@@ -27,14 +25,6 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(stage: &Stage) -> Self {
-        Self {
-            node: None,
-            changes: Changes::new(if stage.voxels > LARGE_LEVEL { 8 } else { 4 }),
-            motion: Motion::default(),
-        }
-    }
-
     pub fn node(&self) -> Option<Node> {
         self.node
     }
