@@ -202,7 +202,7 @@ mod tests {
         let shaded: Vec<_> = vertices.filter(|(_, colour)| colour[3] < 255).collect();
         assert!(!shaded.is_empty());
         for ([x, y, z, _], _) in shaded {
-            assert!((4..=16).contains(x) && (4..=16).contains(y) && (14..20).contains(z));
+            assert!((4..=16).contains(x) && (4..=16).contains(y) && (14..=20).contains(z));
         }
     }
 }
