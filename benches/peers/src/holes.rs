@@ -3,26 +3,27 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use rubblestep_speed::grid::{Grid, Hole};
+use rubblestep_speed::holes;
 
-use crate::grid::{Grid, Hole, parry_key};
 use crate::measure::{Figure, Row, Target, race, timed};
+use crate::parry;
 use crate::python::Labeller;
-use crate::world;
 
 pub const ROWS: &[Row] = &[
     Row {
         name: "carve_8",
-        target: Target::AtLeast(10.0),
+        target: Target::AtLeast(20.0),
         measure: || carve(8, 200),
     },
     Row {
         name: "carve_24",
-        target: Target::AtLeast(30.0),
+        target: Target::AtLeast(60.0),
         measure: || carve(24, 16),
     },
     Row {
         name: "relabel",
-        target: Target::AtLeast(250.0),
+        target: Target::AtLeast(500.0),
         measure: relabel,
     },
     Row {
@@ -56,8 +57,8 @@ impl Job {
     /// The time for all holes in a fresh world, and the loose bodies that they leave.
     fn ours(&self, copies: u16) -> Result<(Duration, usize)> {
         let mut buffer = Vec::new();
-        let mut kernel = world::build(&self.grid, copies, &mut buffer)?;
-        let time = world::shoot(&mut kernel, &self.holes)?;
+        let mut kernel = holes::build(&self.grid, copies, &mut buffer)?;
+        let time = holes::shoot(&mut kernel, &self.holes)?;
         let totals = kernel.totals();
         ensure!(
             (totals.removed, totals.dust) == (self.removed, 0),
@@ -74,9 +75,9 @@ fn carve(radius: u16, count: usize) -> Result<Figure> {
         .holes
         .iter()
         .flat_map(|hole| hole.cells(job.grid.size))
-        .map(parry_key)
+        .map(parry::key)
         .collect();
-    let whole = job.grid.to_parry();
+    let whole = parry::voxels(&job.grid);
     let mut parry = || {
         let (mut voxels, mut removed) = (whole.clone(), 0);
         let time = timed(|| {

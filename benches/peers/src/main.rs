@@ -4,16 +4,17 @@
 //! change the exit status: that is for a benchmark that could not run, or gave a wrong answer.
 
 mod bandwidth;
-mod grid;
 mod holes;
 mod maths;
 mod measure;
 mod memory;
+mod parry;
 mod pile;
 mod python;
 mod rays;
+#[path = "../../../targets/desktop/src/run/threads.rs"]
+mod threads;
 mod ticks;
-mod world;
 
 use anyhow::{Context, bail, ensure};
 

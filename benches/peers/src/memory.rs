@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use rubblestep::{Block, BodyDef, BodyKind, Fx, Hit, Kernel, Limits, MaterialId, Vec3};
+use rubblestep_speed::grid::Grid;
 
-use crate::grid::Grid;
 use crate::measure::{Figure, Row, Target};
 
 pub const ROWS: &[Row] = &[Row {
@@ -38,7 +38,7 @@ fn block() -> Result<Figure> {
     ensure!(report.removed > 0, "the hole removed nothing");
 
     let each = |bytes: usize| bytes as f64 / f64::from(voxels);
-    let parry = each(Grid::solid([SIDE; 3]).to_parry().total_memory_size());
+    let parry = each(crate::parry::voxels(&Grid::solid([SIDE; 3])).total_memory_size());
     let detail = format!(
         "{} bytes in all; parry3d {parry:.2} a voxel, with no material",
         limits.bytes()

@@ -1,43 +1,10 @@
-//! The pile, for us and for Rapier: 8³ bodies, each with a ball bitten from one face, turned at
-//! random and dropped in staggered layers 14 voxels apart, at 60 Hz with sleep off.
+//! The pile for Rapier, with its default settings and sleep off.
 
-use std::array::from_fn;
-
-use anyhow::Result;
 use rapier3d::prelude as rapier;
-use rubblestep::{
-    BodyDef, BodyKind, BodyRef, FromFn, Fx, Limits, Pose, Quat, Random, Settings, Vec3, World,
-};
+use rubblestep::{BodyRef, Pose, World};
 
 /// Rapier is tuned for metres.
 const METRES: f32 = 0.1;
-
-/// Both sides' default settings, which are those that pass the physics cases.
-pub fn ours(limits: &Limits, [across, layers]: [u16; 2], sleep: bool) -> Result<World<'static>> {
-    let (mut world, mut settings) = (World::owned(limits)?, Settings::DEFAULT);
-    settings.sleep = sleep;
-    world.set_settings(&settings)?;
-    world.keep_commands(false);
-    let mut random = Random::new(1);
-    for n in 0..across * across * layers {
-        let (layer, radius) = (n / (across * across), random.range(2..=4));
-        let bitten = FromFn::new([8; 3], |voxel| {
-            let apart: [i32; 3] = from_fn(|axis| 2 * i32::from(voxel[axis]) + 1 - [8, 8, 16][axis]);
-            u8::from(apart.iter().map(|along| along * along).sum::<i32>() > 4 * radius * radius)
-        });
-        let [x, y] = [n % across, n / across % across].map(|place| 14 * place + 7 * (layer % 2));
-        let middle = Vec3::from_ints(x.into(), y.into(), 8 + 14 * i32::from(layer));
-        let rotation = Quat::from_axis_angle(random.direction(), random.between(Fx::ZERO, Fx::PI));
-        let pose = Pose {
-            position: middle - rotation.rotate(Vec3::from_ints(4, 4, 4)),
-            rotation,
-        };
-        world
-            .edit()
-            .spawn(&BodyDef::new(BodyKind::Dynamic).posed(pose), &bitten)?;
-    }
-    Ok(world)
-}
 
 #[derive(Clone, Copy)]
 pub enum Colliders {
@@ -75,7 +42,7 @@ fn collider(body: BodyRef<'_>, colliders: Colliders) -> rapier::ColliderBuilder 
     match colliders {
         Colliders::Voxels => {
             let voxels = body.bricks().flat_map(|brick| brick.solid().voxels());
-            let keys: Vec<_> = voxels.map(crate::grid::parry_key).collect();
+            let keys: Vec<_> = voxels.map(crate::parry::key).collect();
             rapier::ColliderBuilder::voxels(rapier::Vector::splat(METRES), &keys)
         }
         Colliders::Boxes => {

@@ -7,8 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-
-use crate::grid::Grid;
+use rubblestep_speed::grid::Grid;
 
 const PACKAGE: &str = "connected-components-3d==4.1.1";
 

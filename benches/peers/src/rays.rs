@@ -5,10 +5,11 @@ use std::hint::black_box;
 use anyhow::{Result, ensure};
 use parry3d::query::{Ray, RayCast};
 use rubblestep::{Fx, Random, Vec3};
+use rubblestep_speed::grid::Grid;
+use rubblestep_speed::holes;
 
-use crate::grid::Grid;
 use crate::measure::{Figure, Row, Target, race, timed};
-use crate::world;
+use crate::parry;
 
 pub const ROWS: &[Row] = &[Row {
     name: "ray",
@@ -33,7 +34,7 @@ fn aim(random: &mut Random) -> (Vec3, Vec3) {
 
 fn ray() -> Result<Figure> {
     let (grid, mut random, mut buffer) = (Grid::hills(), Random::new(1), Vec::new());
-    let (kernel, voxels) = (world::build(&grid, 1, &mut buffer)?, grid.to_parry());
+    let (kernel, voxels) = (holes::build(&grid, 1, &mut buffer)?, parry::voxels(&grid));
     let our_rays: Vec<_> = (0..RAYS).map(|_| aim(&mut random)).collect();
     let as_floats =
         |(origin, along): &(Vec3, Vec3)| Ray::new(origin.to_f32().into(), along.to_f32().into());

@@ -4,29 +4,28 @@ use std::hint::black_box;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rubblestep::{Block, BodyDef, BodyKind, Limits, MaterialId, Vec3, World};
+use rubblestep_speed::pile::{MOVING, RESTING, build, limits, whole};
 
 use crate::measure::{Figure, Row, Target, race, timed, with_unit};
 use crate::pile::{self, Colliders};
-
-const MOVING: RangeInclusive<u32> = 61..=180;
-const RESTING: RangeInclusive<u32> = 481..=600;
+use crate::threads::Threads;
 
 pub const ROWS: &[Row] = &[
     Row {
         name: "pile_voxels",
-        target: Target::AtLeast(15.0),
+        target: Target::AtLeast(30.0),
         measure: || ticks([5, 8], Colliders::Voxels, MOVING),
     },
     Row {
         name: "pile_boxes",
-        target: Target::AtLeast(1.0),
+        target: Target::AtLeast(2.0),
         measure: || ticks([5, 8], Colliders::Boxes, MOVING),
     },
     Row {
         name: "pile_resting",
-        target: Target::AtLeast(0.5),
+        target: Target::AtLeast(1.0),
         measure: || ticks([5, 8], Colliders::Voxels, RESTING),
     },
     Row {
@@ -36,8 +35,13 @@ pub const ROWS: &[Row] = &[
     },
     Row {
         name: "rewind",
-        target: Target::AtLeast(30.0),
+        target: Target::AtLeast(50.0),
         measure: rewind,
+    },
+    Row {
+        name: "two_threads",
+        target: Target::AtLeast(1.4),
+        measure: two_threads,
     },
     Row {
         name: "sleepers",
@@ -46,23 +50,13 @@ pub const ROWS: &[Row] = &[
     },
 ];
 
-/// With a journal that holds a few ticks, as a room needs.
-fn limits(bodies: u32) -> Limits {
-    Limits::new(bodies, bodies)
-}
-
 fn step(world: &mut World<'_>) -> Result<()> {
-    ensure!(!world.step().contacts_full, "our contact pools ran full");
-    Ok(())
+    whole(world.step())
 }
 
 /// The two sides take turns tick by tick, and the time of the whole window counts.
-fn ticks(
-    size @ [across, layers]: [u16; 2],
-    colliders: Colliders,
-    window: RangeInclusive<u32>,
-) -> Result<Figure> {
-    let mut ours = pile::ours(&limits((across * across * layers).into()), size, false)?;
+fn ticks(size: [u16; 2], colliders: Colliders, window: RangeInclusive<u32>) -> Result<Figure> {
+    let mut ours = build(&limits(size), size, false)?;
     let mut theirs = pile::theirs(&ours, colliders);
     let mut totals = [Duration::ZERO; 2];
     for tick in 1..=*window.end() {
@@ -84,7 +78,7 @@ fn ticks(
 /// Journalling is too small a part of a tick to time apart from it. It copies the same bytes as
 /// restoring does, the other way, so it is charged as much again.
 fn rewind() -> Result<Figure> {
-    let mut ours = pile::ours(&limits(1000), [10, 10], false)?;
+    let mut ours = build(&limits([10, 10]), [10, 10], false)?;
     let mut theirs = pile::theirs(&ours, Colliders::Voxels);
     let mut totals = [Duration::ZERO; 2];
     for tick in 1..=*MOVING.end() {
@@ -117,6 +111,33 @@ fn rewind() -> Result<Figure> {
     Ok(beside_rapier(totals, MOVING))
 }
 
+/// With the desktop command's pool. Two worlds take turns tick by tick.
+fn two_threads() -> Result<Figure> {
+    let threads = Threads::new(Some(2))?.context("two threads make a pool")?;
+    let make = || build(&limits([10, 10]), [10, 10], false);
+    let (mut alone, mut shared, mut totals) = (make()?, make()?, [Duration::ZERO; 2]);
+    for tick in 1..=*MOVING.end() {
+        let mut report = Default::default();
+        let times = [
+            timed(|| _ = alone.step()),
+            timed(|| report = shared.step_with(&threads)),
+        ];
+        whole(report)?;
+        if MOVING.contains(&tick) {
+            totals = [totals[0] + times[0], totals[1] + times[1]];
+        }
+    }
+    ensure!(
+        alone.state_hash() == shared.state_hash(),
+        "threads changed the result"
+    );
+    let [one, two] = totals.map(|total| total.as_secs_f64() / MOVING.count() as f64);
+    Ok(Figure {
+        value: one / two,
+        detail: format!("one thread {}, two {}", with_unit(one), with_unit(two)),
+    })
+}
+
 fn beside_rapier(totals: [Duration; 2], window: RangeInclusive<u32>) -> Figure {
     let [ours, theirs] = totals.map(|total| total.as_secs_f64() / window.clone().count() as f64);
     Figure {
@@ -127,7 +148,7 @@ fn beside_rapier(totals: [Duration; 2], window: RangeInclusive<u32>) -> Figure {
 
 /// A pile of 50 that falls among sleeping cubes, each on its own static slab.
 fn among_sleepers(sleepers: i32) -> Result<World<'static>> {
-    let mut world = pile::ours(
+    let mut world = build(
         &Limits::new(1 << 17, 2 * sleepers as u32 + 50),
         [5, 2],
         true,

@@ -2,8 +2,6 @@
 
 use std::array;
 
-use parry3d::math::{IVector, Vector};
-use parry3d::shape::Voxels;
 use rubblestep::Random;
 
 pub type Cell = [u16; 3];
@@ -25,10 +23,6 @@ pub struct Grid {
 fn cells_between(low: Cell, high: Cell) -> impl Iterator<Item = Cell> {
     let along = move |axis: usize| low[axis]..high[axis];
     along(2).flat_map(move |z| along(1).flat_map(move |y| along(0).map(move |x| [x, y, z])))
-}
-
-pub fn parry_key(cell: Cell) -> IVector {
-    IVector::from_array(cell.map(Into::into))
 }
 
 impl Hole {
@@ -118,8 +112,7 @@ impl Grid {
         holes
     }
 
-    pub fn to_parry(&self) -> Voxels {
-        let solid = cells_between([0; 3], self.size).filter(|&cell| self.is_solid(cell));
-        Voxels::new(Vector::ONE, &solid.map(parry_key).collect::<Vec<_>>())
+    pub fn solid_cells(&self) -> impl Iterator<Item = Cell> {
+        cells_between([0; 3], self.size).filter(|&cell| self.is_solid(cell))
     }
 }

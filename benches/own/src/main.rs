@@ -1,0 +1,18 @@
+//! The benchmarks that need no peer. `docs/performance.md` says what each measures.
+
+mod counts;
+mod times;
+
+use anyhow::{Result, bail};
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["counts"] => counts::check(),
+        ["counts", "--save"] => counts::save(),
+        ["once", job] => counts::run_once(job),
+        ["rollback"] => times::rollback(),
+        ["sizes"] => times::sizes(),
+        _ => bail!("usage: cargo speed (counts [--save] | once JOB | rollback | sizes)"),
+    }
+}
