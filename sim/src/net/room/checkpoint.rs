@@ -169,7 +169,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         let walking =
             (transfer == Transfer::Walk).then(|| self.now + Micros(self.config.timeout.0 * 4));
         (guest.supply, guest.connection.outflows[SIDE]) =
-            (Supply { bytes, walking }, Some(Outflow::new(0)));
+            (Supply { bytes, walking }, Some(Outflow::thrifty()));
         Ok(Some(transfer))
     }
 

@@ -120,7 +120,7 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
             fetch.base = Some(base);
             upstream.progress = Progress::Loading(fetch);
             upstream.connection.inflows[SIDE].get_or_insert(Inflow::new(0));
-            upstream.connection.outflows[STREAM] = (base > 0).then(|| Outflow::new(0));
+            upstream.connection.outflows[STREAM] = (base > 0).then(Outflow::thrifty);
         }
         Ok(())
     }

@@ -156,6 +156,8 @@ pub struct Outflow {
     round: Option<(Micros, Range<u64>)>,
     /// The part of the last round that is being sent again.
     overdue: Range<u64>,
+    /// In a lane that repeats its latest bytes only once: how far it has.
+    repeated: Option<u64>,
 }
 
 impl Outflow {
@@ -165,6 +167,15 @@ impl Outflow {
             sent: from,
             round: None,
             overdue: from..from,
+            repeated: None,
+        }
+    }
+
+    /// For a state or a walk, whose bytes count for more than a round trip now and then.
+    pub fn thrifty() -> Self {
+        Self {
+            repeated: Some(0),
+            ..Self::new(0)
         }
     }
 
@@ -226,7 +237,8 @@ impl Outflow {
         let end = self.reach(source).min(self.sent + room).max(self.sent);
         let start = end
             .saturating_sub(REPEAT.min(room))
-            .clamp(self.delivered(), self.sent);
+            .clamp(self.delivered().max(self.repeated.unwrap_or(0)), self.sent);
+        self.repeated = self.repeated.map(|_| self.sent);
         self.sent = end;
         start..end
     }
