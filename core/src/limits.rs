@@ -129,10 +129,7 @@ impl Limits {
             contact_events,
             events,
         ];
-        let fit = counts
-            .iter()
-            .chain(&[pairs, contacts, contact_events])
-            .all(|&count| count <= Self::MAX_ITEMS);
+        let fit = counts.iter().all(|&count| count <= Self::MAX_ITEMS);
         Error::unless(fit && materials <= u32::from(u16::MAX), "limits")
     }
 }

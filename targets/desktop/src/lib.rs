@@ -1,11 +1,18 @@
-//! What the `rubblestep` command is made of: .vox files, scenarios, runs and pictures.
+//! Reads .vox files and scenarios into levels.
+//!
+//! The `rubblestep` command is built from this crate too. Its parts are hidden here, and may change.
+
+// Only the command runs a scenario's events.
+#![cfg_attr(not(feature = "command"), allow(dead_code))]
 
 mod corrupt;
 #[cfg(feature = "command")]
 mod export;
 mod level;
+#[doc(hidden)]
 pub mod limits;
 #[cfg(feature = "command")]
+#[doc(hidden)]
 pub mod picture;
 #[cfg(feature = "command")]
 mod run;
@@ -19,11 +26,13 @@ mod voxel_map;
 pub use corrupt::corrupt;
 pub use level::{Level, Scenery};
 #[cfg(feature = "command")]
+#[doc(hidden)]
 pub use run::{
     BodyReport, Mode, Netsim, NetsimReport, PeerReport, Records, Replay, Report, Run, Session,
     Tape, Threads, Tuning, UdpPeer, explain_report,
 };
 #[cfg(feature = "command")]
+#[doc(hidden)]
 pub use stored::{Finding, Stored};
 pub use voxel_map::{Bounds, BrickCells, Cell, VoxelMap};
 

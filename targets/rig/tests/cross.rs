@@ -60,7 +60,7 @@ fn output_of(command: &mut Command) -> String {
 }
 
 #[test]
-fn all_thirteen_agree_on_the_largest_seed() {
+fn all_targets_agree_on_the_largest_seed() {
     let answer = ask(&format!("run --json --seed {}", u64::MAX));
     assert_eq!(targets(answer.expect(0, "")).len(), 14);
     assert!(

@@ -105,12 +105,8 @@ fn give_notes(scenario: &Scenario, run: &Run<'_>) {
     if run.session.world().totals().bodies == 0 {
         terminal::tell("note", "the world is empty: the file gives it no voxels");
     }
-    if let Some(late) = scenario
-        .events
-        .iter()
-        .find(|event| event.tick >= scenario.ticks)
-    {
-        let (line, tick, ticks) = (late.line, late.tick, scenario.ticks);
+    if let Some((line, tick)) = scenario.first_late_event() {
+        let ticks = scenario.ticks;
         terminal::tell(
             "note",
             &format!("line {line}: tick {tick} is not among the {ticks} ticks, which count from 0"),

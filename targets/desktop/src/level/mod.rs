@@ -145,7 +145,7 @@ impl Level {
     }
 
     /// The name and first motion of each moving body: the objects, then the boxes.
-    pub fn moving(&self) -> impl Iterator<Item = (Option<&str>, Motion)> {
+    pub(crate) fn moving(&self) -> impl Iterator<Item = (Option<&str>, Motion)> {
         self.moving
             .iter()
             .map(|part| (part.name.as_deref(), part.motion))
@@ -157,7 +157,7 @@ impl Level {
     }
 
     /// The entry that one of the scenario's paints has in every palette.
-    pub fn paint_index(&self, material: &rubblestep::Material) -> Option<u8> {
+    pub(crate) fn paint_index(&self, material: &rubblestep::Material) -> Option<u8> {
         self.materials.paint_index(material)
     }
 }

@@ -27,8 +27,7 @@ const MOST_BLAST_SPEED: f64 = 8192.0;
 
 /// Something that happens at the start of a tick.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Event {
+pub(crate) struct Event {
     /// Where its table starts in the file; 0 if it comes from none.
     pub line: usize,
     /// Counted from 0.
@@ -39,8 +38,7 @@ pub struct Event {
 
 /// A cut.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Hole {
+pub(crate) struct Hole {
     /// Its smooth shape.
     pub hit: Hit,
     /// How many voxels its edge may fall short by. The run's seed picks the pattern.
@@ -49,8 +47,7 @@ pub struct Hole {
 
 /// What an event does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Action {
+pub(crate) enum Action {
     /// A `[[hole]]`.
     Hole(Hole),
     /// A `[[blast]]`: a spherical hole that also pushes.

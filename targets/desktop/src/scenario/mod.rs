@@ -4,7 +4,7 @@
 //! use rubblestep_desktop::scenario::Scenario;
 //!
 //! let scenario = Scenario::parse(b"ticks = 6.0\n[[hole]]\nat = [1, 2, 3]\nradius = 4")?;
-//! assert_eq!((scenario.ticks, scenario.events.len()), (6, 1));
+//! assert_eq!(scenario.ticks, 6);
 //! # Ok::<(), rubblestep_desktop::scenario::Error>(())
 //! ```
 
@@ -17,9 +17,9 @@ mod things;
 
 use rubblestep::{Fx, ImpactDamage, Vec3};
 
-pub use events::{Action, Event, Hole};
+pub(crate) use events::{Action, Event, Hole};
 pub(crate) use table::suggest;
-pub use things::{Joint, JointKind, Motion, Motor, Object, SolidBox, Spring};
+pub(crate) use things::{Joint, JointKind, Motion, Motor, Object, SolidBox, Spring};
 
 /// Why a scenario is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -43,6 +43,7 @@ impl Error {
 
 /// How a .vox file's colours become materials.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Materials {
     /// All soft, and alike but for their colour.
     #[default]
@@ -96,13 +97,22 @@ pub struct Scenario {
     /// The `[limits]` table.
     pub limits: Capacity,
     /// Boxes, static or moving.
-    pub boxes: Vec<SolidBox>,
+    pub(crate) boxes: Vec<SolidBox>,
     /// Named parts of the scene that are bodies of their own.
-    pub objects: Vec<Object>,
+    pub(crate) objects: Vec<Object>,
     /// Joints between named bodies, or to the scene.
-    pub joints: Vec<Joint>,
+    pub(crate) joints: Vec<Joint>,
     /// Holes, blasts and paint, by tick and then in the file's order.
-    pub events: Vec<Event>,
+    pub(crate) events: Vec<Event>,
+}
+
+impl Scenario {
+    /// The line and tick of the first event that the run ends before.
+    #[doc(hidden)]
+    pub fn first_late_event(&self) -> Option<(usize, u32)> {
+        let late = self.events.iter().find(|event| event.tick >= self.ticks)?;
+        Some((late.line, late.tick))
+    }
 }
 
 impl Default for Scenario {

@@ -61,8 +61,7 @@ const MOST_FORCE: f64 = 2e9;
 
 /// How a body starts out moving.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Motion {
+pub(crate) struct Motion {
     /// Voxels a second.
     pub velocity: Vec3,
     /// Radians a second, about the world's axes.
@@ -71,8 +70,7 @@ pub struct Motion {
 
 /// A `[[box]]`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SolidBox {
+pub(crate) struct SolidBox {
     /// Where its table starts in the file.
     pub line: usize,
     /// What joints and the report call it.
@@ -95,8 +93,7 @@ pub struct SolidBox {
 
 /// An `[[object]]`: all that lies under nodes of one name in the .vox file, as one body.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Object {
+pub(crate) struct Object {
     /// Where its table starts in the file.
     pub line: usize,
     /// The name of the nodes, and of the body.
@@ -109,7 +106,7 @@ pub struct Object {
 
 /// What a joint allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JointKind {
+pub(crate) enum JointKind {
     /// Nothing.
     Weld,
     /// Turning about a point.
@@ -126,8 +123,7 @@ pub enum JointKind {
 
 /// Drives a hinge or a slider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Motor {
+pub(crate) struct Motor {
     /// Radians or voxels a second.
     pub speed: Fx,
     /// The most that it uses, in newton metres or newtons.
@@ -136,8 +132,7 @@ pub struct Motor {
 
 /// How stiff a spring is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Spring {
+pub(crate) struct Spring {
     /// Swings a second.
     pub frequency: Fx,
     /// 1 is critical.
@@ -146,8 +141,7 @@ pub struct Spring {
 
 /// A `[[joint]]`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Joint {
+pub(crate) struct Joint {
     /// Where its table starts in the file.
     pub line: usize,
     /// What it allows.
