@@ -25,7 +25,7 @@ pub enum Error {
     Irreversible,
 }
 
-/// What ran out. Each is a field of [`Limits`](crate::Limits).
+/// What ran out: a field of [`Limits`](crate::Limits), unless it says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -41,10 +41,16 @@ pub enum Resource {
     StreamBytes,
     Pairs,
     Contacts,
+    /// A game's `STATE_BYTES`.
+    StateBytes,
+    /// A hybrid game's option `shared_entries`.
+    SharedEntries,
+    /// A hybrid game's option `call_bytes`. There is room again once the waiting calls have gone.
+    CallBytes,
 }
 
 impl Resource {
-    /// The name of its field in [`Limits`](crate::Limits).
+    /// The name of the limit.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Bodies => "bodies",
@@ -57,6 +63,9 @@ impl Resource {
             Self::StreamBytes => "stream_bytes",
             Self::Pairs => "pairs",
             Self::Contacts => "contacts",
+            Self::StateBytes => "STATE_BYTES",
+            Self::SharedEntries => "shared_entries",
+            Self::CallBytes => "call_bytes",
         }
     }
 

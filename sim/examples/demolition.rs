@@ -50,7 +50,7 @@ impl Game for Demolition {
                 if let Some(hit) = context.world.cast_ray(gun, Vec3::Y, Fx::from_int(200)) {
                     context
                         .world
-                        .blast(&Blast::new(hit.point, Fx::from_int(5)), &mut |_| ())
+                        .blast(&Blast::new(hit.point, Fx::from_int(5)), |_| ())
                         .ok();
                     context.emit(player);
                 }

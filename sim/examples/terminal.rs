@@ -34,7 +34,7 @@ impl Game for Terminal {
         self.blink = host.tick() % 60 < 30;
     }
 
-    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, key: char) {
+    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, key: char) -> bool {
         if key == '\n' {
             let answer = match self.typed.as_str() {
                 "whoami" => format!("peer {}", from.0),
@@ -47,7 +47,10 @@ impl Game for Terminal {
                 .drain(..self.printed.len().saturating_sub(ROWS - 1));
         } else if key.is_ascii_graphic() && self.typed.len() < COLUMNS - 3 {
             self.typed.push(key);
+        } else {
+            return false;
         }
+        true
     }
 }
 

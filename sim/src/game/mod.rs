@@ -57,7 +57,8 @@ pub trait Game: Default + Serialize + DeserializeOwned {
     /// Raise it when the state's encoding or the rules change.
     const VERSION: u32 = 1;
     /// The longest encoding of the state, with 12 bytes more for each part. A longer state cannot
-    /// be saved, hashed, joined or predicted from.
+    /// be saved, hashed, joined or predicted from, and a room says so by
+    /// [`Unhashed`](crate::net::Event::Unhashed).
     const STATE_BYTES: u32 = 4096;
 
     /// What a player holds down, in at most [`INPUT_BYTES`](crate::net::INPUT_BYTES).

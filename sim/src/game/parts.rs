@@ -25,6 +25,8 @@ pub struct Part<'b> {
     pub bytes: &'b [u8],
 }
 
+const FULL: Error = Error::Full(rubblestep_core::Resource::StateBytes);
+
 impl<'b> Parts<'b> {
     pub(super) fn new(buffer: &'b mut [u8]) -> Self {
         Self {
@@ -52,10 +54,8 @@ impl<'b> Parts<'b> {
         }
         let (head, body) = self.buffer[self.len..]
             .split_at_mut_checked(HEAD_BYTES)
-            .ok_or(Error::BufferTooSmall)?;
-        let len = postcard::to_slice(value, body)
-            .map_err(|_| Error::BufferTooSmall)?
-            .len();
+            .ok_or(FULL)?;
+        let len = postcard::to_slice(value, body).map_err(|_| FULL)?.len();
         head[..8].copy_from_slice(&key.to_le_bytes());
         head[8..].copy_from_slice(&(len as u32).to_le_bytes());
         self.len += HEAD_BYTES + len;

@@ -86,7 +86,7 @@ impl<'a, G: Game> Play<'a, G> {
         let [mut scratch, leaf] =
             [(); 2].map(|()| Slice::carve(arena, copy_bytes(game.state_bytes())));
         let seats = Seats::new(game.identity().1);
-        encode(&seats, &game, &mut scratch).map_err(|_| Error::Invalid("STATE_BYTES"))?;
+        encode(&seats, &game, &mut scratch)?;
         Ok(Self {
             game,
             world,
@@ -120,7 +120,8 @@ impl<'a, G: Game> Play<'a, G> {
         self.seats.tick
     }
 
-    /// The hash of everything: the world, the players and the game.
+    /// The hash of everything: the world, the players and the game. It leaves out a game that has
+    /// outgrown [`STATE_BYTES`](Game::STATE_BYTES).
     pub fn state_hash(&mut self) -> u64 {
         self.hash_of(|_| true)
     }
@@ -218,6 +219,14 @@ impl<G: Game> Replica for Play<'_, G> {
                 .is_some_and(|room| room >= spare)
     }
 
+    fn window(&self) -> u64 {
+        self.ring_len() - u64::from(SPARE_MARKS)
+    }
+
+    fn is_hashable(&mut self) -> bool {
+        encode(&self.seats, &self.game, &mut self.scratch).is_ok()
+    }
+
     fn predicts(&self, action: &[u8]) -> bool {
         self.game.predicts_bytes(action)
     }
@@ -262,9 +271,7 @@ impl<G: Game> Leaves for Play<'_, G> {
         } else {
             self.game.save(&mut parts)
         };
-        let len = saved
-            .map(|()| parts.written())
-            .map_err(|_| FileError::NoRoom)?;
+        let len = saved.map(|()| parts.written())?;
         Part::all(&self.scratch[..len]).try_for_each(|Part { key, bytes }| {
             visit(Leaf {
                 section,

@@ -17,6 +17,8 @@ const JUMP: Fx = Fx::from_int(16);
 const SLIGHT: Fx = Fx::from_ratio(1, 64);
 /// The ticks by which the shown moment may lead the latest news before it is held back.
 const SLACK: u64 = 4;
+/// A lead that lasts so many ticks is not jitter: the clock has run fast, or the way is longer.
+const LASTING: u8 = 30;
 const RECEIPT_EVERY: Micros = Micros::from_millis(45);
 /// A view is repeated, in case it was lost.
 const VIEW_EVERY: Micros = Micros::from_millis(500);
@@ -42,7 +44,9 @@ rubblestep_core::carved! {
         /// The latest tick that has been heard of, and the one that bodies are shown at.
         newest: u64,
         shown: u64,
-    }
+/// For how many ticks in a row that has been the later.
+leading: u8,
+}
 }
 
 impl Listener<'_> {
@@ -57,6 +61,17 @@ impl Listener<'_> {
 
     pub fn look(&mut self, view: View) {
         self.owed |= self.receipt.view.replace(view) != Some(view);
+    }
+
+    fn show_next(&mut self, confirmed: u64) {
+        let newest = self.newest.max(confirmed);
+        let waits = self.leading == LASTING;
+        self.shown = (self.shown + u64::from(!waits)).clamp(newest, newest + SLACK);
+        self.leading = if self.shown > newest && !waits {
+            self.leading + 1
+        } else {
+            0
+        };
     }
 
     fn note_message(&mut self, number: u16) {
@@ -162,9 +177,7 @@ impl<G: Game> Play<'_, G> {
 
     /// Plays the client's tick that brings its own players to `tick`.
     pub(super) fn follow(&mut self, tick: u64) {
-        let listener = &mut self.memory.listener;
-        let newest = listener.newest.max(self.seats.tick);
-        listener.shown = (listener.shown + 1).clamp(newest, newest + SLACK);
+        self.memory.listener.show_next(self.seats.tick);
         self.drive_own();
         match self.options.physics {
             ClientPhysics::BuiltIn => self.world.step_harmlessly(),

@@ -21,9 +21,9 @@
 //!         host.world.step();
 //!     }
 //!
-//!     fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, amount: u8) {
+//!     fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, amount: u8) -> bool {
 //!         let total = host.shared.get(from.0.into()).unwrap_or(0u32) + u32::from(amount);
-//!         host.shared.set(from.0.into(), &total).ok();
+//!         host.shared.set(from.0.into(), &total).is_ok()
 //!     }
 //! }
 //!
@@ -82,8 +82,9 @@ pub trait Game: Sized {
     /// Plays one tick on the owner. Step the world here, or move its bodies with another engine.
     fn host_tick(&mut self, host: &mut Host<Self>);
 
-    /// Carries out an action on the owner. It may come from a hostile peer.
-    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, action: Self::Action);
+    /// Carries out an action on the owner and gives `true`, or refuses it and gives `false`. It may
+    /// come from a hostile peer.
+    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, action: Self::Action) -> bool;
 
     /// On the owner: a player has taken a seat.
     fn joined(&mut self, _host: &mut Host<Self>, _player: PlayerId) {}
@@ -113,15 +114,8 @@ pub trait Game: Sized {
     }
 
     #[doc(hidden)]
-    fn decodes(action: &[u8]) -> bool {
-        decode::<Self::Action>(action).is_ok()
-    }
-
-    #[doc(hidden)]
-    fn host_act_bytes(&mut self, host: &mut Host<Self>, from: PeerId, bytes: &[u8]) {
-        if let Ok(action) = decode(bytes) {
-            self.host_act(host, from, action);
-        }
+    fn host_act_bytes(&mut self, host: &mut Host<Self>, from: PeerId, bytes: &[u8]) -> bool {
+        decode(bytes).is_ok_and(|action| self.host_act(host, from, action))
     }
 
     #[doc(hidden)]

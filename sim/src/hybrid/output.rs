@@ -66,7 +66,9 @@ impl Outbox<'_> {
             buffer: &mut self.calls,
             len: self.calls_len,
         };
-        Error::unless(packer.put(record), "call: `call_bytes` are waiting already")?;
+        if !packer.put(record) {
+            return Err(Error::Full(rubblestep_core::Resource::CallBytes));
+        }
         self.calls_len = packer.len;
         Ok(())
     }

@@ -263,8 +263,11 @@ impl<G: Game> Replica for Play<'_, G> {
             Step::Tick => self.seats.tick = self.seats.tick.wrapping_add(1),
             Step::Input(player, bytes) => return self.seats.set_input(player, bytes),
             Step::Action(peer, bytes) => {
-                self.as_host(eject, |game, host| game.host_act_bytes(host, peer, bytes));
-                return G::decodes(bytes);
+                let mut accepted = true;
+                self.as_host(eject, |game, host| {
+                    accepted = game.host_act_bytes(host, peer, bytes)
+                });
+                return accepted;
             }
             Step::Joined(peer, players) => {
                 for player in players.iter() {

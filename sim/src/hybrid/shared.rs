@@ -113,14 +113,13 @@ impl<'a> Shared<'a> {
             return Err(TOO_LONG);
         }
         let at = self.find(key).or_else(|at| {
-            Error::unless(
-                self.len < self.entries.len(),
-                "key: the table has `shared_entries` already",
-            )?;
+            if self.len == self.entries.len() {
+                return Err(Error::Full(rubblestep_core::Resource::SharedEntries));
+            }
             self.len += 1;
             self.entries[at..self.len].rotate_right(1);
             self.entries[at].unsent = 0;
-            Ok::<_, Error>(at)
+            Ok(at)
         })?;
         let entry = &mut self.entries[at];
         (entry.key, entry.len, entry.gone) = (key, value.len() as u16, 0);

@@ -1,5 +1,7 @@
 //! How large a room is, and how one peer behaves in it.
 
+use core::fmt;
+
 use rubblestep_core::Error;
 use rubblestep_hal::Micros;
 use serde::{Deserialize, Serialize};
@@ -46,7 +48,7 @@ impl Capacity {
 }
 
 /// One peer's settings. Only `key`, `capacity` and `prefabs` must be the same on all.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Config {
     /// The room's shared secret.
@@ -84,6 +86,28 @@ pub struct Config {
     /// As owner: the most bytes a second ordered for each peer. Each request counts as 64 at least.
     /// A hybrid game's own changes have as much again.
     pub request_rate: u32,
+}
+
+/// It leaves out the secrets.
+impl fmt::Debug for Config {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Config")
+            .field("capacity", &self.capacity)
+            .field("prefabs", &self.prefabs)
+            .field("snapshot_bytes", &self.snapshot_bytes)
+            .field("players", &self.players)
+            .field("can_own", &self.can_own)
+            .field("tick_rate", &self.tick_rate)
+            .field("input_delay", &self.input_delay)
+            .field("window", &self.window)
+            .field("hash_interval", &self.hash_interval)
+            .field("reports", &self.reports)
+            .field("message_bytes", &self.message_bytes)
+            .field("timeout", &self.timeout)
+            .field("send_rate", &self.send_rate)
+            .field("request_rate", &self.request_rate)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Config {

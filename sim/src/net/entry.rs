@@ -60,6 +60,8 @@ pub enum Entry<'a> {
         tick: u64,
     },
     Output(&'a [u8]),
+    /// The action just before was turned down, in a hybrid room, where only the owner can tell.
+    Refused,
 }
 
 /// An entry that a peer asks for, and the tick before which it would like it.

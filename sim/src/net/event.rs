@@ -36,6 +36,12 @@ pub enum Event<'a, E> {
         /// The same on every peer, unless the game is not deterministic.
         hash: u64,
     },
+    /// In place of [`Hashed`](Self::Hashed): the game's state has outgrown its `STATE_BYTES`. The
+    /// room plays on, but nobody can join it, and a desync in that state would go unseen.
+    Unhashed {
+        /// The ticks so far.
+        tick: u64,
+    },
     /// A peer's state was not the owner's. It is being mended, and is not connected meanwhile.
     Desync {
         /// This peer or another.
@@ -132,7 +138,8 @@ pub enum End {
     Differs(Mismatch, Terms),
     /// The room has no place for this peer or its players.
     Full,
-    /// The state does not fit in `snapshot_bytes`, here or on the owner.
+    /// The state does not fit in `snapshot_bytes`, here or on the owner, or the game's part of it
+    /// in `STATE_BYTES`.
     StateTooLarge,
     /// The owner sent a stream or a snapshot that makes no sense.
     Malformed,
@@ -153,7 +160,9 @@ impl fmt::Display for End {
             Self::WrongKey => "the room has a different key",
             Self::Differs(what, _) => return write!(out, "the room differs in {what}"),
             Self::Full => "the room is full",
-            Self::StateTooLarge => "the state is larger than `snapshot_bytes`",
+            Self::StateTooLarge => {
+                "the state is over `snapshot_bytes`, or the game's part over `STATE_BYTES`"
+            }
             Self::Malformed => "the owner sent something that makes no sense",
         })
     }
@@ -191,6 +200,8 @@ pub enum RoomError {
     NoSuchPlayer,
     /// Only an owner may do that.
     NotOwner,
+    /// It has been told to host or to join before.
+    NotIdle,
 }
 
 impl fmt::Display for RoomError {
@@ -201,6 +212,7 @@ impl fmt::Display for RoomError {
             Self::TooLong => "the encoding is longer than its limit",
             Self::NoSuchPlayer => "this peer has no such player",
             Self::NotOwner => "only an owner may do that",
+            Self::NotIdle => "this peer has hosted or joined already",
         })
     }
 }

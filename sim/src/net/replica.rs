@@ -133,6 +133,16 @@ pub trait Replica: Leaves {
     }
 
     #[doc(hidden)]
+    fn window(&self) -> u64 {
+        u64::MAX
+    }
+
+    #[doc(hidden)]
+    fn is_hashable(&mut self) -> bool {
+        true
+    }
+
+    #[doc(hidden)]
     fn hosted(&mut self) -> Option<&mut dyn Hosted> {
         None
     }
@@ -180,8 +190,8 @@ pub enum Mismatch {
     GameVersion,
     /// [`Config::prefabs`].
     Prefabs,
-    /// The room's [`Capacity`], or that of a hybrid game's shared table.
-    Capacity,
+    /// That field of the room's [`Capacity`], or of a hybrid game's options.
+    Capacity(&'static str),
     /// That field of the world's [`Limits`].
     Limit(&'static str),
 }
@@ -201,6 +211,24 @@ fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 11] {
         ("pairs", &mut limits.pairs),
         ("contacts", &mut limits.contacts),
         ("stream_bytes", &mut limits.stream_bytes),
+    ]
+}
+
+fn sizes(capacity: Capacity, hybrid: Option<[u32; 2]>) -> [(&'static str, u32); 6] {
+    let Capacity {
+        peers,
+        action_bytes,
+        log_bytes,
+        queue_bytes,
+    } = capacity;
+    let [shared_entries, value_bytes] = hybrid.unwrap_or_default();
+    [
+        ("peers", peers.into()),
+        ("action_bytes", action_bytes),
+        ("log_bytes", log_bytes),
+        ("queue_bytes", queue_bytes),
+        ("shared_entries", shared_entries),
+        ("value_bytes", value_bytes),
     ]
 }
 
@@ -250,6 +278,10 @@ impl Terms {
             hybrid,
         } = *self;
         let names = binding(&mut Limits::new(0, 0)).map(|(name, _)| name);
+        let sizes = sizes(capacity, hybrid)
+            .into_iter()
+            .zip(sizes(other.capacity, other.hybrid));
+        let sizes = sizes.map(|(ours, theirs)| (ours != theirs, Mismatch::Capacity(ours.0)));
         let binds = |&at: &usize| at < 8 || (at == 10) == hybrid.is_some();
         let limits = (0..names.len())
             .filter(binds)
@@ -261,12 +293,9 @@ impl Terms {
             (game != other.game, Mismatch::Game),
             (version != other.version, Mismatch::GameVersion),
             (prefabs != other.prefabs, Mismatch::Prefabs),
-            (
-                (capacity, hybrid) != (other.capacity, other.hybrid),
-                Mismatch::Capacity,
-            ),
         ]
         .into_iter()
+        .chain(sizes)
         .chain(limits)
         .find_map(|(differs, what)| differs.then_some(what))
     }
@@ -281,7 +310,7 @@ impl fmt::Display for Mismatch {
             Self::Game => "the game",
             Self::GameVersion => "the game's version",
             Self::Prefabs => "the prefabs",
-            Self::Capacity => "the room's capacity",
+            Self::Capacity(name) => return write!(out, "the capacity `{name}`"),
             Self::Limit(name) => return write!(out, "the limit `{name}`"),
         })
     }

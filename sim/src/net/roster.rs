@@ -153,7 +153,8 @@ impl Roster {
             | Entry::Pause(_)
             | Entry::Epoch { .. }
             | Entry::Check(_)
-            | Entry::Output(_) => true,
+            | Entry::Output(_)
+            | Entry::Refused => true,
             Entry::Input {
                 peer,
                 player,

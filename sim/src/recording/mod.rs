@@ -46,7 +46,7 @@ pub use play::{Playback, Tick};
 pub use record::{Options, Recorder};
 pub use ring::Ring;
 pub use verify::{ReplayError, TickFn};
-pub use witness::Witness;
+pub use witness::{Played, Witness};
 
 /// The tags of a recording's own sections. A keyframe's is followed by a snapshot's sections.
 const KEYFRAME: u16 = 512;

@@ -10,9 +10,11 @@ use super::{Options, Recorder};
 use crate::net::{Event, Replica, Step};
 use crate::{World, game, hybrid};
 
-/// Either kind of `Play`.
+/// Either kind of `Play`, for code that records both. Do not implement it: it may gain methods.
 pub trait Played<'w>: Replica + Sized {
+    #[doc(hidden)]
     fn world(&mut self) -> &mut World<'w>;
+    #[doc(hidden)]
     fn ticks(&self) -> u64;
 }
 
@@ -53,6 +55,8 @@ pub struct Witness<'a, P, S> {
     sink: S,
     recorder: Recorder<Digests<'a>>,
     has_started: bool,
+    /// The copy has been loaded from the room's state, or has had its hash.
+    is_vouched_for: bool,
     steps: Slice<'a, u8>,
     steps_len: usize,
     /// The first failure, as events come through a callback that cannot fail.
@@ -99,6 +103,7 @@ impl<'a, P: Played<'a>, S: Sink> Witness<'a, P, S> {
             sink,
             recorder: Recorder::new(options, 0, digests),
             has_started: false,
+            is_vouched_for: false,
             steps: Slice::carve(arena, options.step_bytes),
             steps_len: 0,
             outcome: Ok(()),
@@ -109,7 +114,15 @@ impl<'a, P: Played<'a>, S: Sink> Witness<'a, P, S> {
     pub fn see(&mut self, event: &Event<'_, P::Event>) {
         self.outcome = self.outcome.and_then(|()| match *event {
             Event::Loaded { snapshot, .. } if !self.has_started => {
+                self.is_vouched_for = true;
                 self.copy.load(&Snapshot::open(&snapshot)?)
+            }
+            Event::Hashed { hash, .. } if !core::mem::replace(&mut self.is_vouched_for, true) => {
+                let is_equal = self.copy.hash_of(|_| true) == hash;
+                Ok(Error::unless(
+                    is_equal,
+                    "copy: it has not come to the host's first hash",
+                )?)
             }
             // A repair skips nothing, and the copy has no need of one.
             Event::Loaded { tick, .. } if tick == self.copy.ticks() => Ok(()),

@@ -64,6 +64,14 @@ impl World<'_> {
     pub fn blast(
         &mut self,
         blast: &Blast,
+        mut tell: impl FnMut(BlastHit),
+    ) -> Result<HitReport, Error> {
+        self.set_off(blast, &mut tell)
+    }
+
+    fn set_off(
+        &mut self,
+        blast: &Blast,
         tell: &mut dyn FnMut(BlastHit),
     ) -> Result<HitReport, Error> {
         let within = |value: Fx| (Fx::ZERO..=Fx::from_int(8192)).contains(&value);

@@ -147,7 +147,7 @@ void rubble_panic_hook(const char *message);
 // The room has no place for this peer or its players.
 #define RUBBLE_END_FULL 35
 
-// The state does not fit in `snapshot_bytes`, here or on the owner.
+// The state does not fit in `snapshot_bytes`, here or on the owner, or the game's in `state_bytes`.
 #define RUBBLE_END_STATE_TOO_LARGE 36
 
 // The owner sent something that makes no sense.
@@ -211,6 +211,8 @@ enum RubbleStatus
   RUBBLE_STATUS_TOO_LONG = 19,
   RUBBLE_STATUS_NO_SUCH_PLAYER = 20,
   RUBBLE_STATUS_NOT_OWNER = 21,
+  RUBBLE_STATUS_NOT_IDLE = 22,
+  RUBBLE_STATUS_NO_SUCH_KEY = 23,
   RUBBLE_STATUS_FULL_BODIES = 32,
   RUBBLE_STATUS_FULL_SHAPES = 33,
   RUBBLE_STATUS_FULL_BRICKS = 34,
@@ -221,6 +223,9 @@ enum RubbleStatus
   RUBBLE_STATUS_FULL_STREAM_BYTES = 39,
   RUBBLE_STATUS_FULL_PAIRS = 40,
   RUBBLE_STATUS_FULL_CONTACTS = 41,
+  RUBBLE_STATUS_FULL_STATE_BYTES = 42,
+  RUBBLE_STATUS_FULL_SHARED_ENTRIES = 43,
+  RUBBLE_STATUS_FULL_CALL_BYTES = 44,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -305,6 +310,9 @@ enum RubbleRoomEventKind
   RUBBLE_ROOM_EVENT_KIND_UNRELIABLE,
   // This peer is out of the room. `detail` is one of the `RUBBLE_END_` constants.
   RUBBLE_ROOM_EVENT_KIND_ENDED,
+  // In place of a hash after `tick` ticks: `save` has outgrown `state_bytes`. Nobody can join,
+  // and a desync in the game's own state would go unseen.
+  RUBBLE_ROOM_EVENT_KIND_UNHASHED,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -896,7 +904,7 @@ typedef struct RubbleGame {
   void *user;
   // Plays one tick. Step the world here, or in a hybrid room move its bodies with another engine.
   void (*tick)(void *user, struct RubbleContext *context);
-  // Carries out an action, which may come from a hostile peer. For rollback, false refuses it.
+  // Carries out an action, which may come from a hostile peer. False refuses it.
   bool (*act)(void *user,
               struct RubbleContext *context,
               uint32_t from,
@@ -1450,7 +1458,7 @@ RubbleStatus rubble_game_set_shared(struct RubbleContext *context,
 RubbleStatus rubble_game_remove_shared(struct RubbleContext *context, uint64_t key);
 
 // In a hybrid room: lists the bytes of a value of the shared table. If there is none it gives
-// `RUBBLE_STATUS_STALE_ID`.
+// `RUBBLE_STATUS_NO_SUCH_KEY`.
 RubbleStatus rubble_game_shared(struct RubbleContext *context,
                                 uint64_t key,
                                 uint8_t *value,

@@ -320,7 +320,7 @@ pub unsafe extern "C" fn rubble_blast(
             blast.impulse / blast.speed * Fx::from_bits(speed),
             Fx::from_bits(speed),
         );
-        let cut = world.blast(&blast, &mut |hit| {
+        let cut = world.blast(&blast, |hit| {
             if told < capacity {
                 hits.add(told).write(RubbleBlastHit {
                     point: hit.point.into(),

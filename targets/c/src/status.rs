@@ -34,6 +34,8 @@ pub enum RubbleStatus {
     TooLong = 19,
     NoSuchPlayer = 20,
     NotOwner = 21,
+    NotIdle = 22,
+    NoSuchKey = 23,
     FullBodies = 32,
     FullShapes = 33,
     FullBricks = 34,
@@ -44,6 +46,9 @@ pub enum RubbleStatus {
     FullStreamBytes = 39,
     FullPairs = 40,
     FullContacts = 41,
+    FullStateBytes = 42,
+    FullSharedEntries = 43,
+    FullCallBytes = 44,
 }
 
 /// A sentence about `status`, which lasts for ever.
@@ -91,6 +96,11 @@ pub extern "C" fn rubble_status_text(status: i32) -> *const c_char {
         (TooLong, c"the bytes are longer than their limit"),
         (NoSuchPlayer, c"this peer has no such player"),
         (NotOwner, c"only an owner may do that"),
+        (NotIdle, c"this peer has hosted or joined already"),
+        (NoSuchKey, c"the shared table has no such key"),
+        (FullStateBytes, c"the limit `state_bytes` is reached"),
+        (FullSharedEntries, c"the limit `shared_entries` is reached"),
+        (FullCallBytes, c"the limit `call_bytes` is reached"),
         (FullPairs, c"the limit `pairs` is reached"),
         (FullContacts, c"the limit `contacts` is reached"),
         (FullBodies, c"the limit `bodies` is reached"),
@@ -136,6 +146,9 @@ impl From<Error> for Refusal {
             Error::Full(Resource::StreamBytes) => RubbleStatus::FullStreamBytes,
             Error::Full(Resource::Pairs) => RubbleStatus::FullPairs,
             Error::Full(Resource::Contacts) => RubbleStatus::FullContacts,
+            Error::Full(Resource::StateBytes) => RubbleStatus::FullStateBytes,
+            Error::Full(Resource::SharedEntries) => RubbleStatus::FullSharedEntries,
+            Error::Full(Resource::CallBytes) => RubbleStatus::FullCallBytes,
             _ => RubbleStatus::Other,
         })
     }
@@ -149,6 +162,7 @@ impl From<RoomError> for Refusal {
             RoomError::TooLong => RubbleStatus::TooLong,
             RoomError::NoSuchPlayer => RubbleStatus::NoSuchPlayer,
             RoomError::NotOwner => RubbleStatus::NotOwner,
+            RoomError::NotIdle => RubbleStatus::NotIdle,
             _ => RubbleStatus::Other,
         })
     }

@@ -463,7 +463,7 @@ fn a_room_that_cannot_be_made_leaves_the_world_as_it_was() {
             },
             bytes
         ),
-        Invalid
+        FullStateBytes
     );
     assert_eq!(
         init(

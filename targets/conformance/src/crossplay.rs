@@ -140,7 +140,7 @@ impl<'a, G: Trial> Side<'a, G> {
         if self.turns < G::TICKS {
             self.press();
         }
-        apart(|| self.room.advance(now, &mut |_| ()));
+        apart(|| self.room.advance(now, |_| ()));
         while let Some(((), len)) = self.room.transmit(buffer) {
             link.send((), &buffer[..len]).map_err(|_| BROKEN)?;
         }
@@ -171,7 +171,7 @@ impl<'a, G: Trial> Side<'a, G> {
         buffer: &mut [u8],
     ) -> Result<(), &'static str> {
         while let datagram @ [_, ..] = wait_for(link, buffer)? {
-            self.room.receive(now, (), datagram, &mut |_| ());
+            self.room.receive(now, (), datagram, |_| ());
         }
         Ok(())
     }

@@ -178,6 +178,22 @@ fn a_lost_voxel_is_mended_and_named_in_both_modes() {
 }
 
 #[test]
+fn upsets_at_the_very_start_and_end_are_survived() {
+    let folder = folder();
+    for mode in ["rollback", "hybrid"] {
+        let netsim = |upset: &str| {
+            let line = format!("netsim wall.toml --mode {mode} --ticks 60 {upset}");
+            start(folder.path(), &line).report()
+        };
+        assert_eq!(stayers(&netsim("--drop-owner-at 0")).len(), 3);
+        for rtt in [0, 40, 100, 130] {
+            let report = netsim(&format!("--corrupt-at 59 --rtt {rtt}"));
+            assert_eq!(report["peers"][3]["repairs"], 1, "{mode}, {rtt}");
+        }
+    }
+}
+
+#[test]
 fn a_hybrid_host_is_joined_with_the_level() {
     let folder = folder();
     let (host, address) = host(folder.path(), "--mode hybrid --players 2 --ticks 90");

@@ -91,7 +91,7 @@ fn foot(pillar: u8) -> Vec3 {
 /// Gives how many voxels the shell cut out.
 fn shoot(world: &mut World<'_>, aim: &Aim) -> Option<u64> {
     let point = foot(aim.pillar) + Vec3::from_ints(1, 0, aim.height.into());
-    let report = world.blast(&Blast::new(point, Fx::from_int(4)), &mut |_| ());
+    let report = world.blast(&Blast::new(point, Fx::from_int(4)), |_| ());
     Some(report.ok()?.removed)
 }
 

@@ -60,7 +60,7 @@ impl<R: Replica> Pair<R> {
         self.now = self.now + Micros::from_millis(20);
         let (mut passed, buffer) = (Vec::new(), &mut [0; MAX_DATAGRAM]);
         for from in 0..2 {
-            self.peers[from].advance(self.now, &mut |event| {
+            self.peers[from].advance(self.now, |event| {
                 if let Event::Confirmed(Step::Left(_, why)) = event {
                     self.departures.push(why);
                 }
@@ -77,7 +77,7 @@ impl<R: Replica> Pair<R> {
                 meddle(from, &mut datagram);
                 self.learn_key(&datagram);
                 datagram.extend(tag(&key, context, &datagram).to_le_bytes());
-                self.peers[1 - from].receive(self.now, Node(from as u8), &datagram, &mut |_| ());
+                self.peers[1 - from].receive(self.now, Node(from as u8), &datagram, |_| ());
                 passed.push((from, datagram));
                 assert!(passed.len() < 100, "an update sends a bounded amount");
             }
@@ -240,7 +240,7 @@ fn old_altered_and_untagged_datagrams_are_dropped() {
             &[0],
             &[],
         ] {
-            peer.receive(pair.now, Node(from as u8), bad, &mut |_| ());
+            peer.receive(pair.now, Node(from as u8), bad, |_| ());
         }
         assert_eq!(peer.stats().dropped, before + 5);
     }
@@ -263,8 +263,8 @@ fn an_unproven_address_gets_no_more_than_it_sent_and_no_entry() {
     {
         for len in 0..=call.len() {
             pair.now = pair.now + Micros::from_millis(20);
-            owner.receive(pair.now, Node(from), &call[..len], &mut |_| ());
-            owner.advance(pair.now, &mut |_| ());
+            owner.receive(pair.now, Node(from), &call[..len], |_| ());
+            owner.advance(pair.now, |_| ());
             let replies: usize = std::iter::from_fn(|| owner.transmit(buffer))
                 .map(|(_, len)| len)
                 .sum();

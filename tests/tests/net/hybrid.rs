@@ -150,6 +150,26 @@ fn the_table_is_sent_as_changes_and_calls_know_their_caller() {
 }
 
 #[test]
+fn the_sender_learns_what_the_host_refused() {
+    let wires = &mut Wires::new(128);
+    let mut crowd = Crowd::new(1, wires, 30);
+    crowd.config.capacity = Capacity::new(16, 4000);
+    crowd.simulator.network.faults.loss = Chance::percent(10);
+    crowd.seat(&[BuiltIn; 3]);
+    for node in [0, 2] {
+        for plea in [vec![0], vec![1], vec![0; 3000], vec![1; 3000]] {
+            crowd.peer(node).act(&Wish::Plea(plea)).unwrap();
+            crowd.run(1000);
+        }
+        assert_eq!(
+            crowd.outcomes[&node],
+            [Outcome::Refused, Outcome::Committed].repeat(2)
+        );
+    }
+    crowd.settle(&[0, 1, 2]);
+}
+
+#[test]
 fn a_players_own_body_moves_at_once_and_smoothly() {
     for physics in [BuiltIn, Glide] {
         let wires = &mut Wires::new(128);
@@ -256,16 +276,16 @@ fn a_desync_is_mended_while_bodies_move_and_is_named() {
 fn a_peer_of_the_other_mode_is_told_so() {
     let mut host =
         Room::owned(play(&Limits::new(130, 8), Glide), &crate::party::config(1)).unwrap();
-    let mut joiner = Room::owned(crate::ledger::play(0), &crate::party::config(2)).unwrap();
+    let mut joiner = Room::owned(crate::ledger::play(16), &crate::party::config(2)).unwrap();
     host.host().unwrap();
     joiner.join(Node(0));
     let (now, buffer) = (Micros::ZERO, &mut [0; MAX_DATAGRAM]);
-    host.advance(now, &mut |_| ());
-    joiner.advance(now, &mut |_| ());
+    host.advance(now, |_| ());
+    joiner.advance(now, |_| ());
     let (_, len) = joiner.transmit(buffer).unwrap();
-    host.receive(now, Node(1), &buffer[..len], &mut |_| ());
+    host.receive(now, Node(1), &buffer[..len], |_| ());
     let (_, len) = host.transmit(buffer).unwrap();
-    joiner.receive(now, Node(0), &buffer[..len], &mut |_| ());
+    joiner.receive(now, Node(0), &buffer[..len], |_| ());
     assert!(
         matches!(joiner.status(), Status::Ended(End::Differs(Mismatch::Mode, terms)) if terms.is_hybrid())
     );

@@ -4,6 +4,7 @@ mod faults;
 mod hostile;
 mod hybrid;
 mod ledger;
+mod mistakes;
 mod party;
 mod repair;
 mod rooms;

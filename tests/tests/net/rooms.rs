@@ -308,7 +308,7 @@ fn a_joiner_is_told_what_keeps_it_out() {
     let expected = [
         "the room has a different key",
         "the room differs in the prefabs",
-        "the room differs in the room's capacity",
+        "the room differs in the capacity `peers`",
         "no owner answered",
     ];
     assert_eq!(

@@ -113,6 +113,30 @@ fn a_hybrid_client_records_structure_and_motion() {
 }
 
 #[test]
+fn a_hybrid_owner_records_what_it_began_with() {
+    let wires = &mut Wires::new(64);
+    let mut crowd = Crowd::new(1, wires, 30);
+    let mut copy = yard::play(&crowd.limits, ClientPhysics::Glide);
+    let host = crowd.add(0, ClientPhysics::BuiltIn).state_mut();
+    yard::spawn(host.world_mut(), [0, 0, 20], [4; 3]).unwrap();
+    let mut level = Vec::new();
+    rubblestep::Snapshot::save(host.world_mut(), &mut level).unwrap();
+    for play in [host, &mut copy] {
+        play.load(&rubblestep::Snapshot::open(&level).unwrap())
+            .unwrap();
+    }
+    let mut witness = Witness::owned(copy, Options::new(7), Vec::new());
+    for _ in 0..100 {
+        crowd
+            .simulator
+            .step(Micros(16_667), |_, event| witness.see(&event));
+        witness.watch(crowd.peer(0).state().world());
+    }
+    let (_, heights) = watch(&witness.finish().unwrap());
+    assert_eq!((heights[0], heights.last()), (20, Some(&0)));
+}
+
+#[test]
 fn a_tick_that_is_too_long_ends_the_recording_with_the_reason() {
     let mut options = Options::new(7);
     options.step_bytes = 8;

@@ -33,6 +33,8 @@ pub enum Wish {
     Echo(u8),
     /// Gives the player a body there.
     Embody(u8, [i32; 3]),
+    /// Refused unless its first byte is 1.
+    Plea(Vec<u8>),
 }
 
 fn point([x, y, z]: [i32; 3]) -> Vec3 {
@@ -84,6 +86,7 @@ impl Yard {
                 host.world.lock_rotation(body, true)?;
                 host.control(PlayerId(player), Some(body))
             }
+            (Wish::Plea(bytes), _) if bytes[0] != 1 => Err(Error::Invalid("plea")),
             _ => Ok(()),
         }
     }
@@ -118,8 +121,8 @@ impl Game for Yard {
         host.world.step();
     }
 
-    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, wish: Wish) {
-        self.grant(host, from, wish).ok();
+    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, wish: Wish) -> bool {
+        self.grant(host, from, wish).is_ok()
     }
 
     fn took_over(&mut self, _: &mut Host<Self>) {
@@ -151,6 +154,7 @@ pub struct Crowd<'a> {
     /// How often each has found a desync in itself, and the reports of those.
     pub desyncs: BTreeMap<u8, u32>,
     pub reports: Vec<Vec<u8>>,
+    pub outcomes: BTreeMap<u8, Vec<Outcome>>,
 }
 
 pub fn play(limits: &Limits, physics: ClientPhysics) -> Play<'static, Yard> {
@@ -172,6 +176,7 @@ impl<'a> Crowd<'a> {
             step,
             desyncs: BTreeMap::new(),
             reports: Vec::new(),
+            outcomes: BTreeMap::new(),
         }
     }
 
@@ -209,6 +214,7 @@ impl<'a> Crowd<'a> {
             Event::Desync { peer, .. } if names[&node.0] == Some(peer) => {
                 *self.desyncs.entry(node.0).or_default() += 1
             }
+            Event::Settled(_, outcome) => self.outcomes.entry(node.0).or_default().push(outcome),
             Event::Report(report) => report.write(self.reports.push_mut(Vec::new())).unwrap(),
             _ => {}
         });

@@ -83,7 +83,7 @@ fn a_blast_cuts_throws_and_reports() {
     run(&mut world, 1.0);
     let mut hits = Vec::new();
     let report = world
-        .blast(&Blast::new(vec([0.0, -2.0, 1.0]), fx(8.0)), &mut |hit| {
+        .blast(&Blast::new(vec([0.0, -2.0, 1.0]), fx(8.0)), |hit| {
             hits.push(hit)
         })
         .unwrap();
@@ -159,9 +159,7 @@ fn a_rewind_and_a_shuffled_copy_give_the_same_future() {
             };
             let future = |world: &mut World<'_>| {
                 let before = world.state_hash();
-                world
-                    .blast(&Blast::new(centre, fx(3.5)), &mut |_| {})
-                    .unwrap();
+                world.blast(&Blast::new(centre, fx(3.5)), |_| {}).unwrap();
                 run(world, 0.4);
                 (before, world.state_hash())
             };

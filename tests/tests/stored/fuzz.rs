@@ -108,7 +108,7 @@ fn a_world_refuses_a_changed_leaf_or_can_live_with_it() {
             world
                 .blast(
                     &Blast::new(Vec3::from_ints(6, 3, 9), Fx::from_int(5)),
-                    &mut |_| {},
+                    |_| {},
                 )
                 .ok();
         }

@@ -82,7 +82,7 @@ pub fn tick(world: &mut World<'_>) {
         let [x, y, z] = [16, 6, 24].map(|side| world.random().below(side) as i32);
         let mut blast = Blast::new(Vec3::from_ints(x, y, z), Fx::from_int(4));
         (blast.ragged, blast.speed) = (Fx::ONE, Fx::from_int(20));
-        world.blast(&blast, &mut |_| {}).unwrap();
+        world.blast(&blast, |_| {}).unwrap();
     }
     world.step();
 }

@@ -128,6 +128,14 @@ impl<A> Guest<A> {
             self.supply.walking.is_some() || lane.delivered() < self.supply.bytes.len() as u64
         })
     }
+
+    /// One that is not playing is in no hurry for the stream.
+    pub(super) fn spare_while_loading(&mut self) {
+        let is_loading = self.is_loading();
+        if let Some(stream) = &mut self.connection.outflows[STREAM] {
+            stream.set_thrifty(is_loading);
+        }
+    }
 }
 
 impl<R: Replica, A: Address> Room<'_, R, A> {

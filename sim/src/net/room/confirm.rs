@@ -84,13 +84,14 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         }
     }
 
+    /// Says whether it was accepted.
     pub(super) fn confirm_entry(
         &mut self,
         entry: &Entry<'_>,
         next: u64,
         simulate: bool,
         on: On<'_, R>,
-    ) -> Result<(), Malformed> {
+    ) -> Result<bool, Malformed> {
         self.roster.apply(entry, next)?;
         let step = match *entry {
             Entry::Tick => Some(Step::Tick),
@@ -105,14 +106,16 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             | Entry::Piece { .. }
             | Entry::Large { .. }
             | Entry::Check(_)
-            | Entry::Differs { .. } => None,
+            | Entry::Differs { .. }
+            | Entry::Refused => None,
         };
-        let accepted = match (step, *entry) {
+        let mut accepted = match (step, *entry) {
             (Some(step), _) => self.confirm_step(step, simulate, on),
             (None, Entry::Large { peer }) => self.confirm_large(peer, on),
             _ => true,
         };
         if let Some(peer) = entry.sender().filter(|_| entry.is_action()) {
+            accepted &= !(R::HYBRID && self.is_refusal_at(next));
             self.roster.note_verdict(peer, accepted);
         }
         match *entry {
@@ -130,7 +133,15 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             _ if entry.sender().is_some_and(|peer| Some(peer) == self.me) => self.settle(on),
             _ => {}
         }
-        Ok(())
+        Ok(accepted)
+    }
+
+    /// The owner, which writes it afterwards, finds none.
+    #[inline(never)]
+    fn is_refusal_at(&self, at: u64) -> bool {
+        let scratch = &mut [0; RECORD_BYTES];
+        let entry = Entry::read(&self.log.ring, at..self.log.whole.max(at), scratch);
+        matches!(entry, Ok(Some((Entry::Refused, _))))
     }
 
     fn confirm_step(&mut self, step: Step<'_>, simulate: bool, on: On<'_, R>) -> bool {

@@ -203,6 +203,10 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
             served,
             "clients: a peer that can own needs one for each of the room's peers",
         )?;
+        Error::unless(
+            u64::from(config.window) <= replica.window(),
+            "window: the `Play` was made for a shorter one",
+        )?;
         let [log, checkpoint, queue, inboxes, draft, assembly, messages] =
             sizes(config).map(|len| Slice::carve(arena, len));
         let nonces = Nonces::new(&config.key, config.entropy);
@@ -246,12 +250,13 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
         })
     }
 
-    /// Starts a room of one from the state as it is. Only an [idle](Status::Idle) peer can.
+    /// Starts a room of one at the next update, from the state as it is then. Only an
+    /// [idle](Status::Idle) peer can.
     pub fn host(&mut self) -> Result<(), RoomError> {
         match self.role {
             _ if !self.config.can_own => return Err(RoomError::NotOwner),
             Role::Idle => self.role = Role::Founding,
-            _ => return Err(RoomError::Busy),
+            _ => return Err(RoomError::NotIdle),
         }
         Ok(())
     }
@@ -263,7 +268,11 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
 
     /// Runs the room up to `now`, between [`receive`](Self::receive) and
     /// [`transmit`](Self::transmit). [`update`](Self::update) does all three.
-    pub fn advance(&mut self, now: Micros, on: &mut dyn FnMut(Event<'_, R::Event>)) {
+    pub fn advance(&mut self, now: Micros, mut on: impl FnMut(Event<'_, R::Event>)) {
+        self.take_turn(now, &mut on);
+    }
+
+    fn take_turn(&mut self, now: Micros, on: On<'_, R>) {
         self.pace.pass(now, self.roster.tick_rate);
         self.now = now;
         self.seat_replica();
@@ -313,7 +322,8 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
         &self.replica
     }
 
-    /// The same, to hash, save or poll it. Any change to it is a desync.
+    /// The same, to hash, save or poll it, or to reach what is a hybrid peer's own. Any change to
+    /// what is replicated is a desync.
     pub fn state_mut(&mut self) -> &mut R {
         &mut self.replica
     }

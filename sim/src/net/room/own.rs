@@ -113,6 +113,10 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         self.dismiss(on);
         self.welcome_guests(on);
         self.serve_walk();
+        self.guests
+            .iter_mut()
+            .flatten()
+            .for_each(Guest::spare_while_loading);
         self.queue_requests(self.roster.tick, on);
         self.close_ticks(on);
         if self.roster.paused || self.outbox.unsettled() > 0 {
@@ -132,6 +136,13 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         if self.has_ended() && *entry != Entry::Idle {
             return;
         }
+        if !self.write_entry(entry, on) && R::HYBRID && entry.is_action() {
+            self.write_entry(&Entry::Refused, on);
+        }
+    }
+
+    /// Says whether it was accepted.
+    fn write_entry(&mut self, entry: &Entry<'_>, on: On<'_, R>) -> bool {
         let scratch = &mut [0; RECORD_BYTES];
         let record = entry.encode(scratch);
         ring::write(&mut self.log.ring, self.log.end, record);
@@ -152,6 +163,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             outcome.is_ok(),
             "the owner orders only what the roster allows"
         );
+        outcome == Ok(true)
     }
 
     pub(super) fn close_frame(&mut self, on: On<'_, R>) {

@@ -35,9 +35,9 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             let Some((from, len)) = link.receive(buffer)? else {
                 break;
             };
-            self.receive(now, from, &buffer[..len], &mut on);
+            self.take_datagram(now, from, &buffer[..len], &mut on);
         }
-        self.advance(now, &mut on);
+        self.take_turn(now, &mut on);
         while let Some((to, len)) = self.transmit(&mut buffer[..most]) {
             link.send(to, &buffer[..len])?;
         }
@@ -50,8 +50,12 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         now: Micros,
         from: A,
         datagram: &[u8],
-        on: &mut dyn FnMut(Event<'_, R::Event>),
+        mut on: impl FnMut(Event<'_, R::Event>),
     ) {
+        self.take_datagram(now, from, datagram, &mut on);
+    }
+
+    fn take_datagram(&mut self, now: Micros, from: A, datagram: &[u8], on: On<'_, R>) {
         self.now = now;
         self.stats.bytes_down += datagram.len() as u64;
         let taken = match datagram {

@@ -56,7 +56,12 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         let tick = self.roster.tick;
         if let Some(hash) = hash.filter(|_| !self.output_waits) {
             self.watchdog.latest = Some((tick, hash));
-            on(Event::Hashed { tick, hash });
+            // Nothing is guessed from a state that cannot be hashed.
+            on(if !self.guesses.is_empty() || self.replica.is_hashable() {
+                Event::Hashed { tick, hash }
+            } else {
+                Event::Unhashed { tick }
+            });
         } else if hash.is_some() {
             self.watchdog.latest = None;
         }

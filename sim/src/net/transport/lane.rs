@@ -179,6 +179,10 @@ impl Outflow {
         }
     }
 
+    pub fn set_thrifty(&mut self, thrifty: bool) {
+        self.repeated = thrifty.then(|| self.repeated.unwrap_or(0));
+    }
+
     /// The offset before which the other end has everything.
     pub fn delivered(&self) -> u64 {
         self.acknowledged.whole

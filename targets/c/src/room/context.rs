@@ -3,10 +3,10 @@
 use core::ffi::c_void;
 use core::ptr::null_mut;
 
+use rubblestep::World;
 use rubblestep::game::Context;
 use rubblestep::hybrid::{Client, Host, Shared};
 use rubblestep::net::{PeerId, PlayerId, Players};
-use rubblestep::{Error, World};
 
 use super::game::{Callbacks, GameEvent, Input};
 use crate::kernel::lend;
@@ -233,7 +233,7 @@ pub unsafe extern "C" fn rubble_game_remove_shared(
 }
 
 /// In a hybrid room: lists the bytes of a value of the shared table. If there is none it gives
-/// `RUBBLE_STATUS_STALE_ID`.
+/// `RUBBLE_STATUS_NO_SUCH_KEY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rubble_game_shared(
     context: *mut RubbleContext,
@@ -257,7 +257,11 @@ pub(super) unsafe fn list_shared(
     count: *mut usize,
 ) -> Outcome {
     list(
-        shared.get_bytes(key).ok_or(Error::StaleId)?.iter().copied(),
+        shared
+            .get_bytes(key)
+            .ok_or(RubbleStatus::NoSuchKey)?
+            .iter()
+            .copied(),
         value,
         capacity,
         count,

@@ -46,6 +46,9 @@ pub enum RubbleRoomEventKind {
     Unreliable,
     /// This peer is out of the room. `detail` is one of the `RUBBLE_END_` constants.
     Ended,
+    /// In place of a hash after `tick` ticks: `save` has outgrown `state_bytes`. Nobody can join,
+    /// and a desync in the game's own state would go unseen.
+    Unhashed,
 }
 
 /// It was ordered, and the game accepted it.
@@ -84,7 +87,7 @@ pub const RUBBLE_END_WRONG_KEY: u32 = 33;
 pub const RUBBLE_END_DIFFERS: u32 = 34;
 /// The room has no place for this peer or its players.
 pub const RUBBLE_END_FULL: u32 = 35;
-/// The state does not fit in `snapshot_bytes`, here or on the owner.
+/// The state does not fit in `snapshot_bytes`, here or on the owner, or the game's in `state_bytes`.
 pub const RUBBLE_END_STATE_TOO_LARGE: u32 = 36;
 /// The owner sent something that makes no sense.
 pub const RUBBLE_END_MALFORMED: u32 = 37;
@@ -164,6 +167,10 @@ impl RubbleRoomEvent {
                 tick,
                 value: hash,
                 ..of(Kind::Hashed, 0, &[])
+            },
+            Event::Unhashed { tick } => Self {
+                tick,
+                ..of(Kind::Unhashed, 0, &[])
             },
             Event::Desync { peer, tick, .. } => Self {
                 tick,

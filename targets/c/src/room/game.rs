@@ -5,7 +5,7 @@ use core::ffi::{c_char, c_void};
 use rubblestep::game::{self, Context, Part, Parts};
 use rubblestep::hybrid::{self, Client, Host};
 use rubblestep::net::{INPUT_BYTES, PeerId, PlayerId};
-use rubblestep::{BodyId, Error, World};
+use rubblestep::{BodyId, Error, Resource, World};
 use serde::ser::SerializeTuple;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -49,7 +49,7 @@ pub struct RubbleGame {
 
     /// Plays one tick. Step the world here, or in a hybrid room move its bodies with another engine.
     pub tick: Option<unsafe extern "C" fn(user: *mut c_void, context: *mut RubbleContext)>,
-    /// Carries out an action, which may come from a hostile peer. For rollback, false refuses it.
+    /// Carries out an action, which may come from a hostile peer. False refuses it.
     pub act: Option<
         unsafe extern "C" fn(
             user: *mut c_void,
@@ -291,7 +291,12 @@ impl game::Game for Callbacks {
         let capacity = self.game.state_bytes as usize;
         let len = unsafe { save(self.game.user, self.scratch, capacity) };
         let scratch = unsafe { core::slice::from_raw_parts(self.scratch, capacity) };
-        parts.put(0, scratch.get(..len).ok_or(Error::BufferTooSmall)?)
+        parts.put(
+            0,
+            scratch
+                .get(..len)
+                .ok_or(Error::Full(Resource::StateBytes))?,
+        )
     }
 
     fn load(&mut self, part: Part<'_>) -> Result<(), Error> {
@@ -321,16 +326,12 @@ impl hybrid::Game for Callbacks {
         self.plain(self.game.tick, Side::Host(host));
     }
 
-    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, (): ()) {
-        self.host_act_bytes(host, from, &[]);
+    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, (): ()) -> bool {
+        self.host_act_bytes(host, from, &[])
     }
 
-    fn host_act_bytes(&mut self, host: &mut Host<Self>, from: PeerId, bytes: &[u8]) {
-        self.of_action(Side::Host(host), from, bytes);
-    }
-
-    fn decodes(_: &[u8]) -> bool {
-        true
+    fn host_act_bytes(&mut self, host: &mut Host<Self>, from: PeerId, bytes: &[u8]) -> bool {
+        self.of_action(Side::Host(host), from, bytes)
     }
 
     fn joined(&mut self, host: &mut Host<Self>, player: PlayerId) {

@@ -40,7 +40,7 @@ pub(super) fn run(
             let mut blast = Blast::new(Vec3::from_ints(1, 2, 6), Fx::from_int(5));
             blast.ragged = Fx::ONE;
             let report = world
-                .blast(&blast, &mut |hit| probe.fixed(&hit.impulse.to_array()))
+                .blast(&blast, |hit| probe.fixed(&hit.impulse.to_array()))
                 .map_err(reason)?;
             probe.report(&report);
         }

@@ -40,6 +40,12 @@ pub fn main(options: &Options) -> Result<ExitCode> {
     let mut report = replay.session.report();
     (report.tick, report.differs_at) = (replay.position(), differing);
     let status = conclude(&report, options.json)?;
+    if options.verify && differing.is_none() && !options.json {
+        terminal::tell(
+            "note",
+            "simulated again, and every tick has its recorded hash",
+        );
+    }
     Ok(differing.map_or(status, |_| FOUND_A_DIFFERENCE.into()))
 }
 

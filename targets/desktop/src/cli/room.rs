@@ -180,6 +180,9 @@ pub fn netsim(
 ) -> Result<ExitCode> {
     let input = Input::read(&game.file, game.seed)?;
     let (mut sink, ticks) = (results.sink(&input.paths)?, game.ticks(&input));
+    if netsim.tuning.glide && game.mode == Mode::Rollback {
+        terminal::tell("note", "--glide does nothing without --mode hybrid");
+    }
     let bar = terminal::progress(ticks);
     let report = netsim.play(
         game.start(&input)?,

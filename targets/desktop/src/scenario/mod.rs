@@ -19,7 +19,7 @@ use rubblestep::{Fx, ImpactDamage, Vec3};
 
 pub(crate) use events::{Action, Event, Hole};
 pub(crate) use table::suggest;
-pub(crate) use things::{Joint, JointKind, Motion, Motor, Object, SolidBox, Spring};
+pub(crate) use things::{Joint, JointKind, Motion, Object, SolidBox};
 
 /// Why a scenario is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

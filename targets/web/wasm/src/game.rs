@@ -78,8 +78,8 @@ impl hybrid::Game for Demolition {
         self.play(host.world);
     }
 
-    fn host_act(&mut self, _: &mut Host<Self>, _: PeerId, shot: Shot) {
-        self.accept(shot);
+    fn host_act(&mut self, _: &mut Host<Self>, _: PeerId, shot: Shot) -> bool {
+        self.accept(shot)
     }
 
     fn client_call(&mut self, _: &mut Client, _: PeerId, shot: Shot) {

@@ -244,7 +244,7 @@ impl Peer<'_, '_> {
             events += 1;
         };
         while let Ok(Some((from, len))) = link.receive(buffer) {
-            probe.timed(|| apart(|| room.receive(now, from, &buffer[..len], on)));
+            probe.timed(|| apart(|| room.receive(now, from, &buffer[..len], &mut *on)));
         }
         probe.timed(|| apart(|| room.advance(now, on)));
         while let Some((to, len)) = probe.timed(|| apart(|| room.transmit(buffer))) {

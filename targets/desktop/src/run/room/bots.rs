@@ -126,8 +126,8 @@ impl hybrid::Game for Bots {
         self.take_turn(host.world, tick, inputs);
     }
 
-    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, action: script::Action) {
-        self.schedule(from == host.owner(), action);
+    fn host_act(&mut self, host: &mut Host<Self>, from: PeerId, action: script::Action) -> bool {
+        self.schedule(from == host.owner(), action)
     }
 
     fn joined(&mut self, host: &mut Host<Self>, _: PlayerId) {

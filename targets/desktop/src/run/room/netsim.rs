@@ -109,6 +109,8 @@ struct Trial<'a, S: Seated<'a>> {
     bots: Vec<Bot>,
     /// The first owner, once it has been taken away.
     dropped: Option<PeerReport>,
+    /// A peer that was corrupted after the last check, until it has noticed.
+    unchecked: Option<Node>,
 }
 
 impl<'a, S: Seated<'a>> Trial<'a, S> {
@@ -145,7 +147,7 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
             .peers()
             .filter(|(_, room)| room.status() == Status::Following)
             .last();
-        if let Some((_, room)) = victim
+        if let Some((node, room)) = victim
             && self
                 .settings
                 .corrupt_at
@@ -154,19 +156,36 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
         {
             corrupt(room.confirmed_state().world_mut(), &mut self.dice)?
                 .context("--corrupt-at found no voxel that could be removed by itself")?;
+            let is_checked = self.settings.tuning.hash_interval != 0;
+            self.unchecked = (is_checked && room.is_paused()).then_some(node);
         }
         Ok(())
+    }
+
+    /// A room is checked each time that it pauses.
+    fn check_again(&mut self, owner: Node) {
+        let simulator = &mut self.simulator;
+        self.unchecked.take_if(|&mut node| {
+            simulator
+                .peer(node)
+                .is_none_or(|room| room.status() != Status::Following)
+        });
+        if let Some(room) = simulator
+            .peer(owner)
+            .filter(|it| self.unchecked.is_some() && has_finished(it))
+        {
+            room.resume();
+        }
     }
 
     fn upset(&mut self) -> Result<()> {
         let Some((owner, tick)) = self.owner() else {
             return Ok(());
         };
-        // An owner that goes before anyone holds the state takes the room with it.
-        let has_heir = self
-            .simulator
-            .peer(Node(1))
-            .is_some_and(|room| room.status() == Status::Following);
+        // Until the game has started, a successor would wait for the player that went.
+        let has_heir = self.simulator.peer(Node(1)).is_some_and(|room| {
+            room.status() == Status::Following && (room.confirmed_tick() > 0 || has_finished(room))
+        });
         if self
             .settings
             .drop_owner_at
@@ -189,6 +208,7 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
             self.add_joiner(owner, with_level)?;
         }
         self.corrupt()?;
+        self.check_again(owner);
         for (_, room) in self.simulator.peers() {
             if matches!(room.status(), Status::Ended(rubblestep::net::End::NoAnswer)) {
                 room.join(owner);
@@ -224,7 +244,8 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
                 .join_at
                 .or(self.settings.drop_owner_at)
                 .or(self.settings.corrupt_at)
-                .is_some();
+                .is_some()
+                || self.unchecked.is_some();
             if !pending
                 && self.simulator.peers().all(|(_, room)| {
                     has_finished(room) || matches!(room.status(), Status::Ended(_))
@@ -345,6 +366,7 @@ impl Netsim {
             dice,
             bots: vec![bot],
             dropped: None,
+            unchecked: None,
         };
         (1..self.players).try_for_each(|_| trial.add_joiner(Node(0), false))?;
         trial.run(&mut witness, watched, progress)?;
