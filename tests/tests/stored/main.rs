@@ -1,5 +1,6 @@
 //! Snapshots and recordings.
 
+mod fields;
 mod fuzz;
 mod patches;
 mod recordings;

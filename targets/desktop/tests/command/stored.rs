@@ -265,3 +265,21 @@ fn a_film_lasts_as_long_as_the_run_and_shows_it_move() {
         assert_eq!(delays, [[5; 10].as_slice(), &[150]].concat());
     }
 }
+
+#[test]
+fn a_scenario_of_the_first_release_still_runs() {
+    let folder = Folder::new();
+    folder.put(
+        "old.toml",
+        include_bytes!("../../../../tests/files/format1/every_key.toml"),
+    );
+    let report: serde_json::Value =
+        serde_json::from_str(&folder.says("run old.toml --json")).unwrap();
+    let count = |key: &str| report[key].as_u64().unwrap();
+    assert_eq!((count("tick"), count("joints")), (20, 6));
+    assert_eq!(
+        count("voxels") + count("removed") + count("dust"),
+        20 * 4 * 20 + 5 * 27
+    );
+    assert!(count("removed") > 50);
+}
