@@ -111,9 +111,17 @@ impl Parts<'_> {
         search.start_part();
         if area.bricks().len() as u64 <= 4 * u64::from(bulk.bricks) {
             let number = state.bodies[body].id.number;
+            let is_sole = cfg!(not(small_cpu)) && !state.has_several_shapes(body);
             for coord in area.bricks().filter(|&coord| near(coord)) {
-                for brick in state.ordered_bricks_at(number, coord) {
-                    search.touch(brick);
+                if is_sole {
+                    state
+                        .bricks_at(number, coord)
+                        .take(1)
+                        .for_each(|brick| _ = search.touch(brick));
+                } else {
+                    for brick in state.ordered_bricks_at(number, coord) {
+                        search.touch(brick);
+                    }
                 }
             }
             return;
@@ -157,6 +165,7 @@ impl Editor<'_, '_> {
             parts.check_seed_room()?;
         }
         let mut reshape = Reshape::new(&parts.state, body);
+        let is_sole = cfg!(not(small_cpu)) && !parts.state.has_several_shapes(body);
         for index in 0..parts.search.part().len() {
             let brick = parts.search.part()[index];
             let victims = cutter.victims(&parts.state, brick);
@@ -165,10 +174,13 @@ impl Editor<'_, '_> {
             }
             let coord = parts.state.bricks[brick].coord;
             parts.take(&mut reshape, brick, &victims, Some(Removal::Cut));
-            if planned == Planned::Here {
-                parts
-                    .search
-                    .touch_around(&parts.state, (reshape.id.number, 0), coord, &victims);
+            let (search, number) = (&mut parts.search, reshape.id.number);
+            match planned {
+                Planned::Here if is_sole => {
+                    search.touch_around_sole(&parts.state, (number, brick), coord, &victims)
+                }
+                Planned::Here => search.touch_around(&parts.state, (number, 0), coord, &victims),
+                _ => {}
             }
         }
         if reshape.is_changed() {

@@ -170,8 +170,15 @@ impl Region {
     }
 
     /// Whether a cube of voxels may hold one that is in it or touches one that is.
+    #[inline]
     pub fn is_near(&self, corner: Voxel, side: u16) -> bool {
         let (middle, slack) = middle_and_slack(corner, side);
+        if cfg!(not(small_cpu))
+            && let Form::Sphere = self.form
+        {
+            let offset = from_fn(|axis| i64::from(middle[axis] - self.origin[axis]));
+            return dot(&offset, &offset) <= i64::from(self.reach[0] + VOXEL + slack).pow(2);
+        }
         self.contains(middle, VOXEL + slack)
     }
 

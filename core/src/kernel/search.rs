@@ -35,6 +35,27 @@ fn each_face(mut visit: impl FnMut(Face)) {
     }
 }
 
+/// The places that `voxels` at `coord` border on, each with the face that leads there.
+#[inline(always)]
+fn each_place_around(
+    coord: BrickCoord,
+    voxels: &BrickMask,
+    mut visit: impl FnMut(BrickCoord, Face),
+) {
+    let reached = voxels.faces_reached();
+    each_face(
+        #[cfg_attr(not(small_cpu), inline(always))]
+        |face| {
+            if let Some(next) = coord
+                .neighbour(face)
+                .filter(|_| reached >> face as u8 & 1 != 0)
+            {
+                visit(next, face);
+            }
+        },
+    );
+}
+
 /// When a walk may stop early.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Walk {
@@ -124,7 +145,8 @@ impl Search<'_> {
     }
 
     /// The voxels of `brick` that are in the part.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline)]
     pub fn part_voxels(&self, state: &State<'_>, brick: Slot) -> BrickMask {
         if self.stamps[brick as usize] != self.stamp {
             return BrickMask::EMPTY;
@@ -159,15 +181,36 @@ impl Search<'_> {
         voxels: &BrickMask,
     ) {
         self.touch_at(state, (body, except), coord, &voxels.dilated());
-        let reached = voxels.faces_reached();
-        each_face(
+        each_place_around(
+            coord,
+            voxels,
             #[cfg_attr(not(small_cpu), inline(always))]
-            |face| {
-                if let Some(next) = coord
-                    .neighbour(face)
-                    .filter(|_| reached >> face as u8 & 1 != 0)
-                {
-                    self.touch_at(state, (body, except), next, &voxels.spilled(face));
+            |next, face| {
+                self.touch_at(state, (body, except), next, &voxels.spilled(face));
+            },
+        );
+    }
+
+    /// The same for voxels just taken from `brick` of a body of one shape, which has at most one
+    /// brick in each place.
+    #[inline(always)]
+    pub fn touch_around_sole(
+        &mut self,
+        state: &State<'_>,
+        (body, brick): (u32, Slot),
+        coord: BrickCoord,
+        voxels: &BrickMask,
+    ) {
+        if state.bricks[brick].body == body {
+            self.touch_solid(state, brick, &voxels.dilated());
+        }
+        each_place_around(
+            coord,
+            voxels,
+            #[inline(always)]
+            |next, face| {
+                if let Some(other) = state.bricks_at(body, next).next() {
+                    self.touch_solid(state, other, &voxels.spilled(face));
                 }
             },
         );
@@ -182,10 +225,17 @@ impl Search<'_> {
         voxels: &BrickMask,
     ) {
         for brick in state.bricks_at(body, coord) {
-            let touching = *voxels & state.bricks[brick].solid;
-            if !touching.is_empty() && state.bricks[brick].shape != except {
-                self.touch(brick).add(&touching);
+            if state.bricks[brick].shape != except {
+                self.touch_solid(state, brick, voxels);
             }
+        }
+    }
+
+    #[inline(always)]
+    fn touch_solid(&mut self, state: &State<'_>, brick: Slot, voxels: &BrickMask) {
+        let touching = *voxels & state.bricks[brick].solid;
+        if !touching.is_empty() {
+            self.touch(brick).add(&touching);
         }
     }
 
