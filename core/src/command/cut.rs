@@ -2,7 +2,7 @@
 
 use super::region::Region;
 use super::{Planned, Point, Ragged, Zone};
-use crate::kernel::{Parts, Reshape, State};
+use crate::kernel::{Parts, Reshape, State, Vicinity};
 use crate::store::Slot;
 use crate::voxel::Indices;
 use crate::{
@@ -99,6 +99,7 @@ impl Cutter {
 impl Parts<'_> {
     /// Makes the search's part the bricks of `body` in `area` that `near` accepts, in the order of
     /// their places. It looks at the area or at the body, whichever is smaller.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn gather(
         &mut self,
         body: Slot,
@@ -165,7 +166,10 @@ impl Editor<'_, '_> {
             parts.check_seed_room()?;
         }
         let mut reshape = Reshape::new(&parts.state, body);
-        let is_sole = cfg!(not(small_cpu)) && !parts.state.has_several_shapes(body);
+        let mut vicinity = Vicinity::EMPTY;
+        let is_compact = cfg!(not(target_os = "none"))
+            && planned == Planned::Here
+            && vicinity.fill(&parts.state, parts.search.part());
         for index in 0..parts.search.part().len() {
             let brick = parts.search.part()[index];
             let victims = cutter.victims(&parts.state, brick);
@@ -176,8 +180,8 @@ impl Editor<'_, '_> {
             parts.take(&mut reshape, brick, &victims, Some(Removal::Cut));
             let (search, number) = (&mut parts.search, reshape.id.number);
             match planned {
-                Planned::Here if is_sole => {
-                    search.touch_around_sole(&parts.state, (number, brick), coord, &victims)
+                Planned::Here if is_compact => {
+                    search.touch_within(&parts.state, &vicinity, coord, &victims)
                 }
                 Planned::Here => search.touch_around(&parts.state, (number, 0), coord, &victims),
                 _ => {}

@@ -264,12 +264,13 @@ impl Events<'_> {
     pub fn poll(&mut self) -> Option<Event> {
         while self.fill.len > 0 {
             let event = self.at(0).event();
-            self.first = if self.first + 1 == self.ring.len() {
+            self.fill.len -= 1;
+            // Starting over whenever it is empty keeps the ring in the CPU's cache.
+            self.first = if self.fill.len == 0 || self.first + 1 == self.ring.len() {
                 0
             } else {
                 self.first + 1
             };
-            self.fill.len -= 1;
             if event.is_some() {
                 return event;
             }

@@ -15,6 +15,7 @@ mod rewind;
 mod search;
 mod state;
 mod structure;
+mod vicinity;
 mod view;
 
 pub use editor::Editor;
@@ -33,6 +34,7 @@ pub(crate) use records::{
 pub(crate) use reshape::{Need, Reshape};
 pub(crate) use search::{Outcome, Walk};
 pub(crate) use state::State;
+pub(crate) use vicinity::Vicinity;
 
 use crate::command::Outbox;
 use crate::store::{Arena, Journal};

@@ -1,7 +1,7 @@
 //! Which voxels of a body hold together: walks from brick to brick, flooding each 64 voxels at a
 //! time. The scratch space has a place for every brick, so a walk never runs out.
 
-use super::State;
+use super::{State, Vicinity};
 use crate::store::{NO_SLOT, Slice, Slot, sort_by_key};
 use crate::voxel::PairMask;
 use crate::{BrickCoord, BrickMask, Face, Limits, VoxelBox};
@@ -191,27 +191,22 @@ impl Search<'_> {
         );
     }
 
-    /// The same for voxels just taken from `brick` of a body of one shape, which has at most one
-    /// brick in each place.
+    /// The same where `vicinity` holds all bricks that `voxels` can touch.
     #[inline(always)]
-    pub fn touch_around_sole(
+    pub fn touch_within(
         &mut self,
         state: &State<'_>,
-        (body, brick): (u32, Slot),
+        vicinity: &Vicinity,
         coord: BrickCoord,
         voxels: &BrickMask,
     ) {
-        if state.bricks[brick].body == body {
-            self.touch_solid(state, brick, &voxels.dilated());
-        }
+        self.touch_solid(state, vicinity.brick_at(state, coord), &voxels.dilated());
         each_place_around(
             coord,
             voxels,
             #[inline(always)]
             |next, face| {
-                if let Some(other) = state.bricks_at(body, next).next() {
-                    self.touch_solid(state, other, &voxels.spilled(face));
-                }
+                self.touch_solid(state, vicinity.brick_at(state, next), &voxels.spilled(face));
             },
         );
     }

@@ -76,7 +76,15 @@ impl Moments {
             mut by_zz,
             mut by_yz,
         ] = [0u64; 6];
-        for (z, layer) in (0u64..).zip(&voxels.0) {
+        let is_full = cfg!(not(small_cpu))
+            && voxels.0.iter().fold(u64::MAX, |all, layer| all & layer) == u64::MAX;
+        if is_full {
+            // Σ1, Σn and Σn² of 0 to 7 are 8, 28 and 140.
+            [plain, by_y, by_z, by_yy, by_zz, by_yz] =
+                [8 * 8, 28 * 8, 28 * 8, 140 * 8, 140 * 8, 28 * 28]
+                    .map(|weight| ROW_SUMS[255] * weight);
+        }
+        for (z, layer) in (0u64..).zip(if is_full { &[][..] } else { &voxels.0 }) {
             if *layer == 0 {
                 continue;
             }
