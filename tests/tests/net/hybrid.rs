@@ -367,6 +367,28 @@ fn twelve_players_follow_a_thousand_bodies_within_the_budget() {
     assert!(crowd.desyncs.is_empty());
 }
 
+#[test]
+fn a_slow_and_lossy_connection_is_never_taken_for_a_silent_one() {
+    let wires = &mut Wires::new(128);
+    let mut crowd = Crowd::new(1, wires, 30);
+    (crowd.config.send_rate, crowd.config.timeout) = (2400, Micros::from_millis(2000));
+    crowd.seat(&[BuiltIn, Glide]);
+    let host = crowd.peer(0).state_mut();
+    host.game_mut().kick_every = 30;
+    for n in 0..48 {
+        let def = BodyDef::new(BodyKind::Dynamic).at(Vec3::from_ints(100 * n, 0, 0));
+        host.world_mut()
+            .edit()
+            .spawn(&def, &Block::new([4; 3], MaterialId::new(0, 1)))
+            .unwrap();
+    }
+    crowd.simulator.network.faults.loss = Chance::percent(25);
+    for _ in 0..600 {
+        crowd.run(100);
+        assert_eq!(crowd.peer(1).status(), Status::Following);
+    }
+}
+
 /// Gives how many desyncs were planted.
 fn trial(seed: u64, wires: &mut Wires) -> u32 {
     let (mut crowd, mut dice) = (Crowd::new(seed, wires, 0), Random::new(seed));
@@ -410,6 +432,13 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
             _ => None,
         };
         wish.map(|wish| crowd.peer(node).act(&wish).ok());
+        // Were a corrupt peer to take over before it is mended, all the others would differ.
+        let are_mended = planted.keys().all(|&node| {
+            crowd
+                .simulator
+                .peer(Node(node))
+                .is_none_or(|room| room.stats().repairs > 0)
+        });
         match (dice.below(120), owner.filter(|_| step >= calm_until)) {
             (0..3, Some(owner)) if nodes < 7 => {
                 crowd
@@ -419,11 +448,12 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
             }
             (3..6, _) => crowd.simulator.network.faults = spoilt_network(&mut dice),
             (6, Some(owner))
-                if present
-                    .iter()
-                    .filter(|it| it.1 == Status::Following)
-                    .count()
-                    > 1 =>
+                if are_mended
+                    && present
+                        .iter()
+                        .filter(|it| it.1 == Status::Following)
+                        .count()
+                        > 1 =>
             {
                 match dice.below(2) {
                     0 => drop(crowd.simulator.remove(Node(owner))),
@@ -442,8 +472,6 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
                     .define_material(MaterialId::new(0, 250), &material)
                     .unwrap();
                 planted.insert(node, 1);
-                // Were it to take over before it is mended, all the others would differ.
-                calm_until = step + 200;
             }
             (8..20, _) => crowd
                 .peer(node)
@@ -459,6 +487,14 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
         .peers()
         .for_each(|(_, room)| room.input(0, &0).unwrap());
     crowd.run(8000);
+    // A handover waits longest for joiners that never got in.
+    if !crowd
+        .simulator
+        .peers()
+        .any(|(_, room)| room.status() == Status::Owning)
+    {
+        crowd.run(8000);
+    }
     let mut members: Vec<_> = crowd
         .simulator
         .peers()

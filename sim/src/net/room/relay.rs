@@ -103,7 +103,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
 
     pub(super) fn transmit_aside(&mut self, buffer: &mut [u8]) -> Option<(A, usize)> {
         let (hosted, now, rate) = (self.replica.hosted()?, self.now, self.config.send_rate);
-        let message = &mut [0; MAX_DATAGRAM][..buffer.len() - UNRELIABLE_OVERHEAD];
+        let (message, timeout) = (&mut [0; MAX_DATAGRAM], self.config.timeout);
         let upstream = self.upstream.iter_mut().filter(|it| it.is_ready());
         let upstream = upstream.map(|it| (it.address, None, &mut it.connection));
         let guests = self
@@ -122,9 +122,11 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         upstream
             .chain(guests)
             .find_map(|(address, viewer, connection)| {
+                let room = connection.longest_packet((rate, timeout)).min(buffer.len())
+                    - UNRELIABLE_OVERHEAD;
                 let len = connection
                     .has_spare(now, rate, ASIDE_SHARE)
-                    .then(|| hosted.write_aside(now, viewer, message));
+                    .then(|| hosted.write_aside(now, viewer, &mut message[..room]));
                 Some((
                     address,
                     connection.transmit_aside(&message[..len.filter(|&len| len > 0)?], buffer),

@@ -9,7 +9,7 @@ use rubblestep_hal::Micros;
 use serde::{Deserialize, Serialize};
 
 use super::key::TAG_BYTES;
-use super::{Allowance, Inflow, Key, MAX_DATAGRAM, Outflow, Sink, Source};
+use super::{Allowance, Inflow, Key, MAX_DATAGRAM, MIN_DATAGRAM, Outflow, Sink, Source};
 use crate::net::{Departure, PeerId, ring};
 
 /// The lane of the ordered stream, and of the sums of a walk on their way to the owner.
@@ -26,6 +26,7 @@ const FRAME_BYTES: usize = 16;
 /// under three ticks at 60 Hz, and one at 20.
 const REGULAR: Micros = Micros::from_millis(45);
 const PING: Micros = Micros::from_millis(250);
+const PACKETS_A_TIMEOUT: u64 = 24;
 
 /// Why an owner turns a peer away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -332,8 +333,9 @@ impl Connection {
         if !self.may_send(now, rate) || !self.is_due(now, timeout, sources) {
             return None;
         }
+        let most = self.longest_packet((rate, timeout)).min(buffer.len());
         let mut packet = Packet {
-            buffer,
+            buffer: &mut buffer[..most],
             len: HEAD_BYTES,
         };
         self.put_control(now, &mut packet);
@@ -383,9 +385,20 @@ impl Connection {
     }
 
     fn may_send(&mut self, now: Micros, rate: u32) -> bool {
+        self.allowance.refill(now, self.eased(rate))
+    }
+
+    /// What is left of the budget of `rate` after backing off.
+    fn eased(&self, rate: u32) -> u32 {
         let rate = Allowance::within(rate, MAX_DATAGRAM);
-        self.allowance
-            .refill(now, (rate / 16 * (16 - self.backoff)).max(rate.min(2000)))
+        (rate / 16 * (16 - self.backoff)).max(rate.min(2000))
+    }
+
+    /// At a low rate, full packets would be so far apart that losing a few would look like silence.
+    pub fn longest_packet(&self, (rate, timeout): (u32, Micros)) -> usize {
+        let bytes =
+            u64::from(self.eased(rate)) * timeout.0 / (PACKETS_A_TIMEOUT * Micros::SECOND.0);
+        bytes.clamp(MIN_DATAGRAM as u64, MAX_DATAGRAM as u64) as usize
     }
 
     /// Halves the rate after heavy loss, down to an eighth, and otherwise wins some back.
@@ -424,7 +437,9 @@ impl Connection {
         let waiting = owed > 0
             || self.is_signalling()
             || lanes.any(|(outflow, source)| !outflow.is_idle(source));
-        urgent || (waiting && quiet >= REGULAR) || quiet >= PING.min(Micros(timeout.0 / 24))
+        urgent
+            || (waiting && quiet >= REGULAR)
+            || quiet >= PING.min(Micros(timeout.0 / PACKETS_A_TIMEOUT))
     }
 
     fn put_control(&mut self, now: Micros, packet: &mut Packet<'_>) {
