@@ -27,6 +27,13 @@ pub fn prepare(
     for target in targets.iter_mut().chain([&mut host]) {
         if target.folder == cache.shells() {
             target.folder.clone_from(&folder);
+            let module = target
+                .program
+                .as_mut()
+                .filter(|it| it.extension().is_some_and(|it| it == "wasm"));
+            if let Some(module) = module {
+                module.set_file_name(format!("{}.wasm", shells::MODULE));
+            }
         }
     }
     run_on_host(&host, cache, work)

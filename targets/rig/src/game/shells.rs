@@ -11,6 +11,10 @@ use crate::cache::Cache;
 
 const MEMBERS: [&str; 6] = ["bare", "boards", "gba", "linux", "scenes", "wasm"];
 
+/// Cargo puts no hash in a module's name, so with the shells' own name the copy would overwrite
+/// theirs, and cargo would not notice.
+pub const MODULE: &str = "rubblestep_game_wasm";
+
 /// The compiler quotes this line if the game lacks `RIG`.
 const SCENES: &str = "#![no_std]
 //! Written by the rig.
@@ -23,13 +27,17 @@ pub const SCENES: &[rubblestep_conformance::Scene] =
 pub fn copy_for(game: &Package, cache: &Cache) -> Result<PathBuf> {
     let (from, to) = (cache.shells(), cache.folder.join("game"));
     for name in MEMBERS.iter().chain(&[".cargo", "Cargo.lock"]) {
-        if *name != "scenes" {
-            copy(&from.join(name), &to.join(name))?;
+        match *name {
+            "scenes" => {}
+            "wasm" => copy(&from.join("wasm/src"), &to.join("wasm/src"))
+                .and_then(|()| copy(&from.join("wasm/run.mjs"), &to.join("wasm/run.mjs")))?,
+            _ => copy(&from.join(name), &to.join(name))?,
         }
     }
     let manifests = [
         ("Cargo.toml", workspace(game, cache)?),
         ("scenes/Cargo.toml", scenes(game, &from)?),
+        ("wasm/Cargo.toml", wasm(&from)?),
     ];
     for (name, manifest) in manifests {
         update(&to.join(name), manifest.to_string().as_bytes())?;
@@ -74,6 +82,15 @@ fn scenes(game: &Package, shells: &Path) -> Result<Table> {
         .as_table_mut()
         .context("the shells' scenes have no dependencies")?
         .insert("game".into(), dependency.into());
+    Ok(manifest)
+}
+
+fn wasm(shells: &Path) -> Result<Table> {
+    let mut manifest = manifest_in(&shells.join("wasm"))?;
+    manifest["lib"]
+        .as_table_mut()
+        .context("the shells' module has no [lib]")?
+        .insert("name".into(), MODULE.into());
     Ok(manifest)
 }
 
