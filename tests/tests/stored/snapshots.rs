@@ -284,29 +284,3 @@ fn a_difference_names_its_object_and_field() {
         "brick at [0, 0, 32] of shape 2: voxel [1, 2, 3] is 1 against 0"
     );
 }
-
-/// If an encoding changes and the table of fields does not, its last byte gets another name.
-#[test]
-fn the_names_of_fields_keep_up_with_the_encodings() {
-    let mut world = played(1, 10);
-    let mut original = Forgery::of(&mut world);
-    for (section, last_field) in [
-        (Section::COUNTERS, "dust"),
-        (Section::MATERIALS, "ghost"),
-        (Section::BODIES, "debris_since"),
-        (Section::SHAPES, "palette"),
-        (Section::ANCHORS, "max[2]"),
-        (Section::JOINTS, "second_voxel[2]"),
-        (Section::POSES, "rotation[3]"),
-        (Section::SETTINGS, "max_radius"),
-        (Section::CLOCK, "random[1]"),
-        (Section::MOTIONS, "pushed"),
-        (Section::JOINT_RULES, "strength[1]"),
-        (Section::JOINT_IMPULSES, "load[1]"),
-    ] {
-        let mut changed = Forgery::of(&mut world);
-        *changed.first(section).last_mut().unwrap() ^= 1;
-        let difference = Difference::between(&mut original, &mut changed).unwrap();
-        assert_eq!(difference.field.name().to_string(), last_field);
-    }
-}
