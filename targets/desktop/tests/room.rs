@@ -178,6 +178,31 @@ fn a_lost_voxel_is_mended_and_named_in_both_modes() {
 }
 
 #[test]
+fn verifying_says_how_much_it_checked() {
+    let folder = folder();
+    for (mode, words) in [
+        ("rollback", "note: simulated again"),
+        ("hybrid", "only its structure"),
+    ] {
+        start(
+            folder.path(),
+            &format!("netsim wall.toml --mode {mode} --ticks 20 --record r"),
+        )
+        .report();
+        let mut replay = Command::new(env!("CARGO_BIN_EXE_rubblestep"));
+        let output = replay
+            .current_dir(&folder)
+            .args(["replay", "r", "--verify"])
+            .output()
+            .unwrap();
+        assert!(
+            String::from_utf8_lossy(&output.stderr).contains(words),
+            "{output:?}"
+        );
+    }
+}
+
+#[test]
 fn upsets_at_the_very_start_and_end_are_survived() {
     let folder = folder();
     for mode in ["rollback", "hybrid"] {

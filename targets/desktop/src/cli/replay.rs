@@ -41,10 +41,11 @@ pub fn main(options: &Options) -> Result<ExitCode> {
     (report.tick, report.differs_at) = (replay.position(), differing);
     let status = conclude(&report, options.json)?;
     if options.verify && differing.is_none() && !options.json {
-        terminal::tell(
-            "note",
-            "simulated again, and every tick has its recorded hash",
-        );
+        let checked = match replay.is_simulating() {
+            true => "simulated again, and every tick has its recorded hash",
+            false => "a hybrid room cannot be simulated again: only its structure was checked",
+        };
+        terminal::tell("note", checked);
     }
     Ok(differing.map_or(status, |_| FOUND_A_DIFFERENCE.into()))
 }

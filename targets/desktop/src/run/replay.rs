@@ -45,6 +45,11 @@ impl<'s> Replay<'s> {
         self.playback.position()
     }
 
+    /// Whether each tick is simulated again, and not only played from its effects.
+    pub fn is_simulating(&self) -> bool {
+        self.simulating
+    }
+
     /// What there is to draw.
     pub fn shown(&self) -> &Kernel<'static> {
         if self.simulating {

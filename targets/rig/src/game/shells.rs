@@ -27,11 +27,8 @@ pub const SCENES: &[rubblestep_conformance::Scene] =
 pub fn copy_for(game: &Package, cache: &Cache) -> Result<PathBuf> {
     let (from, to) = (cache.shells(), cache.folder.join("game"));
     for name in MEMBERS.iter().chain(&[".cargo", "Cargo.lock"]) {
-        match *name {
-            "scenes" => {}
-            "wasm" => copy(&from.join("wasm/src"), &to.join("wasm/src"))
-                .and_then(|()| copy(&from.join("wasm/run.mjs"), &to.join("wasm/run.mjs")))?,
-            _ => copy(&from.join(name), &to.join(name))?,
+        if *name != "scenes" {
+            copy(&from.join(name), &to.join(name))?;
         }
     }
     let manifests = [
