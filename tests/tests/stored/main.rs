@@ -6,5 +6,6 @@ mod patches;
 mod recordings;
 mod released;
 mod rubble;
+mod rules1;
 mod self_check;
 mod snapshots;

@@ -20,7 +20,7 @@ macro_rules! format_1 {
 }
 
 /// The file as it is, and under rules 0, which were never any build's.
-fn under_any_rules(file: &[u8]) -> [Vec<u8>; 2] {
+pub fn under_any_rules(file: &[u8]) -> [Vec<u8>; 2] {
     [file.to_vec(), with_versions(file, 1, 0)]
 }
 
@@ -177,12 +177,12 @@ fn a_command_stream_builds_the_same_structure() {
 }
 
 /// Plays every tick from its effects, and gives the world and the count of voxels that are left.
-fn watch(recording: &Recording<'_>) -> (World<'static>, u64) {
+pub fn watch(recording: &Recording<'_>) -> (World<'static>, u64) {
     let (first, mut world) = (recording.keyframe(0).unwrap(), empty());
     first.snapshot.load(&mut world).unwrap();
     let mut playback = recording.playback(&first);
     while let Some(tick) = playback
-        .apply_next(&mut world.edit(), &mut [0; 1024])
+        .apply_next(&mut world.edit(), &mut [0; 4096])
         .unwrap()
     {
         assert_eq!(world.hash(), tick.hash);
@@ -207,7 +207,7 @@ fn watch(recording: &Recording<'_>) -> (World<'static>, u64) {
 }
 
 /// Under its own rules it must come out the same: if it does not, raise `RULES_VERSION`.
-fn expect_of_simulating(recording: &Recording<'_>, outcome: Result<(), ReplayError>) {
+pub fn expect_of_simulating(recording: &Recording<'_>, outcome: Result<(), ReplayError>) {
     match recording.header().rules {
         RULES_VERSION => assert_eq!(outcome, Ok(())),
         other => assert_eq!(outcome, Err(FileError::Rules(other).into())),
