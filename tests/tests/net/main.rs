@@ -8,6 +8,7 @@ mod mistakes;
 mod party;
 mod repair;
 mod rooms;
+mod rules1;
 mod screens;
 mod stored;
 mod witnesses;
