@@ -4,8 +4,8 @@ use crate::Error;
 use crate::kernel::Parts;
 use crate::store::Arena;
 
-/// The capacity of each pool. Peers need the same limits to get the same results, but for
-/// `events`, `contact_events`, `stream_bytes` and `journal_bytes`.
+/// The capacity of each pool. Peers need the same limits to get the same results, since running
+/// full is a result too. Only `events` never changes one.
 ///
 /// ```
 /// use rubblestep_core::{Kernel, Limits};

@@ -124,6 +124,7 @@ pub fn drop_pile(world: &mut World<'_>, random: &mut Random, [across, layers]: [
 pub fn run(world: &mut World<'_>, seconds: f64) {
     for _ in 0..(seconds * f64::from(world.settings().tick_rate)).round() as u32 {
         let report = world.step();
+        world.check_invariants();
         assert!(
             !report.contacts_full && report.refused.is_none(),
             "{report:?}"

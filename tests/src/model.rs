@@ -130,6 +130,7 @@ pub fn shuffled_copy(
 
 /// Checks all that the kernel derives from a body's voxels against sums made here.
 pub fn check_derived(kernel: &Kernel<'_>) {
+    kernel.check_invariants();
     let (mut bricks, mut mixed, mut debris) = (0, 0, (0, 0));
     for body in kernel.bodies() {
         let (mut grams, mut first, mut second) = (0, [0; 3], [0; 6]);

@@ -5,10 +5,10 @@ use super::Command;
 use super::cut::Cutter;
 use super::region::Region;
 use crate::kernel::{
-    AnchorRecord, BodyRecord, JointRecord, MaterialRecord, Need, Reshape, birth_of,
+    AnchorRecord, Apply, BodyRecord, JointRecord, MaterialRecord, Need, Reshape, birth_of,
 };
 use crate::store::{LeafReader, Slot};
-use crate::{AnchorId, BodyKind, BrickCoord, Editor, Error, JointId, Removal, Voxel};
+use crate::{AnchorId, BodyKind, BrickCoord, Error, JointId, Removal, Voxel};
 
 /// Whether the command was planned here, or came from a stream.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,41 +18,7 @@ pub(crate) enum Planned {
     Elsewhere,
 }
 
-impl Editor<'_, '_> {
-    /// Carries out whole transactions from another world's [`commands`](crate::Kernel::commands).
-    /// Any bytes are safe: if one command is refused, none of them has happened.
-    pub fn apply(&mut self, stream: &[u8]) -> Result<(), Error> {
-        let (mut rest, mut closed) = (stream, true);
-        while !rest.is_empty() {
-            closed = matches!(Command::decode(&mut rest)?, Command::End);
-        }
-        if !closed {
-            return Err(Error::Malformed);
-        }
-        self.transact(|editor| {
-            let mut rest = stream;
-            while !rest.is_empty() {
-                editor.execute(&Command::decode(&mut rest)?, Planned::Elsewhere)?;
-            }
-            Ok(())
-        })
-    }
-
-    /// The same, and keeps them among this world's own commands, to be recorded or passed on.
-    #[doc(hidden)]
-    pub fn relay(&mut self, stream: &[u8]) -> Result<(), Error> {
-        let room = self.kernel.parts.outbox.room();
-        if room.is_some_and(|room| room < stream.len()) {
-            return Err(Error::Full(crate::Resource::StreamBytes));
-        }
-        self.apply(stream)?;
-        let mut rest = stream;
-        while !rest.is_empty() {
-            self.kernel.parts.outbox.push(&Command::decode(&mut rest)?);
-        }
-        Ok(())
-    }
-
+impl Apply<'_, '_> {
     /// Carries out a command that was planned here, and keeps it for replicas if it did anything.
     ///
     /// In firmware this is inlined into each caller, down to `execute`, so that only the commands
@@ -68,7 +34,7 @@ impl Editor<'_, '_> {
     }
 
     #[cfg_attr(target_os = "none", inline(always))]
-    fn execute(&mut self, command: &Command<'_>, planned: Planned) -> Result<(), Error> {
+    pub(crate) fn execute(&mut self, command: &Command<'_>, planned: Planned) -> Result<(), Error> {
         match *command {
             Command::End => Ok(()),
             Command::CutSphere {
@@ -230,7 +196,10 @@ impl Editor<'_, '_> {
 
     /// The whole id of the body with `number`, as something to digest.
     pub(super) fn birth_fact(&self, number: u32) -> u64 {
-        let birth = self.body_numbered(number).map_or(0, |body| body.id().birth);
+        let birth = self
+            .kernel
+            .body_numbered(number)
+            .map_or(0, |body| body.id().birth);
         u64::from(birth) << 32 | u64::from(number)
     }
 

@@ -2,15 +2,16 @@
 
 use core::array::from_fn;
 
+use super::Command;
 use super::region::Region;
 use crate::kernel::{
-    AnchorRecord, BodyRecord, Need, Parts, Reshape, ShapeRecord, State, birth_of, check_pose,
+    AnchorRecord, Apply, BodyRecord, Need, Parts, Reshape, ShapeRecord, State, birth_of, check_pose,
 };
-use crate::store::Slot;
+use crate::store::{LeafWriter, Slot};
 use crate::voxel::Indices;
 use crate::{
-    AnchorId, BodyId, BodyKind, Brick, BrickCoord, BrickMask, BrickRef, Editor, Error, MaterialId,
-    Pose, Resource, VoxelBox,
+    AnchorId, BodyId, BodyKind, Brick, BrickCoord, BrickMask, BrickRef, Error, MaterialId, Pose,
+    Resource, VoxelBox,
 };
 
 /// Fills pass over empty space in cubes of this side, so a long thin one costs what it fills.
@@ -57,7 +58,7 @@ pub(crate) fn pose_facts(pose: &Pose) -> [u64; 7] {
     from_fn(|n| if n < 3 { position[n] } else { rotation[n - 3] }.to_bits() as u64)
 }
 
-impl Editor<'_, '_> {
+impl Apply<'_, '_> {
     fn issue_body(&mut self, birth: u32, kind: BodyKind, tag: u64, pose: &Pose) -> Slot {
         let parts = &mut self.kernel.parts;
         let id = BodyId {
@@ -194,6 +195,18 @@ impl Editor<'_, '_> {
         parts.put(&mut target, shape, &added);
         self.finish_adding(&target);
         Ok(())
+    }
+
+    /// Keeps the command for a brick that [`lay_brick`](Self::lay_brick) has laid.
+    #[cfg_attr(small_cpu, inline(never))]
+    pub(crate) fn keep_write(&mut self, shape: Slot, brick: &BrickRef<'_>) {
+        let mut encoded = LeafWriter::default();
+        brick.indices.encode(brick.solid, &mut encoded);
+        self.kernel.parts.outbox.push(&Command::Write {
+            shape: self.state().shapes[shape].id.number,
+            brick: brick.coord.to_array(),
+            voxels: encoded.bytes(),
+        });
     }
 
     pub(super) fn fill_region(

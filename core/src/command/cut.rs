@@ -1,13 +1,11 @@
 //! Cutting a zone out of a body.
 
 use super::region::Region;
-use super::{Planned, Point, Ragged, Zone};
-use crate::kernel::{Parts, Reshape, State, Vicinity};
+use super::{GridPoint, Planned, Ragged, Zone};
+use crate::kernel::{Apply, Parts, Reshape, State, Vicinity};
 use crate::store::Slot;
 use crate::voxel::Indices;
-use crate::{
-    BrickCoord, BrickMask, Editor, Error, Hardness, MaterialId, Removal, Resource, VoxelBox,
-};
+use crate::{BrickCoord, BrickMask, Error, Hardness, MaterialId, Removal};
 
 pub(super) struct Cutter {
     region: Region,
@@ -29,7 +27,7 @@ impl Cutter {
     }
 
     #[cfg_attr(small_cpu, inline(never))]
-    pub fn spheres(centre: Point, radii: [u32; 3], ragged: Ragged) -> Result<Self, Error> {
+    pub fn spheres(centre: GridPoint, radii: [u32; 3], ragged: Ragged) -> Result<Self, Error> {
         let [soft, medium, hard] = radii;
         let radius = soft.max(medium).max(hard);
         let region = Region::new(&Zone::Sphere { centre, radius })?;
@@ -97,62 +95,16 @@ impl Cutter {
 }
 
 impl Parts<'_> {
-    /// Makes the search's part the bricks of `body` in `area` that `near` accepts, in the order of
-    /// their places. It looks at the area or at the body, whichever is smaller.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub(crate) fn gather(
-        &mut self,
-        body: Slot,
-        area: &VoxelBox,
-        near: &dyn Fn(BrickCoord) -> bool,
-    ) {
-        let Self { state, search, .. } = self;
-        let bulk = &state.bulks[body];
-        let area = area.intersection(&bulk.extent.bounds);
-        search.start_part();
-        if area.bricks().len() as u64 <= 4 * u64::from(bulk.bricks) {
-            let number = state.bodies[body].id.number;
-            let is_sole = cfg!(not(small_cpu)) && !state.has_several_shapes(body);
-            for coord in area.bricks().filter(|&coord| near(coord)) {
-                if is_sole {
-                    state
-                        .bricks_at(number, coord)
-                        .take(1)
-                        .for_each(|brick| _ = search.touch(brick));
-                } else {
-                    for brick in state.ordered_bricks_at(number, coord) {
-                        search.touch(brick);
-                    }
-                }
-            }
-            return;
-        }
-        for brick in state.bricks_of_body(body) {
-            let coord = state.bricks[brick].coord;
-            if !area.intersection(&VoxelBox::of_brick(coord)).is_empty() && near(coord) {
-                search.touch(brick);
-            }
-        }
-        search.sort_part(&|brick| state.place_order(brick));
-    }
-
     #[cfg_attr(small_cpu, inline(never))]
     pub(super) fn gather_near(&mut self, body: Slot, region: &Region) {
-        self.gather(body, &region.surroundings(), &|coord| {
-            region.is_near(coord.origin(), 8)
-        });
-    }
-
-    pub(crate) fn check_seed_room(&self) -> Result<(), Error> {
-        if self.search.has_room_for_seeds() {
-            Ok(())
-        } else {
-            Err(Error::Full(Resource::HitBricks))
-        }
+        self.search
+            .gather(&self.state, body, &region.surroundings(), &|coord| {
+                region.is_near(coord.origin(), 8)
+            });
     }
 }
 
-impl Editor<'_, '_> {
+impl Apply<'_, '_> {
     /// A cut planned here leaves the voxels that lost a neighbour as the search's part.
     pub(super) fn cut(
         &mut self,
@@ -163,7 +115,7 @@ impl Editor<'_, '_> {
         let parts = &mut self.kernel.parts;
         parts.gather_near(body, &cutter.region);
         if planned == Planned::Here {
-            parts.check_seed_room()?;
+            parts.search.check_seed_room()?;
         }
         let mut reshape = Reshape::new(&parts.state, body);
         let mut vicinity = Vicinity::EMPTY;

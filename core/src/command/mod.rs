@@ -14,7 +14,7 @@ mod split;
 
 use serde::{Deserialize, Serialize};
 
-use apply::Planned;
+pub(crate) use apply::Planned;
 pub(crate) use build::pose_facts;
 pub(crate) use outbox::{Outbox, OutboxPosition};
 pub(crate) use ragged::Ragged;
@@ -24,7 +24,7 @@ use crate::kernel::EndRecord;
 use crate::{BodyKind, Error, Hardness, MaterialId, Pose, Voxel, VoxelBox};
 
 /// A point in a body's grid, in 1/256 voxel.
-pub(crate) type Point = [i32; 3];
+pub(crate) type GridPoint = [i32; 3];
 
 /// Bodies, shapes, joints and anchors are named by number. A command that makes one states the
 /// number that it will get, so a replica that has missed a command notices.
@@ -35,7 +35,7 @@ pub(crate) enum Command<'a> {
     /// A radius for soft, medium and hard.
     CutSphere {
         body: u32,
-        centre: Point,
+        centre: GridPoint,
         radii: [u32; 3],
         ragged: Ragged,
     },
@@ -137,7 +137,7 @@ pub(crate) enum Command<'a> {
 
 impl<'a> Command<'a> {
     /// Takes the next command off `stream`.
-    fn decode(stream: &mut &'a [u8]) -> Result<Self, Error> {
+    pub fn decode(stream: &mut &'a [u8]) -> Result<Self, Error> {
         let (command, rest) = postcard::take_from_bytes(stream).map_err(|_| Error::Malformed)?;
         *stream = rest;
         Ok(command)

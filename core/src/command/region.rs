@@ -4,7 +4,7 @@ use core::array::from_fn;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Point, sphere};
+use super::{GridPoint, sphere};
 use crate::{BodyRef, BrickCoord, BrickMask, Error, MAX_SIDE, Voxel, VoxelBox};
 
 /// Binary places of lengths in commands.
@@ -22,18 +22,18 @@ pub(super) const VOXEL: i32 = 1 << PLACES;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Zone {
     Sphere {
-        centre: Point,
+        centre: GridPoint,
         radius: u32,
     },
     /// `rotation` is a quaternion (x, y, z, w). It need only be near unit length.
     Box {
-        centre: Point,
+        centre: GridPoint,
         half: [u32; 3],
         rotation: [i32; 4],
     },
     Capsule {
-        from: Point,
-        to: Point,
+        from: GridPoint,
+        to: GridPoint,
         radius: u32,
     },
 }
@@ -62,7 +62,7 @@ enum Form {
 
 /// A checked [`Zone`], ready for testing.
 pub(super) struct Region {
-    origin: Point,
+    origin: GridPoint,
     /// Half sides, or the radius three times.
     reach: [i32; 3],
     form: Form,
@@ -76,14 +76,14 @@ pub(super) fn dot(a: &[i64; 3], b: &[i64; 3]) -> i64 {
 /// The middle of a cube of voxels, and the way to its farthest voxel's centre: √3 / 2 is a little
 /// under 222 / 256.
 #[inline]
-fn middle_and_slack(corner: Voxel, side: u16) -> (Point, i32) {
+fn middle_and_slack(corner: Voxel, side: u16) -> (GridPoint, i32) {
     let middle = corner.map(|low| i32::from(low) * VOXEL + i32::from(side) * (VOXEL / 2));
     (middle, i32::from(side - 1) * 222)
 }
 
 impl Region {
     pub fn new(zone: &Zone) -> Result<Self, Error> {
-        let near = |point: &Point| {
+        let near = |point: &GridPoint| {
             point
                 .iter()
                 .all(|along| (-MAX_OFFSET..=MAX_OFFSET).contains(along))
@@ -134,7 +134,7 @@ impl Region {
     }
 
     /// Whether `point` lies in it once it is made wider by `growth` on every side.
-    fn contains(&self, point: Point, growth: i32) -> bool {
+    fn contains(&self, point: GridPoint, growth: i32) -> bool {
         let offset: [i64; 3] = from_fn(|axis| i64::from(point[axis] - self.origin[axis]));
         let reach = self.reach.map(|length| i64::from(length + growth));
         let within =

@@ -5,7 +5,7 @@
 
 use core::array::from_fn;
 
-use super::Point;
+use super::GridPoint;
 use super::region::{PLACES, VOXEL, dot};
 use crate::{BrickCoord, BrickMask};
 
@@ -24,7 +24,7 @@ fn each_added(first: i32) -> [i32; 8] {
 /// Those of `among` in `brick` that lie within `radius` of `centre`.
 #[inline]
 pub(super) fn select(
-    centre: &Point,
+    centre: &GridPoint,
     radius: i32,
     brick: BrickCoord,
     among: &BrickMask,

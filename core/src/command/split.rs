@@ -5,31 +5,15 @@ use core::array::from_fn;
 use super::Planned;
 use super::apply::voxel_fact;
 use crate::kernel::layer::Change;
-use crate::kernel::{BodyRecord, EndRecord, Need, Parts, Reshape, Walk, birth_of};
+use crate::kernel::{Apply, BodyRecord, EndRecord, Need, Parts, Reshape, birth_of};
 use crate::store::Slot;
 use crate::voxel::{Indices, Planes};
 use crate::{
-    BodyId, BodyKind, BrickCoord, BrickMask, BrickRef, Editor, Error, Event, Fx, MAX_COORDINATE,
-    Pose, Removal, Vec3, Voxel, VoxelBox,
+    BodyId, BodyKind, BrickCoord, BrickMask, BrickRef, Error, Event, Fx, MAX_COORDINATE, Pose,
+    Removal, Vec3, Voxel, VoxelBox,
 };
 
 impl Parts<'_> {
-    /// Makes the search's part that of the body with `number` which holds `voxel`.
-    pub(crate) fn walk_whole(&mut self, number: u32, voxel: Voxel) -> Result<(), Error> {
-        let body = self.state.body_slot(number)?;
-        let brick = self
-            .state
-            .brick_holding(number, voxel)
-            .ok_or(Error::Invalid("voxel"))?;
-        self.search.walk(
-            &self.state,
-            body,
-            (brick, &BrickMask::of_voxel(voxel)),
-            Walk::Whole,
-        );
-        Ok(())
-    }
-
     /// How many bricks of the part, from `start` on, are of one shape, and whether that is all of it.
     fn shape_run(&self, start: usize) -> (usize, bool) {
         let Self { state, search, .. } = self;
@@ -124,7 +108,7 @@ fn shifted(voxel: Voxel, bricks: [i16; 3]) -> Voxel {
     from_fn(|axis| voxel[axis].wrapping_add_signed(bricks[axis] * 8))
 }
 
-impl Editor<'_, '_> {
+impl Apply<'_, '_> {
     /// Makes sure that the search holds the part with `voxel`, and gives the body's slot.
     pub(super) fn find_part(
         &mut self,
@@ -136,7 +120,7 @@ impl Editor<'_, '_> {
         let slot = parts.state.body_slot(body)?;
         Error::unless(parts.state.bodies[slot].kind() != BodyKind::Prefab, "kind")?;
         if planned == Planned::Elsewhere {
-            parts.walk_whole(body, voxel)?;
+            parts.search.walk_whole(&parts.state, body, voxel)?;
         }
         Ok(slot)
     }
@@ -199,7 +183,7 @@ impl Editor<'_, '_> {
         self.kernel.parts.store_bulk(&target);
         self.notify(Change::BodyMade {
             body: piece,
-            parent: Some(body),
+            parent: Some((body, offset)),
         });
         self.announce_joints(piece);
         self.finish_taking(&source);

@@ -85,7 +85,7 @@ pub enum Removal {
 /// An [`Event`] as plain data, so that it can lie in a lent buffer.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-struct Stored {
+struct EventRecord {
     voxels: BrickMask,
     id: BodyId,
     parent: BodyId,
@@ -94,7 +94,7 @@ struct Stored {
     kind: u16,
 }
 
-impl Stored {
+impl EventRecord {
     const MADE: u16 = 1;
     const CHANGED: u16 = 2;
     const GONE: u16 = 3;
@@ -202,17 +202,17 @@ impl Stored {
 
 /// How far the queue had been filled.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Fill {
+pub(crate) struct QueuePosition {
     len: usize,
     overflowed: bool,
 }
 
 crate::carved! {
     pub(crate) struct Events<'a>(capacity: u32) {
-        ring: Slice<'a, Stored> = (capacity),
+        ring: Slice<'a, EventRecord> = (capacity),
         ..
         first: usize,
-        pub fill: Fill,
+        pub fill: QueuePosition,
         /// The body that this transaction made last, whose changes need no telling.
         pub newborn: u32,
     }
@@ -224,7 +224,7 @@ impl Events<'_> {
         !self.ring.is_empty()
     }
 
-    fn at(&mut self, offset: usize) -> &mut Stored {
+    fn at(&mut self, offset: usize) -> &mut EventRecord {
         let index = self.first + offset;
         let index = index.checked_sub(self.ring.len()).unwrap_or(index);
         &mut self.ring[index]
@@ -246,7 +246,7 @@ impl Events<'_> {
                 self.fill.overflowed = true;
             }
             _ => {
-                *self.at(self.fill.len) = Stored::new(event);
+                *self.at(self.fill.len) = EventRecord::new(event);
                 self.fill.len += 1;
             }
         }
@@ -254,7 +254,7 @@ impl Events<'_> {
 
     /// Drops what waits, and all that comes until the overflow has been polled.
     pub fn replace_with_overflow(&mut self) {
-        self.fill = Fill {
+        self.fill = QueuePosition {
             len: 0,
             overflowed: self.wanted(),
         };
@@ -280,10 +280,10 @@ impl Events<'_> {
 
     /// Half-way through a rewind nothing can be looked up, so changes were noted by number alone.
     /// This gives those since `start` their birth tags, and strikes out those of vanished bodies.
-    pub fn resolve_numbers(&mut self, start: Fill, state: &State<'_>) {
+    pub fn resolve_numbers(&mut self, start: QueuePosition, state: &State<'_>) {
         for offset in start.len..self.fill.len {
             let stored = self.at(offset);
-            if matches!(stored.kind, Stored::CHANGED | Stored::BRICK) {
+            if matches!(stored.kind, EventRecord::CHANGED | EventRecord::BRICK) {
                 match state.body_slot(stored.id.number) {
                     Ok(slot) => stored.id = state.bodies[slot].id,
                     Err(_) => stored.kind = 0,

@@ -3,9 +3,9 @@
 
 pub use super::grid::WorldBox;
 pub use super::records::check_pose;
-use super::{BodyRef, Editor, JointId, JointInfo, Kernel, Parts, State};
+use super::{Apply, BodyRef, Editor, JointId, JointInfo, Kernel, Parts, State};
 use crate::store::{Arena, Entry, Journal, Slot};
-use crate::{BrickCoord, BrickMask, Limits, Pose, VoxelBox};
+use crate::{BrickCoord, BrickMask, Limits, Pose, Voxel, VoxelBox};
 
 /// A change of structure, told as it happens. Unlike events, these are never lost.
 #[derive(Clone, Copy, Debug)]
@@ -14,8 +14,9 @@ pub enum Change {
     BodyMade {
         /// The new body.
         body: Slot,
-        /// What it broke off from.
-        parent: Option<Slot>,
+        /// What it broke off from, and where its grid starts in that body's. Each of its bricks
+        /// came from the parent's brick at the same place plus that offset.
+        parent: Option<(Slot, Voxel)>,
     },
     /// A body's kind, or its voxels in `area`, changed.
     BodyChanged {
@@ -41,6 +42,28 @@ pub trait Layer {
 
     /// Puts back an old value of the pool at that position among its own.
     fn undo(&mut self, pool: u8, entry: &Entry<'_>);
+
+    /// How many journalled pools it has.
+    fn pools(&self) -> u8;
+}
+
+/// Two layers, the second optional, in the order of their carving. Pairs nest, for any number.
+impl<A: Layer, B: Layer> Layer for (A, Option<B>) {
+    fn notice(&mut self, kernel: &mut Kernel<'_>, change: Change) {
+        self.0.notice(kernel, change);
+        self.1.iter_mut().for_each(|it| it.notice(kernel, change));
+    }
+
+    fn undo(&mut self, pool: u8, entry: &Entry<'_>) {
+        match (pool.checked_sub(self.0.pools()), &mut self.1) {
+            (Some(pool), Some(second)) => second.undo(pool, entry),
+            _ => self.0.undo(pool, entry),
+        }
+    }
+
+    fn pools(&self) -> u8 {
+        self.0.pools() + self.1.as_ref().map_or(0, B::pools)
+    }
 }
 
 #[doc(hidden)]
@@ -58,10 +81,11 @@ impl<'a> Kernel<'a> {
     }
 
     pub fn edit_with<'k>(&'k mut self, layer: &'k mut dyn Layer) -> Editor<'k, 'a> {
-        Editor {
+        let layer = Some(layer);
+        Editor(Apply {
             kernel: self,
-            layer: Some(layer),
-        }
+            layer,
+        })
     }
 
     #[inline]

@@ -1,9 +1,8 @@
 //! The state as leaves: what hashes, snapshots and comparisons all read.
 
-use super::records::Counters;
-use super::state::EVERY;
 use super::{Kernel, Parts, State};
-use crate::store::{self, Keyed, LeafWriter, SectionHash, Slot};
+use crate::Error;
+use crate::store::{self, LeafReader, LeafWriter, SectionHash};
 
 /// A kind of leaf. Tags from 32 up belong to physics, from 64 up to rooms, and from 128 up to
 /// [`Leaves`](crate::Leaves) of your own.
@@ -55,17 +54,7 @@ impl Section {
 
     /// The kernel's sections. A leaf refers only to leaves of sections before its own.
     #[doc(hidden)]
-    pub const KERNEL: [Self; 9] = [
-        Self::COUNTERS,
-        Self::MATERIALS,
-        Self::BODIES,
-        Self::SHAPES,
-        Self::BRICKS,
-        Self::ANCHORS,
-        Self::JOINTS,
-        Self::POSES,
-        Self::BREAK_RULES,
-    ];
+    pub const KERNEL: [Self; 9] = State::SECTIONS;
 
     /// Whether it only holds what the solver keeps from tick to tick. Its encoding belongs to the
     /// rules, and a world under other rules does without it.
@@ -82,6 +71,7 @@ impl Section {
 /// The smallest piece of state that is hashed, stored or compared by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[doc(alias = "Merkle")]
 pub struct Leaf<'a> {
     /// Its kind.
     pub section: Section,
@@ -91,82 +81,21 @@ pub struct Leaf<'a> {
     pub bytes: &'a [u8],
 }
 
-impl Leaf<'_> {
+impl<'a> Leaf<'a> {
+    /// Decodes a leaf whose key is a number, which is 0 if and only if its section has one leaf.
+    #[doc(hidden)]
+    pub fn decode<T>(
+        &self,
+        is_single: bool,
+        decode: impl FnOnce(u32, &mut LeafReader<'a>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        Error::unless(self.key >> 32 == 0 && (self.key == 0) == is_single, "key")?;
+        LeafReader::whole(self.bytes, |reader| decode(self.key as u32, reader))
+    }
+
     /// Its hash. A section's hash is the wrapping sum of these.
     pub fn hash(&self) -> u64 {
         store::leaf_hash(self.section.0, self.key, self.bytes)
-    }
-}
-
-impl<'a> State<'a> {
-    /// The leaf in `slot` of a kernel's section, if there is one.
-    fn leaf<'w>(&self, section: Section, slot: Slot, out: &'w mut LeafWriter) -> Option<Leaf<'w>> {
-        fn live(key: u64) -> Option<u64> {
-            (key != 0).then_some(key)
-        }
-        out.clear();
-        let key = match section {
-            Section::COUNTERS if self.counters[0] != Counters::default() => {
-                self.counters[0].encode(out);
-                Some(0)
-            }
-            Section::MATERIALS if self.materials[slot].density != 0 => {
-                self.materials[slot].encode(out);
-                Some(slot.into())
-            }
-            Section::BODIES => {
-                live(self.bodies[slot].key()).inspect(|_| self.bodies[slot].encode(out))
-            }
-            Section::SHAPES => {
-                live(self.shapes[slot].key()).inspect(|_| self.shapes[slot].encode(out))
-            }
-            Section::BRICKS => live(self.shape_order(slot)).inspect(|_| {
-                let brick = self.brick(slot);
-                brick.indices.encode(brick.solid, out);
-            }),
-            Section::ANCHORS => {
-                live(self.anchors[slot].key()).inspect(|_| self.anchors[slot].encode(out))
-            }
-            Section::JOINTS => {
-                live(self.joints[slot].key()).inspect(|_| self.joints[slot].encode(out))
-            }
-            Section::POSES => live(self.poses[slot].body).inspect(|_| {
-                out.pose(self.poses[slot].pose);
-            }),
-            Section::BREAK_RULES if self.rules[0] != [0; 3] => {
-                self.break_rules().encode(out);
-                Some(0)
-            }
-            _ => None,
-        };
-        key.map(|key| Leaf {
-            section,
-            key,
-            bytes: out.bytes(),
-        })
-    }
-
-    fn hashes(&mut self, section: Section) -> Option<&mut SectionHash<'a>> {
-        Some(match section {
-            Section::COUNTERS => &mut self.counters.hashes,
-            Section::MATERIALS => &mut self.materials.hashes,
-            Section::BODIES => &mut self.bodies.records.hashes,
-            Section::SHAPES => &mut self.shapes.records.hashes,
-            Section::BRICKS => &mut self.bricks.records.hashes,
-            Section::ANCHORS => &mut self.anchors.records.hashes,
-            Section::JOINTS => &mut self.joints.records.hashes,
-            Section::POSES => &mut self.poses.hashes,
-            Section::BREAK_RULES => &mut self.rules.hashes,
-            _ => return None,
-        })
-    }
-
-    fn fresh_hashes(&mut self, section: Section, out: &mut LeafWriter) -> Option<&SectionHash<'a>> {
-        while let Some(slot) = self.hashes(section)?.pop_dirty() {
-            let hash = self.leaf(section, slot, out).map_or(0, |leaf| leaf.hash());
-            self.hashes(section)?.set(slot, hash);
-        }
-        self.hashes(section).map(|hashes| &*hashes)
     }
 }
 
@@ -178,6 +107,7 @@ impl<'a> Kernel<'a> {
     }
 
     /// The hash of everything.
+    #[doc(alias = "checksum")]
     pub fn state_hash(&mut self) -> u64 {
         self.root_hash(|_| true)
     }
@@ -192,7 +122,7 @@ impl<'a> Kernel<'a> {
                     (
                         section.0,
                         state
-                            .fresh_hashes(section, &mut out)
+                            .section_hashes(section, &mut out)
                             .map_or(0, SectionHash::total),
                     )
                 }),
@@ -204,7 +134,7 @@ impl<'a> Kernel<'a> {
     pub fn section_hashes(&mut self, section: Section) -> Option<&SectionHash<'a>> {
         self.parts
             .state
-            .fresh_hashes(section, &mut LeafWriter::default())
+            .section_hashes(section, &mut LeafWriter::default())
     }
 
     /// Calls `visit` with each leaf of `section`, until it fails. The order depends on the content
@@ -215,33 +145,6 @@ impl<'a> Kernel<'a> {
         visit: &mut dyn FnMut(Leaf<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let Parts { state, search, .. } = &mut self.parts;
-        let mut out = LeafWriter::default();
-        let mut visit_slot = |slot| {
-            state
-                .leaf(section, slot, &mut out)
-                .map_or(Ok(()), &mut *visit)
-        };
-        let mut bodies = state.bodies_by_id.iter(EVERY);
-        match section {
-            Section::COUNTERS | Section::BREAK_RULES => visit_slot(0),
-            Section::MATERIALS => (1..=state.materials.capacity()).try_for_each(visit_slot),
-            Section::BODIES | Section::POSES => bodies.try_for_each(visit_slot),
-            Section::SHAPES => bodies
-                .flat_map(|body| state.shapes_of_body.iter(body))
-                .try_for_each(visit_slot),
-            Section::ANCHORS => bodies
-                .flat_map(|body| state.anchors_of_body.iter(body))
-                .try_for_each(visit_slot),
-            Section::JOINTS => state.joints_by_id.iter(EVERY).try_for_each(visit_slot),
-            Section::BRICKS => bodies.try_for_each(|body| {
-                search.start_part();
-                for brick in state.bricks_of_body(body) {
-                    search.touch(brick);
-                }
-                search.sort_part(&|brick| state.shape_order(brick));
-                search.part().iter().copied().try_for_each(&mut visit_slot)
-            }),
-            _ => Ok(()),
-        }
+        state.visit_leaves(search, section, visit)
     }
 }

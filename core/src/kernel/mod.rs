@@ -4,15 +4,16 @@ mod editor;
 mod events;
 mod grid;
 mod id;
+mod invariants;
 pub mod layer;
 mod leaves;
-mod load;
 mod ray;
 mod records;
 mod replace;
 mod reshape;
 mod rewind;
 mod search;
+mod sections;
 mod state;
 mod structure;
 mod vicinity;
@@ -27,12 +28,13 @@ pub use records::{BodyKind, BreakRules, MAX_COORDINATE};
 pub use rewind::Mark;
 pub use view::{BodyRef, JointEnd, JointInfo, ShapeRef, Totals};
 
+pub(crate) use editor::Apply;
 pub(crate) use id::birth_of;
 pub(crate) use records::{
     AnchorRecord, BodyRecord, EndRecord, JointRecord, MaterialRecord, ShapeRecord, check_pose,
 };
 pub(crate) use reshape::{Need, Reshape};
-pub(crate) use search::{Outcome, Walk};
+pub(crate) use search::{FloodEnd, FloodLimit, Search};
 pub(crate) use state::State;
 pub(crate) use vicinity::Vicinity;
 
@@ -104,10 +106,10 @@ impl<'a> Kernel<'a> {
 
     /// The way to change it.
     pub fn edit(&mut self) -> Editor<'_, 'a> {
-        Editor {
+        Editor(Apply {
             kernel: self,
             layer: None,
-        }
+        })
     }
 
     /// The encoded commands of every change since [`clear_commands`](Self::clear_commands): whole

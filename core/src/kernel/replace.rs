@@ -13,14 +13,14 @@ impl Editor<'_, '_> {
     /// and the only event left is [`Overflow`](crate::Event::Overflow).
     #[doc(hidden)]
     pub fn clear_all(&mut self) {
-        self.kernel.parts.events.replace_with_overflow();
-        let paused = core::mem::replace(&mut self.kernel.parts.outbox.paused, true);
+        self.0.kernel.parts.events.replace_with_overflow();
+        let paused = core::mem::replace(&mut self.0.kernel.parts.outbox.paused, true);
         for slot in (1..=self.highest_body_slot()).rev() {
             let body = self.body_at(slot).id();
             let removed = body.number == 0 || self.remove_body(body).is_ok();
             debug_assert!(removed, "removing a body needs no room");
         }
-        let parts = &mut self.kernel.parts;
+        let parts = &mut self.0.kernel.parts;
         parts.outbox.paused = paused;
         for number in 1..=parts.state.materials.capacity() {
             if parts.state.materials[number].density != 0 {

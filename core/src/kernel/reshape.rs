@@ -3,7 +3,7 @@
 
 use super::layer::Change;
 use super::records::{BrickRecord, Bulk};
-use super::{BodyId, Editor, Event, Parts, Removal, State};
+use super::{Apply, BodyId, Event, Parts, Removal, State};
 use crate::store::Slot;
 use crate::voxel::{Extent, Indices, Moments};
 use crate::{BrickCoord, BrickMask, BrickRef, Error, MaterialId, Resource, VoxelBox};
@@ -348,7 +348,7 @@ impl Parts<'_> {
     }
 }
 
-impl Editor<'_, '_> {
+impl Apply<'_, '_> {
     /// Ends a change that only added or repainted voxels.
     pub(crate) fn finish_adding(&mut self, body: &Reshape) {
         if body.is_changed() {

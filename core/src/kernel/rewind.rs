@@ -33,16 +33,17 @@ impl Kernel<'_> {
 impl Editor<'_, '_> {
     /// Goes back to `mark`, which stays good; later marks are lost. Events tell what that changed,
     /// and commands made since are dropped unless they have been cleared.
+    #[doc(alias("rollback", "restore_state"))]
     pub fn restore(&mut self, mark: &Mark) -> Result<(), Error> {
-        self.kernel.journal_room(mark).ok_or(Error::MarkLost)?;
-        let start = self.kernel.parts.events.fill;
+        self.0.kernel.journal_room(mark).ok_or(Error::MarkLost)?;
+        let start = self.0.kernel.parts.events.fill;
         self.undo_to(mark.journal.position);
         let Parts {
             state,
             events,
             outbox,
             ..
-        } = &mut self.kernel.parts;
+        } = &mut self.0.kernel.parts;
         events.resolve_numbers(start, state);
         outbox.truncate(mark.outbox);
         Ok(())
@@ -54,9 +55,9 @@ impl Editor<'_, '_> {
             journal,
             events,
             ..
-        } = &mut self.kernel.parts;
+        } = &mut self.0.kernel.parts;
         journal.unwind(position, |entry| {
-            match (entry.pool.checked_sub(State::POOLS), &mut self.layer) {
+            match (entry.pool.checked_sub(State::POOLS), &mut self.0.layer) {
                 (None, _) => {
                     if events.wanted() {
                         announce(state, entry, events);

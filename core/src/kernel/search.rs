@@ -4,7 +4,7 @@
 use super::{State, Vicinity};
 use crate::store::{NO_SLOT, Slice, Slot, sort_by_key};
 use crate::voxel::PairMask;
-use crate::{BrickCoord, BrickMask, Face, Limits, VoxelBox};
+use crate::{BrickCoord, BrickMask, Error, Face, Limits, Resource, Voxel, VoxelBox};
 
 /// Ends the queue; [`NO_SLOT`] marks a brick that is not in it.
 const QUEUE_END: Slot = Slot::MAX;
@@ -58,7 +58,7 @@ fn each_place_around(
 
 /// When a walk may stop early.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Walk {
+pub(crate) enum FloodLimit {
     /// Never.
     Whole,
     /// At an anchor, or at what an earlier walk of this round marked. It dives for the ground.
@@ -68,7 +68,7 @@ pub(crate) enum Walk {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum FloodEnd {
     /// It reached an anchor or earlier marks.
     Met,
     /// It found the whole part, which is now [`Search::part`].
@@ -119,6 +119,61 @@ impl Search<'_> {
         }
         self.stamp += 1;
         self.touched_len = 0;
+    }
+
+    /// Makes the part the bricks of `body` in `area` that `near` accepts, in the order of
+    /// their places. It looks at the area or at the body, whichever is smaller.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn gather(
+        &mut self,
+        state: &State<'_>,
+        body: Slot,
+        area: &VoxelBox,
+        near: &dyn Fn(BrickCoord) -> bool,
+    ) {
+        let bulk = &state.bulks[body];
+        let area = area.intersection(&bulk.extent.bounds);
+        self.start_part();
+        if area.bricks().len() as u64 <= 4 * u64::from(bulk.bricks) {
+            let number = state.bodies[body].id.number;
+            let is_sole = cfg!(not(small_cpu)) && !state.has_several_shapes(body);
+            for coord in area.bricks().filter(|&coord| near(coord)) {
+                if is_sole {
+                    state
+                        .bricks_at(number, coord)
+                        .take(1)
+                        .for_each(|brick| _ = self.touch(brick));
+                } else {
+                    for brick in state.ordered_bricks_at(number, coord) {
+                        self.touch(brick);
+                    }
+                }
+            }
+            return;
+        }
+        for brick in state.bricks_of_body(body) {
+            let coord = state.bricks[brick].coord;
+            if !area.intersection(&VoxelBox::of_brick(coord)).is_empty() && near(coord) {
+                self.touch(brick);
+            }
+        }
+        self.sort_part(&|brick| state.place_order(brick));
+    }
+
+    /// Makes the part all that is joined to `voxel` in the body with `number`.
+    pub fn walk_whole(
+        &mut self,
+        state: &State<'_>,
+        number: u32,
+        voxel: Voxel,
+    ) -> Result<(), Error> {
+        let (body, brick) = (state.body_slot(number)?, state.brick_holding(number, voxel));
+        let start = (
+            brick.ok_or(Error::Invalid("voxel"))?,
+            &BrickMask::of_voxel(voxel),
+        );
+        self.walk(state, body, start, FloodLimit::Whole);
+        Ok(())
     }
 
     /// Adds a brick to the part, with no voxels unless it is in it already.
@@ -234,8 +289,9 @@ impl Search<'_> {
         }
     }
 
-    pub fn has_room_for_seeds(&self) -> bool {
-        self.touched_len <= self.seed_bricks.len()
+    pub fn check_seed_room(&self) -> Result<(), Error> {
+        let fits = self.touched_len <= self.seed_bricks.len();
+        fits.then_some(()).ok_or(Error::Full(Resource::HitBricks))
     }
 
     /// Makes what is left of the part into the seeds, in a defined order.
@@ -320,24 +376,24 @@ impl Search<'_> {
         state: &State<'_>,
         body: Slot,
         (brick, start): (Slot, &BrickMask),
-        walk: Walk,
-    ) -> Outcome {
+        walk: FloodLimit,
+    ) -> FloodEnd {
         self.start_part();
         self.touch(brick).add(start);
         let overlapping = state.has_several_shapes(body);
         let mut next = Some(brick);
         let outcome = loop {
             let Some(brick) = next.take().or_else(|| self.dequeue()) else {
-                break Outcome::Closed;
+                break FloodEnd::Closed;
             };
             let voxels = self.flood(state, brick);
-            let met = (walk == Walk::ToAnchor && state.is_anchored(body, brick, &voxels))
+            let met = (walk == FloodLimit::ToAnchor && state.is_anchored(body, brick, &voxels))
                 || self.spread(state, brick, &voxels, (walk, overlapping), &mut next);
             if met {
-                break Outcome::Met;
+                break FloodEnd::Met;
             }
-            if matches!(walk, Walk::Within(most) if self.touched_len > most as usize) {
-                break Outcome::TooLong;
+            if matches!(walk, FloodLimit::Within(most) if self.touched_len > most as usize) {
+                break FloodEnd::TooLong;
             }
         };
         while self.dequeue().is_some() {}
@@ -363,7 +419,7 @@ impl Search<'_> {
         state: &State<'_>,
         brick: Slot,
         voxels: &BrickMask,
-        (walk, overlapping): (Walk, bool),
+        (walk, overlapping): (FloodLimit, bool),
         dive: &mut Option<Slot>,
     ) -> bool {
         let (body, coord) = (state.bricks[brick].body, state.bricks[brick].coord);
@@ -386,7 +442,7 @@ impl Search<'_> {
                     if stamp == self.stamp && known == entering {
                         continue;
                     }
-                    if stamp != self.stamp && walk != Walk::Whole && !known.is_empty() {
+                    if stamp != self.stamp && walk != FloodLimit::Whole && !known.is_empty() {
                         return true;
                     }
                 }
@@ -395,8 +451,13 @@ impl Search<'_> {
                 }
                 self.touch(other).add(&entering);
                 match (walk, face) {
-                    (Walk::ToAnchor, Some(Face::NegZ)) if dive.is_none() => *dive = Some(other),
-                    _ => self.enqueue(other, walk == Walk::ToAnchor && face != Some(Face::PosZ)),
+                    (FloodLimit::ToAnchor, Some(Face::NegZ)) if dive.is_none() => {
+                        *dive = Some(other)
+                    }
+                    _ => self.enqueue(
+                        other,
+                        walk == FloodLimit::ToAnchor && face != Some(Face::PosZ),
+                    ),
                 }
             }
         }

@@ -6,7 +6,7 @@ use super::layer::{Change, WorldBox};
 use super::records::PoseRecord;
 use super::state::EVERY;
 use super::{
-    AnchorRecord, BodyKind, BodyRecord, Editor, EndRecord, Event, JointRecord, MaterialRecord,
+    AnchorRecord, Apply, BodyKind, BodyRecord, EndRecord, Event, JointRecord, MaterialRecord,
     Parts, ShapeId, ShapeRecord, State, birth_of,
 };
 use crate::store::{Journal, Slot};
@@ -186,7 +186,7 @@ impl Parts<'_> {
     }
 }
 
-impl Editor<'_, '_> {
+impl Apply<'_, '_> {
     /// Tells of a body that has no parent.
     pub(crate) fn announce_body(&mut self, slot: Slot) {
         let parts = &mut self.kernel.parts;

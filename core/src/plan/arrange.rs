@@ -1,30 +1,13 @@
 //! Edits to what holds a world together: bodies, anchors, joints and who owns a shape.
 
 use super::HitReport;
-use super::spawn::normalised;
 use crate::command::Command;
-use crate::kernel::layer::Change;
-use crate::kernel::{AnchorRecord, EndRecord, Parts};
+use crate::kernel::{AnchorRecord, EndRecord};
 use crate::{
-    AnchorId, BodyId, BodyKind, BreakRules, BrickMask, Editor, Error, JointEnd, JointId, Pose,
-    ShapeId, VoxelBox,
+    AnchorId, BodyId, BodyKind, BrickMask, Editor, Error, JointEnd, JointId, ShapeId, VoxelBox,
 };
 
 impl Editor<'_, '_> {
-    /// Puts a body somewhere else. Poses are not structure, so this makes no command.
-    pub fn set_pose(&mut self, body: BodyId, pose: &Pose) -> Result<(), Error> {
-        let slot = self.state().checked_body(body)?;
-        self.kernel.move_body(slot, &normalised(pose)?);
-        self.notify(Change::BodyMoved(slot));
-        Ok(())
-    }
-
-    /// Sets how later hits deal with what comes loose. This makes no command.
-    pub fn set_break_rules(&mut self, rules: &BreakRules) {
-        let Parts { state, journal, .. } = &mut self.kernel.parts;
-        *state.rules.write(journal, 0) = rules.to_stored();
-    }
-
     /// Makes a body static, kinematic or dynamic.
     pub fn set_kind(&mut self, body: BodyId, kind: BodyKind) -> Result<(), Error> {
         self.change_body(body, Some(kind), None, None)
@@ -93,8 +76,7 @@ impl Editor<'_, '_> {
 
     fn take_shape(&mut self, shape: ShapeId, command: &Command<'_>) -> Result<HitReport, Error> {
         let body = self.shape(shape).ok_or(Error::StaleId)?.body().id().number;
-        let parts = &mut self.kernel.parts;
-        let Parts { state, search, .. } = parts;
+        let (search, state) = self.search();
         search.start_part();
         for brick in state.bricks_of_shape.iter(state.shape_slot(shape.number)?) {
             let brick = &state.bricks[brick];
@@ -105,9 +87,9 @@ impl Editor<'_, '_> {
 
     /// Issues `command`, which weakens the hold of the search's part on `body`.
     fn issue_and_loosen(&mut self, body: u32, command: &Command<'_>) -> Result<HitReport, Error> {
-        let parts = &mut self.kernel.parts;
-        parts.check_seed_room()?;
-        parts.search.keep_part_as_seeds(&parts.state);
+        let (search, state) = self.search();
+        search.check_seed_room()?;
+        search.keep_part_as_seeds(state);
         self.breaking(|editor, report| {
             editor.issue(command)?;
             editor.loosen(body, report)
@@ -132,20 +114,18 @@ impl Editor<'_, '_> {
 
     /// Removes an anchor. What only it held comes loose.
     pub fn remove_anchor(&mut self, anchor: AnchorId) -> Result<HitReport, Error> {
-        let parts = &mut self.kernel.parts;
-        let AnchorRecord { id, body, area } =
-            parts.state.anchors[parts.state.anchor_slot(anchor.number)?];
+        let (search, state) = self.search();
+        let AnchorRecord { id, body, area } = state.anchors[state.anchor_slot(anchor.number)?];
         if id != anchor {
             return Err(Error::StaleId);
         }
-        let slot = parts.state.body_slot(body)?;
-        let holding = parts.state.bodies[slot].kind() == BodyKind::Static;
-        parts.gather(slot, &area, &|_| holding);
-        for index in 0..parts.search.part().len() {
-            let brick = parts.search.part()[index];
-            let record = &parts.state.bricks[brick];
-            parts
-                .search
+        let slot = state.body_slot(body)?;
+        let holding = state.bodies[slot].kind() == BodyKind::Static;
+        search.gather(state, slot, &area, &|_| holding);
+        for index in 0..search.part().len() {
+            let brick = search.part()[index];
+            let record = &state.bricks[brick];
+            search
                 .touch(brick)
                 .add(&(BrickMask::of_box(&area, record.coord) & record.solid));
         }

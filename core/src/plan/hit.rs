@@ -2,7 +2,6 @@
 
 use super::volume::{Volume, length, point};
 use crate::command::{Command, Ragged};
-use crate::kernel::Parts;
 use crate::kernel::layer::WorldBox;
 use crate::store::{Slot, sort_by_key};
 use crate::{BodyId, Editor, Error, Fx, Hardness, Pose, Totals, Vec3};
@@ -137,7 +136,7 @@ impl Editor<'_, '_> {
         self.breaking(|editor, report| {
             for index in 0..targets {
                 // A target may have been cleared away as debris by now.
-                let parts = &editor.kernel.parts;
+                let parts = &editor.parts;
                 if let Ok(body) = parts.state.body_slot(parts.search.targets[index]) {
                     editor.hit_body(body, hit, report)?;
                 }
@@ -148,7 +147,7 @@ impl Editor<'_, '_> {
 
     #[cfg_attr(small_cpu, inline(never))]
     fn find_targets(&mut self, hit: &Hit) -> Result<usize, Error> {
-        let Parts { state, search, .. } = &mut self.kernel.parts;
+        let (search, state) = self.search();
         let bounds = hit.checked_bounds()?;
         let only = hit.only.map(|id| state.checked_body(id)).transpose()?;
         let mut count = 0;
@@ -167,7 +166,7 @@ impl Editor<'_, '_> {
         let state = self.state();
         let (number, removed) = (state.bodies[body].id.number, state.counters[0].removed);
         self.issue_cut(body, hit)?;
-        let Parts { state, search, .. } = &mut self.kernel.parts;
+        let (search, state) = self.search();
         if state.counters[0].removed == removed {
             return Ok(());
         }

@@ -5,7 +5,7 @@
 
 use super::HitReport;
 use crate::command::Command;
-use crate::kernel::{Outcome, Parts, Walk};
+use crate::kernel::{FloodEnd, FloodLimit, Parts, Search, State};
 use crate::store::Slot;
 use crate::{BodyKind, BrickMask, Editor, Error, Voxel};
 
@@ -23,15 +23,13 @@ struct Seeds {
 impl Seeds {
     fn walk_next(
         &mut self,
-        parts: &mut Parts<'_>,
+        (search, state): (&mut Search<'_>, &State<'_>),
         number: u32,
-        walk: Walk,
-    ) -> Option<(Voxel, Outcome)> {
-        let Parts { state, search, .. } = parts;
-
+        walk: FloodLimit,
+    ) -> Option<(Voxel, FloodEnd)> {
         loop {
             // Where walks have a budget, what is marked decides the order of the pieces.
-            if cfg!(not(small_cpu)) && walk == Walk::ToAnchor && self.done.is_empty() {
+            if cfg!(not(small_cpu)) && walk == FloodLimit::ToAnchor && self.done.is_empty() {
                 self.index = search.skip_held_seeds(state, number, self.index);
             }
             let (brick, seeds) = search.seed(state, number, self.index)?;
@@ -78,12 +76,12 @@ impl Editor<'_, '_> {
     /// Walks that have only met each other prove nothing, since what they are in may have been
     /// floating from the start. So the first must reach an anchor.
     fn loosen_unanchored(&mut self, number: u32, report: &mut HitReport) -> Result<(), Error> {
-        self.kernel.parts.search.start_round();
+        self.search().0.start_round();
         let mut seeds = Seeds::default();
         while let Some((voxel, outcome)) =
-            seeds.walk_next(&mut self.kernel.parts, number, Walk::ToAnchor)
+            seeds.walk_next(self.search(), number, FloodLimit::ToAnchor)
         {
-            if outcome == Outcome::Closed {
+            if outcome == FloodEnd::Closed {
                 self.detach(number, self.found(voxel), report)?;
             }
         }
@@ -95,18 +93,18 @@ impl Editor<'_, '_> {
     fn loosen_all_but_largest(&mut self, number: u32, report: &mut HitReport) -> Result<(), Error> {
         let (mut budget, mut seeds) = (FIRST_BUDGET, Seeds::default());
         let (mut bulk, mut largest) = (None::<Voxel>, None::<Part>);
-        self.kernel.parts.search.start_round();
+        self.search().0.start_round();
         while let Some((voxel, outcome)) =
-            seeds.walk_next(&mut self.kernel.parts, number, Walk::Within(budget))
+            seeds.walk_next(self.search(), number, FloodLimit::Within(budget))
         {
             match outcome {
-                Outcome::Met => {}
-                Outcome::TooLong if bulk.is_none() => bulk = Some(voxel),
-                Outcome::TooLong => {
+                FloodEnd::Met => {}
+                FloodEnd::TooLong if bulk.is_none() => bulk = Some(voxel),
+                FloodEnd::TooLong => {
                     (budget, seeds, bulk) = (budget.saturating_mul(4), Seeds::default(), None);
-                    self.kernel.parts.search.start_round();
+                    self.search().0.start_round();
                 }
-                Outcome::Closed => {
+                FloodEnd::Closed => {
                     bulk = bulk.filter(|&bulk| !self.part_holds(number, bulk));
                     largest = Some(self.keep_larger(number, largest, self.found(voxel), report)?);
                 }
@@ -168,7 +166,7 @@ impl Editor<'_, '_> {
     }
 
     fn found(&self, voxel: Voxel) -> Part {
-        let Parts { state, search, .. } = &self.kernel.parts;
+        let Parts { state, search, .. } = &self.parts;
         Part {
             voxel,
             size: search.part_size(state),
@@ -176,10 +174,9 @@ impl Editor<'_, '_> {
     }
 
     fn find_again(&mut self, number: u32, voxel: Voxel) -> Result<Part, Error> {
-        self.kernel
-            .parts
-            .walk_whole(number, voxel)
-            .map(|()| self.found(voxel))
+        let (search, state) = self.search();
+        search.walk_whole(state, number, voxel)?;
+        Ok(self.found(voxel))
     }
 
     fn holds(&self, number: u32, voxel: Voxel) -> bool {
@@ -187,7 +184,7 @@ impl Editor<'_, '_> {
     }
 
     fn part_holds(&self, number: u32, voxel: Voxel) -> bool {
-        let Parts { state, search, .. } = &self.kernel.parts;
+        let Parts { state, search, .. } = &self.parts;
         state
             .brick_holding(number, voxel)
             .is_some_and(|brick| search.part_voxels(state, brick).contains(voxel))
@@ -217,7 +214,7 @@ impl Editor<'_, '_> {
     #[cfg_attr(small_cpu, inline(never))]
     fn make_room(&mut self, parent: Slot) -> Result<bool, Error> {
         let rules = self.break_rules();
-        let Parts { state, search, .. } = &self.kernel.parts;
+        let Parts { state, search, .. } = &self.parts;
         // A parent that is debris is never cleared, and only its shared bricks are new to the count.
         let (bodies_kept, bricks_kept, bricks_added) = if state.bodies[parent].debris_since == 0 {
             (0, 0, search.part().len() as u32)

@@ -10,4 +10,5 @@ mod volume;
 
 pub use hit::{Hit, HitReport};
 pub use spawn::BodyDef;
+pub(crate) use spawn::normalised;
 pub use volume::Volume;

@@ -5,7 +5,7 @@ use crate::command::{Command, pose_facts};
 use crate::kernel::{MaterialRecord, Need, birth_of, check_pose};
 use crate::store::{LeafWriter, hash_bytes};
 use crate::{
-    BodyId, BodyKind, BrickRef, Editor, Error, Material, MaterialId, Pose, Resource, ShapeId, Vec3,
+    BodyId, BodyKind, Editor, Error, Material, MaterialId, Pose, Resource, ShapeId, Vec3,
     VoxelSource,
 };
 
@@ -55,7 +55,7 @@ impl BodyDef {
 }
 
 /// `pose` with a rotation of unit length. One that has it already stays as it is, to the bit.
-pub(super) fn normalised(pose: &Pose) -> Result<Pose, Error> {
+pub(crate) fn normalised(pose: &Pose) -> Result<Pose, Error> {
     if check_pose(pose).is_ok() {
         return Ok(*pose);
     }
@@ -94,7 +94,7 @@ impl Editor<'_, '_> {
             birth_of(&pose_facts(&pose)).into(),
         ]);
         self.transact(|editor| {
-            let number = editor.kernel.parts.state.next_number();
+            let number = editor.state().next_number();
             editor.issue(&Command::Spawn {
                 body: number,
                 birth,
@@ -170,7 +170,7 @@ impl Editor<'_, '_> {
     /// than the journal could take back. Gives a digest of them.
     #[cfg_attr(small_cpu, inline(never))]
     fn survey(&self, voxels: &dyn VoxelSource, bodies: u32) -> Result<u64, Error> {
-        let (state, room) = (self.state(), self.kernel.parts.outbox.room());
+        let (state, room) = (self.state(), self.parts.outbox.room());
         let mut need = Need {
             bodies,
             shapes: 1,
@@ -210,24 +210,10 @@ impl Editor<'_, '_> {
         let slot = self.state().shape_slot(shape)?;
         voxels.bricks(&mut |coord, brick| {
             if !brick.solid().is_empty() {
-                self.lay_brick(slot, coord, brick)?;
-                self.keep_write(shape, &brick.placed(coord, 0));
+                self.issue_write(slot, coord, brick)?;
             }
             Ok(())
         })?;
         Ok(self.state().shapes[slot].id)
-    }
-
-    /// Keeps the command for a brick that was laid without one: decoding it again would put a
-    /// second brick on the stack.
-    #[cfg_attr(small_cpu, inline(never))]
-    fn keep_write(&mut self, shape: u32, brick: &BrickRef<'_>) {
-        let mut encoded = LeafWriter::default();
-        brick.indices.encode(brick.solid, &mut encoded);
-        self.kernel.parts.outbox.push(&Command::Write {
-            shape,
-            brick: brick.coord.to_array(),
-            voxels: encoded.bytes(),
-        });
     }
 }

@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 
-use crate::command::{MAX_OFFSET, MAX_RADIUS, PLACES, Point, ROTATION_PLACES, Zone};
+use crate::command::{GridPoint, MAX_OFFSET, MAX_RADIUS, PLACES, ROTATION_PLACES, Zone};
 use crate::kernel::layer::WorldBox;
 use crate::{BodyRef, Error, Fx, Pose, Vec3};
 
@@ -49,7 +49,7 @@ pub(super) fn length(value: Fx) -> Result<u32, Error> {
     Ok(units as u32)
 }
 
-pub(super) fn point(world: Vec3, body: &Pose) -> Result<Point, Error> {
+pub(super) fn point(world: Vec3, body: &Pose) -> Result<GridPoint, Error> {
     let local = body
         .to_local(world)
         .to_array()

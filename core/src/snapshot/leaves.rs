@@ -7,7 +7,7 @@ use crate::{Error, FieldPath, Kernel, Leaf, Limits, Section};
 /// A state that is made of leaves: a [`Kernel`], a world, a game's own, or a pair of those.
 ///
 /// Sections are saved and loaded in the order of their tags, so a leaf may refer to those of lower
-/// tags. A game's tags start at 64.
+/// tags. Tags below 128 are the library's; yours start there.
 ///
 /// ```
 /// use rubblestep_core::{file::FileError, *};

@@ -7,7 +7,7 @@ use super::{Journal, NO_SLOT, Pool, Slot};
 /// The first member's `previous` is the last member; the last member's `next` is none.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Link {
+struct Neighbours {
     next: Slot,
     previous: Slot,
 }
@@ -17,7 +17,7 @@ crate::carved! {
     /// inserted sorted, their order follows history, and no result may depend on it.
     pub struct Lists<'a>(owners: u32, members: u32) {
         firsts: Pool<'a, Slot> = (owners),
-        links: Pool<'a, Link> = (members),
+        links: Pool<'a, Neighbours> = (members),
     }
 }
 
@@ -86,7 +86,7 @@ impl Lists<'_> {
     ) {
         let previous = after.or(self.last(owner)).unwrap_or(member);
         let next = core::mem::replace(self.pointer_after(journal, owner, after), member);
-        *self.links.write(journal, member) = Link { next, previous };
+        *self.links.write(journal, member) = Neighbours { next, previous };
         self.links
             .write(journal, some(next).unwrap_or(self.firsts[owner]))
             .previous = member;
@@ -94,7 +94,7 @@ impl Lists<'_> {
 
     /// Takes `member` from `owner`.
     pub fn remove(&mut self, journal: &mut Journal<'_>, owner: Slot, member: Slot) {
-        let Link { next, previous } = self.links[member];
+        let Neighbours { next, previous } = self.links[member];
         let after = self.previous(owner, member);
         *self.pointer_after(journal, owner, after) = next;
         if let Some(follower) = some(next).or(self.first(owner)) {

@@ -78,6 +78,8 @@ pub enum Slice<'a, T> {
 impl<'a, T: Pod> Slice<'a, T> {
     /// How many journalled pools this holds.
     pub const POOLS: u8 = 0;
+    /// How many of those hold leaves.
+    pub const LEAF_POOLS: u8 = 0;
 
     /// What [`Self::carve`] takes from a lent buffer.
     pub const fn bytes(len: u32) -> u64 {
@@ -147,6 +149,8 @@ macro_rules! carved {
         impl<$life $(, $item: $bound)?> $name<$life $(, $item)?> {
             /// How many journalled pools this holds.
             $vis const POOLS: u8 = 0 $(+ <$pool>::POOLS)*;
+            /// How many of those hold leaves.
+            $vis const LEAF_POOLS: u8 = 0 $(+ <$pool>::LEAF_POOLS)*;
 
             /// What `carve` takes from a lent buffer.
             $vis const fn bytes($($argument: $argument_type),*) -> u64 {

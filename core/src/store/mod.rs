@@ -12,6 +12,8 @@ mod leaf;
 mod lists;
 mod memory;
 mod pool;
+mod scratch;
+mod sections;
 mod sort;
 mod table;
 
@@ -22,6 +24,8 @@ pub use leaf::{LEAF_BYTES, LeafReader, LeafWriter};
 pub use lists::Lists;
 pub use memory::{Arena, Slice};
 pub use pool::{LeafPool, Pool, Single};
+pub use scratch::ScratchVec;
+pub use sections::live;
 pub use sort::sort_by_key;
 pub use table::{Keyed, Slots, Table, bucket_of};
 

@@ -15,6 +15,8 @@ pub struct Pool<'a, T> {
 impl<'a, T: Pod> Pool<'a, T> {
     /// How many journalled pools this holds.
     pub const POOLS: u8 = 1;
+    /// How many of those hold leaves.
+    pub const LEAF_POOLS: u8 = 0;
 
     /// What [`Self::carve`] takes from a lent buffer.
     pub const fn bytes(capacity: u32) -> u64 {
@@ -73,6 +75,8 @@ pub struct Single<'a, T>(Pool<'a, T>);
 impl<'a, T: Pod> Single<'a, T> {
     /// How many journalled pools this holds.
     pub const POOLS: u8 = 1;
+    /// How many of those hold leaves.
+    pub const LEAF_POOLS: u8 = 0;
 
     /// What [`Self::carve`] takes from a lent buffer.
     pub const fn bytes() -> u64 {
@@ -115,6 +119,8 @@ pub struct LeafPool<'a, T> {
 impl<'a, T: Pod> LeafPool<'a, T> {
     /// How many journalled pools this holds.
     pub const POOLS: u8 = 1;
+    /// How many of those hold leaves.
+    pub const LEAF_POOLS: u8 = 1;
 
     /// What [`Self::carve`] takes from a lent buffer.
     pub const fn bytes(capacity: u32) -> u64 {

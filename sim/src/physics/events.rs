@@ -1,7 +1,7 @@
-//! What a tick tells of contacts.
+//! Contact events, and the impacts that may do damage.
 
 use bytemuck::{Pod, Zeroable};
-use rubblestep_core::store::{Slice, Slot, sort_by_key};
+use rubblestep_core::store::{ScratchVec, Slot, sort_by_key};
 use rubblestep_core::{BodyId, Fx, Kernel, Vec3};
 
 use super::pairs::GROUND;
@@ -47,7 +47,7 @@ pub struct ContactEvent {
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Stored {
+pub(super) struct ContactRecord {
     pub bodies: [BodyId; 2],
     pub point: Vec3,
     pub normal: Vec3,
@@ -57,21 +57,18 @@ pub(super) struct Stored {
 }
 
 /// Where bodies struck, and with how many joules.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy)]
 pub(crate) struct Impact {
     pub point: Vec3,
     pub energy: Fx,
 }
 
 rubblestep_core::carved! {
-    pub(crate) struct Events<'a>(capacity: u32) {
-        stored: Slice<'a, Stored> = (capacity),
-        /// The hardest first.
-        impacts: Slice<'a, Impact> = (MAX_IMPACTS as u32),
+    pub(crate) struct ContactEvents<'a>(capacity: u32) {
+        stored: ScratchVec<'a, ContactRecord> = (capacity),
         ..
-        len: usize,
-        impacts_len: usize,
+        /// The hardest first.
+        pub impacts: heapless::Vec<Impact, MAX_IMPACTS>,
         overflowed: bool,
     }
 }
@@ -86,87 +83,69 @@ pub(super) fn ids_of(kernel: &Kernel<'_>, bodies: [Slot; 2]) -> [BodyId; 2] {
     })
 }
 
-impl Events<'_> {
+impl ContactEvents<'_> {
     pub fn clear(&mut self) {
-        (self.len, self.impacts_len, self.overflowed) = (0, 0, false);
+        self.stored.truncate(0);
+        self.impacts.clear();
+        self.overflowed = false;
     }
 
-    pub(super) fn push(&mut self, mut event: Stored) {
+    pub(super) fn push(&mut self, mut event: ContactRecord) {
         if event.bodies[0].number < event.bodies[1].number {
             event.bodies.swap(0, 1);
             event.normal = -event.normal;
         }
-        match self.stored.get_mut(self.len) {
-            Some(free) => (*free, self.len) = (event, self.len + 1),
-            None => self.overflowed = !self.stored.is_empty(),
+        match self.stored.capacity() {
+            room if self.stored.len() < room => self.stored.push(event),
+            room => self.overflowed = room > 0,
         }
     }
 
     pub(super) fn ended(&mut self, kernel: &Kernel<'_>, bodies: [Slot; 2]) {
-        self.push(Stored {
+        self.push(ContactRecord {
             bodies: ids_of(kernel, bodies),
             kind: ContactKind::Ended as u64,
-            ..Stored::default()
+            ..ContactRecord::default()
         });
     }
 
     /// Keeps `impact`, together with any other at about the same place, if it is among the hardest.
     pub(super) fn offer(&mut self, mut impact: Impact) {
         let near = |other: &Impact| (other.point - impact.point).length() < SAME_IMPACT;
-        if let Some(index) = self.impacts().iter().position(near) {
-            let other = self.impacts[index];
+        if let Some(index) = self.impacts.iter().position(near) {
+            let other = self.impacts.remove(index);
             impact.energy += other.energy;
             impact.point += (other.point - impact.point) * (other.energy / impact.energy);
-            self.impacts.copy_within(index + 1..self.impacts_len, index);
-            self.impacts_len -= 1;
         }
         let place = self
-            .impacts()
-            .iter()
-            .take_while(|other| other.energy >= impact.energy)
-            .count();
+            .impacts
+            .partition_point(|other| other.energy >= impact.energy);
         if place < MAX_IMPACTS {
-            self.impacts_len = MAX_IMPACTS.min(self.impacts_len + 1);
-            self.impacts
-                .copy_within(place..self.impacts_len - 1, place + 1);
-            self.impacts[place] = impact;
+            self.impacts.truncate(MAX_IMPACTS - 1);
+            let inserted = self.impacts.insert(place, impact);
+            debug_assert!(inserted.is_ok());
         }
-    }
-
-    pub fn impacts(&self) -> &[Impact] {
-        &self.impacts[..self.impacts_len]
     }
 
     /// Puts the tick's events in order, and says whether some were dropped.
     pub(super) fn finish(&mut self) -> bool {
-        sort_by_key(&mut self.stored[..self.len], |event| {
+        sort_by_key(&mut self.stored, |event| {
             event.bodies.map(|body| body.number)
         });
         self.overflowed
     }
 
     pub fn iter(&self) -> impl Iterator<Item = ContactEvent> {
-        self.stored[..self.len].iter().map(
-            |&Stored {
-                 bodies: [first, second],
-                 point,
-                 normal,
-                 speed,
-                 impulse,
-                 kind,
-             }| {
-                let kind = [ContactKind::Began, ContactKind::Struck, ContactKind::Ended]
-                    [kind as usize % 3];
-                ContactEvent {
-                    kind,
-                    first,
-                    second: (second.number != GROUND).then_some(second),
-                    point,
-                    normal,
-                    speed,
-                    impulse,
-                }
-            },
-        )
+        const KINDS: [ContactKind; 3] =
+            [ContactKind::Began, ContactKind::Struck, ContactKind::Ended];
+        self.stored.iter().map(|it| ContactEvent {
+            kind: KINDS[it.kind as usize % 3],
+            first: it.bodies[0],
+            second: Some(it.bodies[1]).filter(|body| body.number != GROUND),
+            point: it.point,
+            normal: it.normal,
+            speed: it.speed,
+            impulse: it.impulse,
+        })
     }
 }

@@ -1,6 +1,6 @@
-//! Plain integer vectors for the inner loops, whose ranges are bounded at the door.
+//! Plain integer vectors for the inner loops, whose callers bound their ranges.
 //!
-//! Lengths have 16 binary places and stay under 2¹⁷ voxels; directions and rotations have 30. So
+//! Lengths have 16 fraction bits and stay under 2¹⁷ voxels; directions and rotations have 30. So
 //! a length times a direction fits in 64 bits. Products wrap, so that a body spun at the limit far
 //! from its own origin gives the same contacts in every build, and no panic.
 
@@ -10,29 +10,29 @@ use core::ops::{Add, Index, IndexMut, Neg, Sub};
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::{Fx, Quat, Vec3, Voxel};
 
-pub const LENGTH_PLACES: u32 = 16;
-pub const UNIT_PLACES: u32 = 30;
-pub const VOXEL: i64 = 1 << LENGTH_PLACES;
-pub const UNIT: i64 = 1 << UNIT_PLACES;
+pub const LENGTH_BITS: u32 = 16;
+pub const UNIT_BITS: u32 = 30;
+pub const VOXEL: i64 = 1 << LENGTH_BITS;
+pub const UNIT: i64 = 1 << UNIT_BITS;
 
-/// Drops `places` binary places, rounding halves away from zero so that left and right agree.
+/// Drops `bits` fraction bits, rounding halves away from zero so that left and right agree.
 #[cfg_attr(small_cpu, inline(never))]
 #[cfg_attr(not(small_cpu), inline(always))]
-pub const fn shr(value: i64, places: u32) -> i64 {
-    value.wrapping_add((1 << (places - 1)) + (value >> 63)) >> places
+pub const fn shr(value: i64, bits: u32) -> i64 {
+    value.wrapping_add((1 << (bits - 1)) + (value >> 63)) >> bits
 }
 
-/// `value` with `places` binary places.
+/// `value` with `bits` fraction bits.
 #[inline]
-pub const fn narrow(value: Fx, places: u32) -> i64 {
+pub const fn narrow(value: Fx, bits: u32) -> i64 {
     // Halving first leaves room to round the largest values.
-    shr(value.to_bits() / 2, 31 - places)
+    shr(value.to_bits() / 2, 31 - bits)
 }
 
-/// The number that `value` is when it has `places` binary places.
+/// The number that `value` is when it has `bits` fraction bits.
 #[inline]
-pub const fn widen(value: i64, places: u32) -> Fx {
-    Fx::from_bits(value << (32 - places))
+pub const fn widen(value: i64, bits: u32) -> Fx {
+    Fx::from_bits(value << (32 - bits))
 }
 
 /// A length that is at least that of `parts`: a part no larger than the rest adds at most √2 − 1
@@ -60,20 +60,20 @@ impl V {
 
     #[cfg_attr(small_cpu, inline(never))]
     #[cfg_attr(not(small_cpu), inline)]
-    pub fn new(vector: Vec3, places: u32) -> Self {
-        Self(vector.to_array().map(|part| narrow(part, places)))
+    pub fn new(vector: Vec3, bits: u32) -> Self {
+        Self(vector.to_array().map(|part| narrow(part, bits)))
     }
 
     #[inline]
     pub fn length_of(vector: Vec3) -> Self {
-        Self::new(vector, LENGTH_PLACES)
+        Self::new(vector, LENGTH_BITS)
     }
 
     /// The lowest corner of `voxel`.
     #[cfg_attr(small_cpu, inline(never))]
     #[cfg_attr(not(small_cpu), inline)]
     pub fn corner(voxel: Voxel) -> Self {
-        Self(voxel.map(|along| i64::from(along) << LENGTH_PLACES))
+        Self(voxel.map(|along| i64::from(along) << LENGTH_BITS))
     }
 
     #[inline]
@@ -96,34 +96,31 @@ impl V {
 
     #[cfg_attr(small_cpu, inline(never))]
     #[cfg_attr(not(small_cpu), inline)]
-    pub fn widen(self, places: u32) -> Vec3 {
-        Vec3::from_array(self.0.map(|part| widen(part, places)))
+    pub fn widen(self, bits: u32) -> Vec3 {
+        Vec3::from_array(self.0.map(|part| widen(part, bits)))
     }
 
     /// The cell that this point lies in.
     #[cfg_attr(small_cpu, inline(never))]
     #[cfg_attr(not(small_cpu), inline)]
     pub fn cell(self) -> [i32; 3] {
-        self.0.map(|part| (part >> LENGTH_PLACES) as i32)
+        self.0.map(|part| (part >> LENGTH_BITS) as i32)
     }
 
     #[cfg_attr(small_cpu, inline(never))]
     #[cfg_attr(not(small_cpu), inline)]
-    pub fn shr(self, places: u32) -> Self {
-        Self(self.0.map(|part| shr(part, places)))
+    pub fn shr(self, bits: u32) -> Self {
+        Self(self.0.map(|part| shr(part, bits)))
     }
 
-    /// Times a factor that has 30 places; or a direction times a length.
+    /// Times a factor that has 30 fraction bits; or a direction times a length.
     #[cfg_attr(small_cpu, inline(never))]
     #[cfg_attr(not(small_cpu), inline)]
     pub fn scaled(self, factor: i64) -> Self {
-        Self(
-            self.0
-                .map(|part| shr(part.wrapping_mul(factor), UNIT_PLACES)),
-        )
+        Self(self.0.map(|part| shr(part.wrapping_mul(factor), UNIT_BITS)))
     }
 
-    /// The product with all its places.
+    /// The product with all its fraction bits.
     #[cfg_attr(small_cpu, inline(never))]
     #[cfg_attr(not(small_cpu), inline)]
     pub fn wide_dot(self, other: Self) -> i64 {
@@ -136,19 +133,19 @@ impl V {
     #[cfg_attr(small_cpu, inline(never))]
     #[cfg_attr(not(small_cpu), inline)]
     pub fn dot(self, other: Self) -> i64 {
-        shr(self.wide_dot(other), UNIT_PLACES)
+        shr(self.wide_dot(other), UNIT_BITS)
     }
 
     #[cfg_attr(small_cpu, inline(never))]
     #[cfg_attr(not(small_cpu), inline)]
-    pub fn cross(self, other: Self, places: u32) -> Self {
+    pub fn cross(self, other: Self, bits: u32) -> Self {
         Self(from_fn(|axis| {
             let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
             shr(
                 self[next]
                     .wrapping_mul(other[last])
                     .wrapping_sub(self[last].wrapping_mul(other[next])),
-                places,
+                bits,
             )
         }))
     }
@@ -231,7 +228,7 @@ impl Q {
         Self(
             rotation
                 .to_array()
-                .map(|part| shr(part.to_bits(), 32 - UNIT_PLACES)),
+                .map(|part| shr(part.to_bits(), 32 - UNIT_BITS)),
         )
     }
 
@@ -245,13 +242,13 @@ impl Q {
             w * c - x * b + y * a - z * d,
             w * d + x * a + y * b + z * c,
         ];
-        Self(parts.map(|part| shr(part, UNIT_PLACES)))
+        Self(parts.map(|part| shr(part, UNIT_BITS)))
     }
 
     #[inline]
     pub fn matrix(self) -> M {
         let [x, y, z, w] = self.0;
-        let twice = |product: i64| shr(product, UNIT_PLACES - 1);
+        let twice = |product: i64| shr(product, UNIT_BITS - 1);
         M([
             V([
                 UNIT - twice(y * y + z * z),

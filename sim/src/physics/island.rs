@@ -1,218 +1,238 @@
-//! Moves the bodies, island by island. Each is solved, and falls asleep, by itself.
+//! Finds the islands, the sets of bodies that act on each other.
+//!
+//! Small islands are gathered into *groups*, which fill the solver's SIMD lanes. A *round* is as
+//! many groups as the workers solve at one time.
 
-use rubblestep_core::store::Slot;
-use rubblestep_core::{Fx, Kernel, MAX_COORDINATE, Pose, Quat, Vec3};
+use core::ops::Range;
 
-use super::collide::Sweep;
-use super::group::Island;
-use super::tuning::Pace;
-use super::workers::Crew;
-use super::{MotionRecord, Physics, StepReport};
+use bytemuck::{Pod, Zeroable};
+use rubblestep_core::store::{Slice, Slot};
+use rubblestep_core::{Kernel, Limits};
 
-/// `pose` after its body has turned by `turn` about `centre`, a point of its grid, which has moved
-/// by `shift`.
-pub(super) fn moved(pose: &Pose, centre: Vec3, shift: Vec3, turn: Vec3) -> Pose {
-    let mut new = Pose {
-        position: pose.position + shift,
-        ..*pose
-    };
-    if turn != Vec3::ZERO {
-        new.rotation = turned(pose.rotation, turn);
-        new.position += pose.rotation.rotate(centre) - new.rotation.rotate(centre);
+use super::collide::max_workers;
+use super::{MotionRecord, Pools};
+
+/// Islands are gathered until they have this many bodies: enough to fill the solver's lanes, and
+/// few enough to stay in the CPU's cache. It does not depend on the number of workers.
+pub(super) const GROUP: usize = 256;
+
+/// Where one island lies in the lists of its group.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Island {
+    members: [u32; 2],
+    joints: [u32; 2],
+    /// Whether it touches, or is joined to, a kinematic body that moves.
+    driven: u32,
+}
+
+impl Island {
+    pub fn members(&self) -> Range<usize> {
+        self.members[0] as usize..self.members[1] as usize
     }
-    let farthest = Vec3::splat(Fx::from_int(MAX_COORDINATE));
-    Pose {
-        position: new.position.min(farthest).max(-farthest),
-        ..new
+
+    pub fn joints(&self) -> Range<usize> {
+        self.joints[0] as usize..self.joints[1] as usize
+    }
+
+    pub fn is_driven(&self) -> bool {
+        self.driven != 0
     }
 }
 
-/// `rotation` followed by `turn`, an axis times an angle.
-pub(super) fn turned(rotation: Quat, turn: Vec3) -> Quat {
-    let squared = turn.dot(turn);
-    let step = if squared < Fx::from_ratio(1, 64) {
-        // tan(angle / 2) / angle by its series, to within 10⁻⁸; normalising does the rest.
-        let factor =
-            Fx::HALF + squared * (Fx::from_ratio(1, 24) + squared * Fx::from_ratio(1, 240));
-        Quat::from_array([turn.x * factor, turn.y * factor, turn.z * factor, Fx::ONE])
-    } else {
-        Quat::from_axis_angle(turn, squared.sqrt())
-    };
-    (step * rotation).normalize().unwrap_or(rotation)
+/// Islands that are solved together. Its bodies are the members from 1 up; member 0 stands for all
+/// that never moves. A kinematic body is listed with the first island that it touches, and joins
+/// none to another.
+#[derive(Clone, Copy)]
+pub(super) struct Group<'g> {
+    pub islands: &'g [Island],
+    pub bodies: &'g [Slot],
+    pub pairs: &'g [Slot],
+    pub joints: &'g [Slot],
+    pub points: usize,
+    indices: &'g [u32],
 }
 
-impl Physics<'_> {
-    pub(super) fn solve_islands(
+impl<'g> Group<'g> {
+    #[inline]
+    pub fn index_of(&self, body: Slot) -> u32 {
+        self.indices[body as usize]
+    }
+
+    /// Each with its index.
+    pub fn members(&self, island: &Island) -> impl Iterator<Item = (usize, &'g Slot)> + use<'g> {
+        let range = island.members();
+        range.clone().zip(&self.bodies[range.start - 1..])
+    }
+}
+
+/// How far the lists are filled.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct ListEnds {
+    islands: u32,
+    bodies: u32,
+    pairs: u32,
+    joints: u32,
+    points: u32,
+}
+
+rubblestep_core::carved! {
+    /// The groups of one round, which may be solved at the same time.
+    pub(super) struct Groups<'a>(limits: &Limits) {
+        islands: Slice<'a, Island> = (limits.bodies),
+        bodies: Slice<'a, Slot> = (limits.bodies),
+        pairs: Slice<'a, Slot> = (limits.pairs),
+        joints: Slice<'a, Slot> = (limits.joints),
+        /// For each body that has been in a group in this tick, its place among the members.
+        indices: Slice<'a, u32> = (limits.bodies.saturating_add(1)),
+        /// Where each group starts, and where the open one does.
+        starts: Slice<'a, ListEnds> = (max_workers(limits) + 1),
+        ..
+        fill: ListEnds,
+        closed: usize,
+        driven: bool,
+        /// A body has only one index, so a group that holds a kinematic one ends its round.
+        kinematic: bool,
+    }
+}
+
+impl Groups<'_> {
+    /// How many are closed.
+    pub fn len(&self) -> usize {
+        self.closed
+    }
+
+    pub fn get(&self, number: usize) -> Group<'_> {
+        let (start, end) = (&self.starts[number], &self.starts[number + 1]);
+        Group {
+            islands: &self.islands[start.islands as usize..end.islands as usize],
+            bodies: &self.bodies[start.bodies as usize..end.bodies as usize],
+            pairs: &self.pairs[start.pairs as usize..end.pairs as usize],
+            joints: &self.joints[start.joints as usize..end.joints as usize],
+            points: (end.points - start.points) as usize,
+            indices: &self.indices,
+        }
+    }
+
+    /// How many pairs all groups have, and how many points.
+    pub fn contacts(&self) -> [usize; 2] {
+        [self.fill.pairs as usize, self.fill.points as usize]
+    }
+
+    /// Adds the island of a dynamic body, unless it has been added in this tick. Says whether the
+    /// round is full: it holds at most one group for each of `workers`.
+    #[inline]
+    pub fn add(
         &mut self,
-        kernel: &mut Kernel<'_>,
-        pace: &Pace,
-        crew: Crew<'_>,
-        report: &mut StepReport,
-    ) {
-        self.solvers.start_tick();
-        self.list_moving(kernel);
-        let workers = crew.count();
-        for index in 0..self.moving_len {
-            let body = self.moving[index];
-            if self.pools.inertias[body].is_dynamic()
-                && self.groups.add(kernel, &self.pools, body, workers)
-            {
-                self.solve_round(kernel, pace, crew, report);
+        kernel: &Kernel<'_>,
+        pools: &Pools<'_>,
+        body: Slot,
+        workers: usize,
+    ) -> bool {
+        if self.indices[body as usize] == 0 {
+            self.grow(kernel, pools, body);
+        }
+        if (self.open_bodies() as usize) < GROUP {
+            return false;
+        }
+        self.close();
+        self.kinematic || self.closed >= workers.min(self.starts.len() - 1)
+    }
+
+    /// Closes the open group, unless it is empty.
+    pub fn close(&mut self) {
+        if self.open_bodies() > 0 {
+            self.closed += 1;
+            self.starts[self.closed] = self.fill;
+        }
+    }
+
+    pub fn end_round(&mut self, pools: &Pools<'_>) {
+        if core::mem::take(&mut self.kinematic) {
+            for &body in &self.bodies[..self.fill.bodies as usize] {
+                self.indices[body as usize] *= u32::from(pools.inertias[body].is_dynamic());
             }
         }
-        self.groups.close();
-        self.solve_round(kernel, pace, crew, report);
-        self.groups.end_tick(&self.moving[..self.moving_len]);
+        (self.fill, self.closed) = (ListEnds::default(), 0);
     }
 
-    /// Wakes the sleepers that a moving kinematic body touches or is joined to.
-    pub(super) fn wake_around_kinematic_bodies(&mut self, kernel: &mut Kernel<'_>) {
-        let pools = &mut self.pools;
-        for &body in &self.moving[..self.moving_len] {
+    /// `moved` must hold every dynamic body that was in a group.
+    pub fn end_tick(&mut self, moved: impl Iterator<Item = Slot>) {
+        for body in moved {
+            self.indices[body as usize] = 0;
+        }
+    }
+
+    #[inline]
+    fn open_bodies(&self) -> u32 {
+        self.fill.bodies - self.starts[self.closed].bodies
+    }
+
+    /// Makes `other` a member if it can move, and says whether its constraint with the member at `index`
+    /// is met here for the first time.
+    #[inline]
+    fn reach(&mut self, pools: &Pools<'_>, other: Slot, index: u32) -> bool {
+        let inertia = &pools.inertias[other];
+        if inertia.can_move() && self.indices[other as usize] == 0 {
+            self.bodies[self.fill.bodies as usize] = other;
+            self.fill.bodies += 1;
+            self.indices[other as usize] = self.open_bodies();
+            self.kinematic |= !inertia.is_dynamic();
+        }
+        self.driven |= !inertia.is_dynamic() && pools.motions[other].is(MotionRecord::AWAKE);
+        !inertia.is_dynamic() || self.indices[other as usize] > index
+    }
+
+    /// Finds all that `seed` touches or is joined to, breadth first and by number.
+    fn grow(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, seed: Slot) {
+        let (start, first) = (self.starts[self.closed], self.fill);
+        self.driven = false;
+        self.reach(pools, seed, 0);
+        let mut next = first.bodies;
+        while next < self.fill.bodies {
+            let body = self.bodies[next as usize];
+            next += 1;
             if pools.inertias[body].is_dynamic() {
-                continue;
+                self.follow_constraints(kernel, pools, body, next - start.bodies);
             }
-            let mut next = pools.pairs.first_side(body);
-            while let Some(side) = next {
-                if pools.pairs.table[side / 2].point_count() > 0 {
-                    pools.rouse(kernel.journal(), pools.pairs.opposite(side));
-                }
-                next = pools.pairs.next_side(side);
-            }
-            pools.wake_joints_of(kernel, body);
         }
+        self.islands[first.islands as usize] = Island {
+            members: [first.bodies, self.fill.bodies].map(|end| end - start.bodies + 1),
+            joints: [first.joints, self.fill.joints].map(|end| end - start.joints),
+            driven: self.driven.into(),
+        };
+        self.fill.islands += 1;
     }
 
-    fn solve_round(
+    #[inline]
+    fn follow_constraints(
         &mut self,
-        kernel: &mut Kernel<'_>,
-        pace: &Pace,
-        crew: Crew<'_>,
-        report: &mut StepReport,
+        kernel: &Kernel<'_>,
+        pools: &Pools<'_>,
+        body: Slot,
+        index: u32,
     ) {
-        if self.groups.len() == 0 {
-            return;
-        }
-        let Self {
-            solvers,
-            pools,
-            groups,
-            events,
-            path,
-            ..
-        } = self;
-        solvers.solve((kernel, pools), groups, (pace, *path), crew);
-        solvers.store((kernel, pools), groups, (pace, *path), events);
-        report.points += groups.contacts()[1] as u32;
-        for group in 0..self.groups.len() {
-            for index in 0..self.groups.get(group).islands.len() {
-                let island = self.groups.get(group).islands[index];
-                self.move_island(kernel, (group, &island), pace, report);
+        for side in pools.pairs.sides_of(body) {
+            let points = pools.pairs.table[side.pair()].point_count();
+            if points > 0 && self.reach(pools, pools.pairs.opposite(side), index) {
+                self.pairs[self.fill.pairs as usize] = side.pair();
+                self.fill.pairs += 1;
+                self.fill.points += points as u32;
             }
         }
-        self.groups.end_round(&self.pools);
-    }
-
-    fn move_island(
-        &mut self,
-        kernel: &mut Kernel<'_>,
-        (group, island): (usize, &Island),
-        pace: &Pace,
-        report: &mut StepReport,
-    ) {
-        report.islands += 1;
-        let mut quietest = if island.is_driven() { 0 } else { u16::MAX };
-        let first = self.groups.first_member(group);
-        for place in first + island.members().start..first + island.members().end {
-            let body = self.groups.body_at(group, place);
-            if self.pools.inertias[body].is_dynamic() {
-                quietest = quietest.min(self.move_member(kernel, (place, body), pace));
-                report.awake += 1;
-            }
-        }
-        if self.pools.settings[0].settings().sleep && 2 * u32::from(quietest) >= pace.tick_rate {
-            self.put_to_sleep(kernel, group, island);
-        }
-    }
-
-    /// Gives a body what the solver found for it, and says for how many ticks it has been quiet.
-    fn move_member(
-        &mut self,
-        kernel: &mut Kernel<'_>,
-        (place, body): (usize, Slot),
-        pace: &Pace,
-    ) -> u16 {
-        if !self.pools.motions[body].is(MotionRecord::AWAKE) {
-            self.pools.wake(kernel.journal(), body);
-            self.moving[self.moving_len] = body;
-            self.moving_len += 1;
-        }
-        let inertia = &self.pools.inertias[body];
-        let (centre, radius) = (inertia.centre, inertia.radius);
-        let mut solved = self.solvers.result(place, &self.pools, body, pace);
-        let mut share = self.safe_share(kernel, body, &Sweep::new(solved.shift, solved.turn));
-        if let Some((most, normal)) =
-            self.centre_blocked(kernel, body, [solved.centre, solved.shift, solved.turn])
+        for joint in kernel
+            .body_at(body)
+            .joint_slots()
+            .filter(|&joint| pools.joints[joint].is_active())
         {
-            share = share.min(most);
-            solved.velocity -= normal * solved.velocity.dot(normal).min(Fx::ZERO);
-        }
-        if share != Fx::ONE {
-            (solved.shift, solved.turn) = (solved.shift * share, solved.turn * share);
-            // It has not fallen all the way, so it must not have gained all the speed.
-            solved.velocity -= self.pools.acceleration(body, pace) * pace.tick * (Fx::ONE - share);
-        }
-        let (shift, turn) = (solved.shift, solved.turn);
-        kernel.move_body(
-            body,
-            &moved(&kernel.body_at(body).pose(), centre, shift, turn),
-        );
-
-        let motion = self.pools.motions.write(kernel.journal(), body);
-        (motion.velocity, motion.spin, motion.push, motion.twist) =
-            (solved.velocity, solved.spin, Vec3::ZERO, Vec3::ZERO);
-        motion.heft = solved.heft;
-        motion.limit();
-        motion.set(MotionRecord::PLACED, false);
-        motion.note_travel([shift, turn], radius, pace);
-        motion.quiet_ticks
-    }
-
-    fn put_to_sleep(&mut self, kernel: &mut Kernel<'_>, group: usize, island: &Island) {
-        for (_, &body) in self.groups.get(group).members(island) {
-            if self.pools.inertias[body].is_dynamic() {
-                self.pools.set_awake(kernel.journal(), body, false);
-                let motion = self.pools.motions.write(kernel.journal(), body);
-                (motion.velocity, motion.spin) = (Vec3::ZERO, Vec3::ZERO);
+            let [first, second] = Pools::joint_bodies(kernel, joint);
+            if first != second
+                && self.reach(pools, if first == body { second } else { first }, index)
+            {
+                self.joints[self.fill.joints as usize] = joint;
+                self.fill.joints += 1;
             }
         }
-    }
-
-    pub(super) fn move_kinematic_bodies(&mut self, kernel: &mut Kernel<'_>, pace: &Pace) {
-        for &body in &self.moving[..self.moving_len] {
-            let (inertia, MotionRecord { velocity, spin, .. }) =
-                (&self.pools.inertias[body], self.pools.motions[body]);
-            if inertia.is_dynamic() {
-                continue;
-            }
-            if (velocity, spin) == (Vec3::ZERO, Vec3::ZERO) {
-                self.pools.set_awake(kernel.journal(), body, false);
-            } else {
-                kernel.move_body(
-                    body,
-                    &moved(
-                        &kernel.body_at(body).pose(),
-                        inertia.centre,
-                        velocity * pace.tick,
-                        spin * pace.tick,
-                    ),
-                );
-            }
-        }
-    }
-
-    /// One of the joints that were overloaded in the last tick.
-    pub fn broken_joint(&self, index: usize) -> Option<Slot> {
-        self.solvers.broken_joints().get(index).copied()
     }
 }

@@ -12,12 +12,16 @@ use rubblestep_core::{BodyId, Error, Fx, Pose, Quat, Vec3};
 #[non_exhaustive]
 pub enum JointKind {
     /// Not at all.
+    #[doc(alias = "fixed")]
     Weld,
     /// Any turn about a point. The position is the angle by which the axis has swung, from 0 to π.
+    #[doc(alias = "spherical")]
     Ball,
     /// Turning about the axis. The position is the first body's angle, from −π to π.
+    #[doc(alias = "revolute")]
     Hinge,
-    /// Moving along the axis. The position is how far the first body has gone.
+    /// BodyState along the axis. The position is how far the first body has gone.
+    #[doc(alias = "prismatic")]
     Slider,
     /// Freely, but for what acts on the position: the distance between two points.
     Distance,
@@ -63,6 +67,7 @@ pub struct Spring {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+#[doc(alias = "constraint")]
 pub struct JointDef {
     /// What it allows.
     pub kind: JointKind,
@@ -207,7 +212,7 @@ pub struct JointState {
 /// It lies in the same slot as the kernel's joint. Zeros stand for no motor, spring or breaking.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct JointRecord {
+pub(crate) struct JointRules {
     /// 0 for a joint that the kernel has but physics does not act on.
     pub number: u32,
     kind: u16,
@@ -226,7 +231,7 @@ pub(crate) struct JointRecord {
     pub strength: [Fx; 2],
 }
 
-impl JointRecord {
+impl JointRules {
     pub const UNLIMITED: [Fx; 2] = [Fx::MIN, Fx::MAX];
 
     pub fn new(def: &JointDef, poses: [Pose; 2], offsets: [Vec3; 2]) -> Result<Self, Error> {

@@ -1,12 +1,11 @@
-//! How each body moves, and whether it is awake.
+//! How each body moves.
 
 use bytemuck::{Pod, Zeroable};
-use rubblestep_core::store::{Journal, LeafReader, LeafWriter, Slot};
+use rubblestep_core::store::{LeafReader, LeafWriter};
 use rubblestep_core::{Error, Fx, Vec3};
 
-use super::int::{LENGTH_PLACES, V};
-use super::tuning::{MAX_SPEED, MAX_SPIN, Pace, SLEEP_SPEED, TREMBLE_SPEED};
-use super::{AWAKE, Pools};
+use super::int::{LENGTH_BITS, V};
+use super::tuning::{MAX_SPEED, MAX_SPIN, SLEEP_SPEED, TREMBLE_SPEED, TimeStep};
 
 /// Which bodies meet. Two do if each has a layer in the other's mask.
 #[derive(
@@ -14,6 +13,7 @@ use super::{AWAKE, Pools};
 )]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[repr(C)]
+#[doc(alias("collision filter", "object layer"))]
 pub struct Filter {
     /// One bit for each layer that it is in.
     pub layers: u32,
@@ -22,7 +22,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// In the first layer, meeting all. The ground has this filter, and bodies start with it.
+    /// In the first layer, pair all. The ground has this filter, and bodies start with it.
     pub const DEFAULT: Self = Self {
         layers: 1,
         mask: u32::MAX,
@@ -50,12 +50,14 @@ impl Default for Filter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+#[doc(alias = "MotionProperties")]
 pub struct Motion {
     /// Its centre of mass, in the world.
     pub centre: Vec3,
     /// The velocity of that centre, in voxels a second.
     pub velocity: Vec3,
     /// Radians a second, about the world's axes.
+    #[doc(alias = "angular_velocity")]
     pub spin: Vec3,
     /// Whether it is left out of ticks until something disturbs it. Static bodies always are.
     pub asleep: bool,
@@ -88,10 +90,10 @@ pub(crate) struct MotionRecord {
     /// What forces add to `velocity` and `spin` a second, during the next tick.
     pub push: Vec3,
     pub twist: Vec3,
-    /// The mass in grams that it was last solved with, if it was being crushed.
-    pub heft: u64,
+    /// The mass in grams that it was last solved with, if its mass was being scaled.
+    pub scaled_grams: u64,
     /// The velocity of its centre and of its rim, smoothed over a quarter of a second.
-    creep: [[i32; 3]; 2],
+    smoothed_velocity: [[i32; 3]; 2],
 }
 
 impl MotionRecord {
@@ -147,23 +149,23 @@ impl MotionRecord {
     /// Counts quiet ticks. Being pushed out of an overlap moves a body but leaves it no velocity, so
     /// this goes by how far it shifted and turned. That is smoothed, so that trembling on the spot
     /// does not keep an island awake.
-    pub fn note_travel(&mut self, [shift, turn]: [Vec3; 2], radius: Fx, pace: &Pace) {
+    pub fn note_travel(&mut self, [shift, turn]: [Vec3; 2], radius: Fx, time: &TimeStep) {
         let slower =
             |[centre, rim]: [Vec3; 2], most: Fx| centre.dot(centre) + rim.dot(rim) < most * most;
-        let rate = Fx::from_int(pace.tick_rate as i32);
+        let rate = Fx::from_int(time.tick_rate as i32);
         let now = [shift * rate, turn * (radius * rate)];
         if !slower(now, TREMBLE_SPEED)
             || !slower([self.velocity, self.spin * radius], TREMBLE_SPEED)
         {
-            (self.creep, self.quiet_ticks) = Default::default();
+            (self.smoothed_velocity, self.quiet_ticks) = Default::default();
             return;
         }
-        let creep = [0, 1].map(|half| {
-            let old = V::from_stored(self.creep[half]).widen(LENGTH_PLACES);
-            old + (now[half] - old) * (pace.tick * Fx::from_int(4))
+        let smoothed_velocity = [0, 1].map(|half| {
+            let old = V::from_stored(self.smoothed_velocity[half]).widen(LENGTH_BITS);
+            old + (now[half] - old) * (time.tick * Fx::from_int(4))
         });
-        self.creep = creep.map(|half| V::length_of(half).stored());
-        self.quiet_ticks = if slower(creep, SLEEP_SPEED) {
+        self.smoothed_velocity = smoothed_velocity.map(|half| V::length_of(half).stored());
+        self.quiet_ticks = if slower(smoothed_velocity, SLEEP_SPEED) {
             self.quiet_ticks.saturating_add(1)
         } else {
             0
@@ -181,22 +183,22 @@ impl MotionRecord {
             spin,
             push,
             twist,
-            heft,
-            creep,
+            scaled_grams,
+            smoothed_velocity,
         } = *self;
-        let pushed = (push, twist, heft) != (Vec3::ZERO, Vec3::ZERO, 0);
+        let pushed = (push, twist, scaled_grams) != (Vec3::ZERO, Vec3::ZERO, 0);
         out.u16(flags)
             .u16(quiet_ticks)
             .u32(filter.layers)
             .u32(filter.mask)
             .fx(gravity_scale);
         out.vec3(velocity).vec3(spin);
-        for part in creep.into_iter().flatten() {
+        for part in smoothed_velocity.into_iter().flatten() {
             out.i32(part);
         }
         out.u8(pushed.into());
         if pushed {
-            out.vec3(push).vec3(twist).u64(heft);
+            out.vec3(push).vec3(twist).u64(scaled_grams);
         }
     }
 
@@ -213,11 +215,12 @@ impl MotionRecord {
             spin: leaf.vec3()?,
             ..Self::new(body)
         };
-        for part in record.creep.as_flattened_mut() {
+        for part in record.smoothed_velocity.as_flattened_mut() {
             *part = leaf.i32()?;
         }
         if leaf.u8()? != 0 {
-            (record.push, record.twist, record.heft) = (leaf.vec3()?, leaf.vec3()?, leaf.u64()?);
+            (record.push, record.twist, record.scaled_grams) =
+                (leaf.vec3()?, leaf.vec3()?, leaf.u64()?);
         }
         let mut within = record;
         within.limit();
@@ -237,30 +240,4 @@ pub(crate) fn limited(vector: Vec3, most: i32) -> Vec3 {
     (vector / (largest / most))
         .min(Vec3::splat(most))
         .max(Vec3::splat(-most))
-}
-
-impl Pools<'_> {
-    /// Makes a body take part in ticks, or stop doing so.
-    pub fn set_awake(&mut self, journal: &mut Journal<'_>, body: Slot, awake: bool) {
-        let motion = &self.motions[body];
-        let was_awake = motion.is(MotionRecord::AWAKE);
-        if was_awake == awake && motion.quiet_ticks == 0 {
-            return;
-        }
-        let motion = self.motions.write(journal, body);
-        motion.set(MotionRecord::AWAKE, awake);
-        motion.quiet_ticks = 0;
-        match (was_awake, awake) {
-            (false, true) => self.awake.push(journal, AWAKE, body),
-            (true, false) => self.awake.remove(journal, AWAKE, body),
-            _ => {}
-        }
-    }
-
-    /// Wakes `body` if physics moves it.
-    pub fn wake(&mut self, journal: &mut Journal<'_>, body: Slot) {
-        if self.inertias[body].is_dynamic() {
-            self.set_awake(journal, body, true);
-        }
-    }
 }

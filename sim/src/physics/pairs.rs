@@ -7,59 +7,31 @@ use rubblestep_core::store::{
 use rubblestep_core::{Error, Limits, MAX_SIDE};
 
 use super::int::{UNIT, V, VOXEL};
+use super::manifold::{ContactPoint, MAX_POINTS, ManifoldPoint, RelativePose};
 
+/// Points are stored in blocks of this many, which `Limits::contacts` counts.
 const BLOCK: usize = 4;
-const BLOCKS: usize = 3;
-/// The most contact points between two bodies.
-pub(crate) const MAX_POINTS: usize = BLOCK * BLOCKS;
+const BLOCKS: usize = MAX_POINTS / BLOCK;
 /// The ground's slot and number.
 pub(crate) const GROUND: u32 = 0;
 
-/// A point of the first body, held out of a plane of the second.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Site {
-    /// In the first body's grid.
-    pub anchor: [i32; 3],
-    /// How far along the normal the plane lies.
-    pub level: i32,
-    /// Out of the second body, in its grid.
-    pub normal: [i32; 3],
-    /// The friction in the low half and the restitution in the high, both with 12 binary places.
-    pub surface: u32,
-}
+/// One of the two bodies of a pair: twice the pair's slot, plus 0 or 1.
+#[derive(Clone, Copy)]
+pub(crate) struct PairSide(Slot);
 
-impl Site {
-    pub const NONE: Self = Self {
-        anchor: [0; 3],
-        level: 0,
-        normal: [0; 3],
-        surface: 0,
-    };
+impl PairSide {
+    #[inline]
+    pub fn pair(self) -> Slot {
+        self.0 / 2
+    }
 
-    #[inline(always)]
-    pub fn rows(&self) -> &[[i32; 4]; 2] {
-        bytemuck::cast_ref(self)
+    #[inline]
+    pub fn is_first(self) -> bool {
+        self.0.is_multiple_of(2)
     }
 }
 
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Point {
-    pub site: Site,
-    /// The last sub-step's, along the normal and two tangents, divided by the pair's mass.
-    pub impulses: [i32; 3],
-}
-
-/// Where the first body lay against the second when the points were found.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Stance {
-    /// Of the middle of the first body's box.
-    pub position: [i32; 3],
-    pub rotation: [i32; 4],
-}
-
+/// Two bodies whose manifold is kept from tick to tick.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Pair {
@@ -68,7 +40,7 @@ pub(crate) struct Pair {
     pub grams: u64,
     /// Derived from `numbers`.
     pub bodies: [Slot; 2],
-    pub stance: Stance,
+    pub relative_pose: RelativePose,
     /// Derived: where the points lie.
     blocks: [Slot; BLOCKS],
     len: u32,
@@ -79,10 +51,10 @@ impl Pair {
     pub const TOUCHING: u32 = 1;
     /// One body was found deep in the other.
     pub const BURIED: u32 = 2;
-    /// The points hold for as long as the stance does.
+    /// The points may be used again while the bodies keep their relative pose.
     pub const REUSABLE: u32 = 4;
-    /// They have been slow since they were last checked for being buried.
-    pub const CALM: u32 = 8;
+    /// The bodies were checked for deep overlap, and have been too slow since to make one.
+    pub const CHECKED: u32 = 8;
     const FLAGS: u32 = 15;
 
     #[inline]
@@ -119,12 +91,12 @@ impl Keyed for Pair {
 
 rubblestep_core::carved! {
     pub(crate) struct Pairs<'a>(limits: &Limits) {
-        sites: Pool<'a, [Site; BLOCK]> = (limits.contacts),
-        /// Kept apart, since they change in every tick and the sites only when they are found anew.
+        contacts: Pool<'a, [ContactPoint; BLOCK]> = (limits.contacts),
+        /// Apart from the points, which change less often, so that a tick journals fewer bytes.
         impulses: Pool<'a, [[i32; 3]; BLOCK]> = (limits.contacts),
         pub table: Table<'a, Pair> = (limits.pairs),
         block_slots: Slots<'a> = (limits.contacts),
-        /// Members are twice the pair's slot, plus the side. A dynamic body's are sorted by the
+        /// Its members are [`PairSide`]s. A dynamic body's are sorted by the
         /// other body's number, which gives islands an order that depends on content alone.
         sides_of_body: Lists<'a> = (limits.bodies, limits.pairs.saturating_mul(2) | 1),
     }
@@ -141,31 +113,30 @@ impl Pairs<'_> {
         self.table.find(Pair::key_of(numbers))
     }
 
+    /// The side of `body` that follows `after`, or its first. It is for loops that change the pairs.
     #[inline]
-    pub fn first_side(&self, body: Slot) -> Option<Slot> {
-        self.sides_of_body.first(body)
+    pub fn next_side(&self, body: Slot, after: Option<PairSide>) -> Option<PairSide> {
+        let sides = &self.sides_of_body;
+        after
+            .map_or_else(|| sides.first(body), |side| sides.next(side.0))
+            .map(PairSide)
     }
 
     #[inline]
-    pub fn next_side(&self, side: Slot) -> Option<Slot> {
-        self.sides_of_body.next(side)
-    }
-
-    #[inline]
-    pub fn sides_of(&self, body: Slot) -> impl Iterator<Item = Slot> {
-        self.sides_of_body.iter(body)
+    pub fn sides_of(&self, body: Slot) -> impl Iterator<Item = PairSide> {
+        self.sides_of_body.iter(body).map(PairSide)
     }
 
     #[inline]
     pub fn touches_anything(&self, body: Slot) -> bool {
         self.sides_of(body)
-            .any(|side| self.table[side / 2].is(Pair::TOUCHING))
+            .any(|side| self.table[side.pair()].is(Pair::TOUCHING))
     }
 
     /// The body across from `side`.
     #[inline]
-    pub fn opposite(&self, side: Slot) -> Slot {
-        self.table[side / 2].bodies[1 - side as usize % 2]
+    pub fn opposite(&self, side: PairSide) -> Slot {
+        self.table[side.pair()].bodies[usize::from(side.is_first())]
     }
 
     /// A pair with no points, if there is room. `sorted` says which of its bodies are dynamic.
@@ -212,18 +183,18 @@ impl Pairs<'_> {
     }
 
     #[inline]
-    pub fn points(&self, slot: Slot) -> impl Iterator<Item = Point> {
+    pub fn points(&self, slot: Slot) -> impl Iterator<Item = ManifoldPoint> {
         (0..self.table[slot].point_count()).map(move |index| {
-            let (&site, impulses) = self.point(slot, index);
-            Point { site, impulses }
+            let (&contact, impulses) = self.point(slot, index);
+            ManifoldPoint { contact, impulses }
         })
     }
 
     #[inline(always)]
-    pub fn point(&self, slot: Slot, index: usize) -> (&Site, [i32; 3]) {
+    pub fn point(&self, slot: Slot, index: usize) -> (&ContactPoint, [i32; 3]) {
         let block = self.table[slot].blocks[index / BLOCK];
         (
-            &self.sites[block][index % BLOCK],
+            &self.contacts[block][index % BLOCK],
             self.impulses[block][index % BLOCK],
         )
     }
@@ -233,7 +204,7 @@ impl Pairs<'_> {
         &mut self,
         journal: &mut Journal<'_>,
         slot: Slot,
-        points: &[Point],
+        points: &[ManifoldPoint],
     ) -> &mut Pair {
         let pair = self.table.records.write(journal, slot);
         let mut chunks = points.chunks(BLOCK);
@@ -244,12 +215,12 @@ impl Pairs<'_> {
                     if *block == NO_SLOT {
                         *block = self.block_slots.take(journal);
                     }
-                    let (sites, impulses) = (
-                        self.sites.write(journal, *block),
+                    let (contacts, impulses) = (
+                        self.contacts.write(journal, *block),
                         self.impulses.write(journal, *block),
                     );
                     for (n, point) in chunk.iter().enumerate() {
-                        (sites[n], impulses[n]) = (point.site, point.impulses);
+                        (contacts[n], impulses[n]) = (point.contact, point.impulses);
                     }
                     pair.len += chunk.len() as u32;
                 }
@@ -281,37 +252,18 @@ impl Pairs<'_> {
     }
 
     pub fn encode(&self, slot: Slot, out: &mut LeafWriter) {
-        let Pair {
-            numbers,
-            grams,
-            bodies: _,
-            stance: Stance { position, rotation },
-            blocks: _,
-            len,
-            flags,
-        } = self.table[slot];
-        out.u8((numbers[0] < numbers[1]).into())
-            .u8(flags as u8)
-            .u8(len as u8)
-            .u64(grams);
+        let pair = &self.table[slot];
+        out.u8((pair.numbers[0] < pair.numbers[1]).into());
+        out.u8(pair.flags as u8).u8(pair.len as u8).u64(pair.grams);
+        let RelativePose { position, rotation } = pair.relative_pose;
         for word in position.into_iter().chain(rotation) {
             out.i32(word);
         }
-        for Point {
-            site:
-                Site {
-                    anchor,
-                    level,
-                    normal,
-                    surface,
-                },
-            impulses,
-        } in self.points(slot)
-        {
-            for word in [anchor, normal, impulses].into_iter().flatten() {
-                out.i32(word);
+        for ManifoldPoint { contact, impulses } in self.points(slot) {
+            for word in [contact.anchor, contact.normal, impulses].as_flattened() {
+                out.i32(*word);
             }
-            out.i32(level).u32(surface);
+            out.i32(contact.level).u32(contact.surface);
         }
     }
 
@@ -336,20 +288,20 @@ impl Pairs<'_> {
         let (flags, len) = (u32::from(leaf.u8()?), usize::from(leaf.u8()?));
         Error::unless(flags & !Pair::FLAGS == 0 && len <= MAX_POINTS, "pair")?;
         let grams = leaf.u64()?;
-        let stance = Stance {
+        let relative_pose = RelativePose {
             position: words(leaf)?,
             rotation: words(leaf)?,
         };
-        let mut points = [Point::default(); MAX_POINTS];
+        let mut points = [ManifoldPoint::default(); MAX_POINTS];
         for point in &mut points[..len] {
             let (anchor, normal, impulses) = (words(leaf)?, words(leaf)?, words(leaf)?);
-            let site = Site {
+            let contact = ContactPoint {
                 anchor,
                 normal,
                 level: leaf.i32()?,
                 surface: leaf.u32()?,
             };
-            *point = Point { site, impulses };
+            *point = ManifoldPoint { contact, impulses };
             let (anchor, normal) = (V::from_stored(anchor), V::from_stored(normal));
             let unit =
                 normal.widest() <= UNIT + 64 && (normal.dot(normal) - UNIT).abs() < UNIT >> 8;
@@ -359,7 +311,7 @@ impl Pairs<'_> {
             )?;
         }
         let pair = self.set_points(journal, slot, &points[..len]);
-        (pair.flags, pair.grams, pair.stance) = (flags, grams, stance);
+        (pair.flags, pair.grams, pair.relative_pose) = (flags, grams, relative_pose);
         if pair.point_count() == len {
             Ok(())
         } else {

@@ -172,12 +172,12 @@ impl SettingsRecord {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Clock {
+pub(crate) struct ClockRecord {
     pub tick: u64,
     pub random: Random,
 }
 
-impl Clock {
+impl ClockRecord {
     pub fn encode(&self, out: &mut LeafWriter) {
         let Self { tick, random } = *self;
         let [state, stream]: [u64; 2] = bytemuck::cast(random);

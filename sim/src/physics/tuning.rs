@@ -1,4 +1,5 @@
-//! Every tuned value of the physics. Changing one changes the rules.
+//! The values that tune how bodies behave. The sizes and tolerances of a single algorithm lie beside
+//! it. Changing any of them changes the rules.
 
 use rubblestep_core::{Fx, Vec3};
 
@@ -17,17 +18,17 @@ const JOINT_DAMPING: i32 = 2;
 pub const PUSH_OUT: i64 = 30 * VOXEL;
 /// Slower impacts do not bounce, or a resting body would never stop.
 pub const BOUNCE_THRESHOLD: i64 = 10 * VOXEL;
-/// An impact faster than this is a blow. Its island is solved in more rounds in that tick.
-pub const BLOW: i64 = 40 * VOXEL;
-pub const BLOW_ROUNDS: u32 = 3;
-/// Rounds of the pass for restitution. One is too few when a face lands on four points.
-pub const BOUNCE_ROUNDS: u32 = 4;
+/// A faster impact is a hard one. Its island gets more iterations in that tick.
+pub const HARD_IMPACT: i64 = 40 * VOXEL;
+pub const IMPACT_ITERATIONS: u32 = 3;
+/// Iterations of the pass for restitution. One is too few when a face lands on four points.
+pub const RESTITUTION_ITERATIONS: u32 = 4;
 
 /// A body that is squeezed by more than this many times its weight is solved as a heavier one.
 pub const BEARABLE_LOAD: u64 = 4;
-/// The same between joints, which are solved in more rounds.
+/// The same between joints, which are solved in more iterations.
 pub const BEARABLE_PULL: u64 = 16;
-pub const JOINT_ROUNDS: u32 = 8;
+pub const JOINT_ITERATIONS: u32 = 8;
 /// Impacts within this many voxels of each other make one hole.
 pub const SAME_IMPACT: Fx = Fx::from_int(6);
 
@@ -73,7 +74,7 @@ pub const DEEP: i64 = 2 * VOXEL / 5;
 /// How far a buried body looks for a way out, in voxels.
 pub const ESCAPE_REACH: i64 = 160;
 /// A body that ends a tick this far from where contacts were sought for it is checked again.
-pub const SURPRISE: i64 = VOXEL / 2;
+pub const CCD_THRESHOLD: i64 = VOXEL / 2;
 
 /// A constraint that acts as a damped spring, stepped implicitly.
 #[derive(Clone, Copy)]
@@ -97,7 +98,7 @@ impl Softness {
 }
 
 /// What follows from the settings for one tick.
-pub struct Pace {
+pub struct TimeStep {
     pub tick: Fx,
     pub tick_rate: u32,
     pub substep: Fx,
@@ -109,7 +110,7 @@ pub struct Pace {
     pub joint: Softness,
 }
 
-impl Pace {
+impl TimeStep {
     pub fn new(settings: &SettingsRecord) -> Self {
         let tick_rate = settings.tick_rate;
         let substeps = SUBSTEP_RATE.div_ceil(tick_rate);

@@ -30,6 +30,7 @@ pub type Job<'j> = &'j mut (dyn FnMut() + Send);
 ///     }
 /// }
 /// ```
+#[doc(alias("JobSystem", "thread pool"))]
 pub trait Workers {
     /// How many jobs can run at once. No more than eight are used, and in firmware that is built
     /// for size only one.
@@ -41,9 +42,9 @@ pub trait Workers {
 
 /// The workers of one tick, if it has any.
 #[derive(Clone, Copy)]
-pub(crate) struct Crew<'w>(pub Option<&'w dyn Workers>);
+pub(crate) struct JobSystem<'w>(pub Option<&'w dyn Workers>);
 
-impl<'w> Crew<'w> {
+impl<'w> JobSystem<'w> {
     #[inline(always)]
     fn workers(self) -> Option<&'w dyn Workers> {
         self.0.filter(|_| cfg!(not(small_cpu)))

@@ -30,6 +30,7 @@ pub struct Ground {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+#[doc(alias("CharacterVirtual", "character controller"))]
 pub struct Character {
     /// The middle of its soles.
     pub position: Vec3,

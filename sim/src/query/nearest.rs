@@ -4,13 +4,13 @@ use core::array::from_fn;
 
 use rubblestep_core::{BodyRef, Fx, Vec3, Voxel, VoxelBox};
 
-use crate::physics::int::{LENGTH_PLACES, V, VOXEL, narrow, widen};
+use crate::physics::int::{LENGTH_BITS, V, VOXEL, narrow, widen};
 use crate::physics::{bounded, voxels_between};
 
 /// The voxel whose centre is nearest to `point` of the body's grid, with that distance, if it is
 /// within `reach`, which is at most 8192.
 pub(crate) fn nearest_voxel(body: BodyRef<'_>, point: Vec3, reach: Fx) -> Option<(Voxel, Fx)> {
-    let (point, reach) = (bounded(point), narrow(reach, LENGTH_PLACES));
+    let (point, reach) = (bounded(point), narrow(reach, LENGTH_BITS));
     let squared = |offset: V| offset.shr(4).wide_dot(offset.shr(4));
     let mut radius = 2 * VOXEL;
     loop {
@@ -38,7 +38,7 @@ pub(crate) fn nearest_voxel(body: BodyRef<'_>, point: Vec3, reach: Fx) -> Option
             }
         }
         if nearest.is_some() || radius == reach {
-            return nearest.map(|voxel| (voxel, widen(least.isqrt(), LENGTH_PLACES - 4)));
+            return nearest.map(|voxel| (voxel, widen(least.isqrt(), LENGTH_BITS - 4)));
         }
         radius *= 2;
     }

@@ -4,7 +4,7 @@ use core::array::from_fn;
 
 use rubblestep_core::{BodyRef, BrickMask, Pose, Vec3, Voxel, VoxelBox};
 
-use crate::physics::int::{M, Q, UNIT, UNIT_PLACES, V, VOXEL, shr};
+use crate::physics::int::{M, Q, UNIT, UNIT_BITS, V, VOXEL, shr};
 use crate::physics::{bounded, voxels_between};
 
 /// Overlap of less than this is taken for touching, so that rounding never makes a box stick.
@@ -21,7 +21,7 @@ struct Axis {
 
 /// When and how a box meets a cube.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Meeting {
+pub(super) struct TimeOfImpact {
     /// The share of the motion, with 30 places; negative if they overlap from the start.
     pub share: i64,
     pub voxel: Voxel,
@@ -60,7 +60,7 @@ impl MovingBox {
             moving.add_axis(
                 rotation
                     .column(pair / 3)
-                    .cross(V::along(pair % 3, UNIT), UNIT_PLACES),
+                    .cross(V::along(pair % 3, UNIT), UNIT_BITS),
             )
         });
         moving
@@ -86,7 +86,7 @@ impl MovingBox {
                     .dot(self.half),
                 voxel_reach: shr(
                     direction.abs().0.iter().sum::<i64>() * (VOXEL / 2),
-                    UNIT_PLACES,
+                    UNIT_BITS,
                 ),
                 speed: direction.dot(self.motion),
             };
@@ -115,7 +115,7 @@ impl MovingBox {
             }
             if offset >= reach {
                 // At a seam between voxels several axes tie. The grid's own come first, and win.
-                if enter < 0 || offset - reach - 4 * GRAZE > (enter * speed) >> UNIT_PLACES {
+                if enter < 0 || offset - reach - 4 * GRAZE > (enter * speed) >> UNIT_BITS {
                     normal = outward;
                 }
                 enter = enter.max((offset - reach) * UNIT / speed);
@@ -128,7 +128,7 @@ impl MovingBox {
     }
 
     /// The first voxel of `body` that it meets, up to the share `latest`.
-    pub fn first_meeting(&self, body: BodyRef<'_>, mut latest: i64) -> Option<Meeting> {
+    pub fn first_meeting(&self, body: BodyRef<'_>, mut latest: i64) -> Option<TimeOfImpact> {
         let (extent, end) = (
             self.rotation.abs().apply(self.half),
             self.centre + self.motion,
@@ -139,7 +139,7 @@ impl MovingBox {
             V(from_fn(|axis| self.centre[axis].max(end[axis]))) + extent,
             0,
         );
-        let mut first = None::<Meeting>;
+        let mut first = None::<TimeOfImpact>;
         for coord in body.bricks_in(&area) {
             let (solid, VoxelBox { min, .. }) = (
                 body.colliding_at(coord) & BrickMask::of_box(&area, coord),
@@ -157,7 +157,7 @@ impl MovingBox {
                 };
                 if first.is_none_or(|other| (share, voxel) < (other.share, other.voxel)) {
                     (first, latest) = (
-                        Some(Meeting {
+                        Some(TimeOfImpact {
                             share,
                             voxel,
                             normal,

@@ -5,10 +5,10 @@ use core::array::from_fn;
 use rubblestep_core::layer::WorldBox;
 use rubblestep_core::{BodyId, BodyRef, Error, Fx, Pose, Vec3, Volume, Voxel};
 
-use super::separating::{Meeting, MovingBox};
+use super::separating::{MovingBox, TimeOfImpact};
 use crate::World;
 use crate::physics::Filter;
-use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, V, VOXEL, widen};
+use crate::physics::int::{LENGTH_BITS, UNIT, UNIT_BITS, V, VOXEL, widen};
 
 /// A long sweep is made in stretches of this many voxels, so that it costs its length, not the
 /// volume of the box round it.
@@ -78,6 +78,7 @@ impl World<'_> {
 
     /// What a ray first meets within `range`: the ground, or a body that `filter` meets. Of two at
     /// the same distance, a body comes before the ground and a lower id before a higher.
+    #[doc(alias = "cast_ray")]
     pub fn sweep_ray(
         &self,
         origin: Vec3,
@@ -101,6 +102,7 @@ impl World<'_> {
 
     /// The same for a box with half sides of up to 4096, centred on `pose`, that moves by `motion`,
     /// of up to 65536, without turning. What it only touches does not stop it from sliding along.
+    #[doc(alias = "cast_shape")]
     pub fn sweep_box(
         &self,
         pose: &Pose,
@@ -143,7 +145,10 @@ impl World<'_> {
         (direction, length): (Vec3, Fx),
         filter: Filter,
     ) -> Option<SweepHit> {
-        let (motion, mut first) = (direction * length, None::<(BodyRef<'_>, Meeting, Vec3)>);
+        let (motion, mut first) = (
+            direction * length,
+            None::<(BodyRef<'_>, TimeOfImpact, Vec3)>,
+        );
         let (start, end) = (pose.position, pose.position + motion);
         self.visit_bodies(
             &WorldBox::around(start.min(end) - extent, start.max(end) + extent),
@@ -166,14 +171,14 @@ impl World<'_> {
                     let nearest = V(from_fn(|axis| {
                         centre[axis].clamp(corner[axis], corner[axis] + VOXEL)
                     }));
-                    first = Some((body, meeting, nearest.widen(LENGTH_PLACES)));
+                    first = Some((body, meeting, nearest.widen(LENGTH_BITS)));
                 }
             },
         );
         first.map(
             |(
                 body,
-                Meeting {
+                TimeOfImpact {
                     share,
                     voxel,
                     normal,
@@ -181,12 +186,12 @@ impl World<'_> {
                 point,
             )| SweepHit {
                 target: Some((body.id(), voxel)),
-                distance: length * widen(share.max(0), UNIT_PLACES),
+                distance: length * widen(share.max(0), UNIT_BITS),
                 point: body.pose().to_world(point),
                 normal: if share < 0 {
                     -direction
                 } else {
-                    body.pose().rotation.rotate(normal.widen(UNIT_PLACES))
+                    body.pose().rotation.rotate(normal.widen(UNIT_BITS))
                 },
             },
         )

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use replay::assert_replays;
 pub use replay::{GAME, memory_to_verify, tick, verify, verify_with};
 
-use crate::physics::Crew;
+use crate::physics::JobSystem;
 use crate::{Blast, StepReport, Workers, World};
 
 /// Something that happens at the start of a tick.
@@ -132,7 +132,7 @@ pub fn play_with(
     if still {
         world.skip_tick();
     } else {
-        outcome.step = world.step_by(Crew(workers));
+        outcome.step = world.step_by(JobSystem(workers));
     }
     Ok(outcome)
 }

@@ -90,10 +90,16 @@ impl World<'_> {
         *self.random() = random;
         let reach = Vec3::splat(blast.reach);
         let area = WorldBox::around(blast.centre - reach, blast.centre + reach);
-        for index in 0..self.physics.broad.gather(&self.kernel, &area, |_| true) {
+        for index in 0..self
+            .physics
+            .broad_phase
+            .gather(&self.kernel, &area, |_| true)
+        {
             if let Some(hit) = self.blast_hit(
                 blast,
-                self.kernel.body_at(self.physics.broad.gathered(index)).id(),
+                self.kernel
+                    .body_at(self.physics.broad_phase.gathered(index))
+                    .id(),
             ) {
                 if hit.impulse != Vec3::ZERO {
                     // Half-way to the centre of mass: a blast pushes on a whole side, not on one voxel.
@@ -134,8 +140,8 @@ impl World<'_> {
         let Some(damage) = self.settings().impact_damage else {
             return;
         };
-        for index in 0..self.physics.events.impacts().len() {
-            let Impact { point, energy } = self.physics.events.impacts()[index];
+        for index in 0..self.physics.events.impacts.len() {
+            let Impact { point, energy } = self.physics.events.impacts[index];
             // The radius of a ball of that many voxels.
             let voxels = energy / damage.toughness * Fx::from_ratio(3, 4) / Fx::PI;
             if voxels < Fx::ONE {

@@ -4,7 +4,7 @@ use rubblestep_core::store::Slot;
 use rubblestep_core::{BodyId, Error, Fx, JointEnd, JointId, Pose, Vec3};
 
 use super::World;
-use crate::physics::{JointDef, JointGeometry, JointRecord, JointState, Motor, StepReport};
+use crate::physics::{JointDef, JointGeometry, JointRules, JointState, Motor, StepReport};
 use crate::query::nearest_voxel;
 
 impl World<'_> {
@@ -20,7 +20,7 @@ impl World<'_> {
             .map_or((Pose::IDENTITY, def.points[1]), |(_, pose, offset)| {
                 (pose, offset)
             });
-        let mut record = JointRecord::new(def, [pose, other_pose], [offset, other_offset])?;
+        let mut record = JointRules::new(def, [pose, other_pose], [offset, other_offset])?;
         let id = self
             .edit()
             .add_joint(first, second.map(|(end, ..)| end), def.tag)?;
@@ -81,11 +81,8 @@ impl World<'_> {
     }
 
     pub(super) fn break_overloaded_joints(&mut self, report: &mut StepReport) {
-        for index in 0.. {
-            let Some(slot) = self.physics.broken_joint(index) else {
-                break;
-            };
-            let joint = self.kernel.joint_at(slot).id;
+        for index in 0..self.physics.solver.broken.len() {
+            let joint = self.kernel.joint_at(self.physics.solver.broken[index]).id;
             match self.edit().remove_joint(joint) {
                 Ok(()) => report.broken_joints += 1,
                 Err(error) => report.refused = Some(error),

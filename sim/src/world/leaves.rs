@@ -4,12 +4,12 @@ use rubblestep_core::store::{SectionHash, root_hash};
 use rubblestep_core::{Error, Leaf, Section};
 
 use super::World;
-use crate::physics::SECTIONS;
+use crate::physics::Pools;
 
 impl<'a> World<'a> {
     /// All its sections. A leaf refers only to leaves of sections before its own.
     pub fn sections() -> impl Iterator<Item = Section> + Clone {
-        Section::KERNEL.into_iter().chain(SECTIONS)
+        Section::KERNEL.into_iter().chain(Pools::SECTIONS)
     }
 
     /// The hash of all that commands determine; the same as that of a [`Kernel`](crate::Kernel)
@@ -31,8 +31,10 @@ impl<'a> World<'a> {
     /// The up-to-date hashes of one section.
     #[doc(hidden)]
     pub fn section_hashes(&mut self, section: Section) -> Option<&SectionHash<'a>> {
-        if SECTIONS.contains(&section) {
-            self.physics.pools.section_hashes(section)
+        if Pools::SECTIONS.contains(&section) {
+            self.physics
+                .pools
+                .section_hashes(section, &mut Default::default())
         } else {
             self.kernel.section_hashes(section)
         }
@@ -45,7 +47,7 @@ impl<'a> World<'a> {
         section: Section,
         visit: &mut dyn FnMut(Leaf<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        if SECTIONS.contains(&section) {
+        if Pools::SECTIONS.contains(&section) {
             self.physics
                 .pools
                 .visit_leaves(&self.kernel, section, visit)
@@ -57,8 +59,8 @@ impl<'a> World<'a> {
     /// Adds a leaf that [`visit_leaves`](Self::visit_leaves) gave out, after checking it. Sections
     /// must come in the order of [`sections`](Self::sections).
     pub fn load_leaf(&mut self, leaf: Leaf<'_>) -> Result<(), Error> {
-        if SECTIONS.contains(&leaf.section) {
-            self.physics.pools.load_leaf(&mut self.kernel, leaf)
+        if Pools::SECTIONS.contains(&leaf.section) {
+            Pools::load_leaf(&mut self.physics.pools, &mut self.kernel, leaf)
         } else {
             self.edit().load_leaf(leaf)
         }

@@ -15,7 +15,8 @@ use rubblestep_core::{Editor, Error, Event, Kernel, Limits, Mark, Random};
 pub use blast::{Blast, BlastHit};
 
 use crate::physics::{
-    Clock, ContactEvent, Crew, Path, Physics, Settings, SettingsRecord, StepReport, Workers,
+    ClockRecord, ContactEvent, JobSystem, Physics, Settings, SettingsRecord, SimdLevel, StepReport,
+    Workers,
 };
 
 /// A destructible voxel world with rigid-body physics. It never allocates, and the same calls give
@@ -78,7 +79,7 @@ impl<'a> World<'a> {
         world.use_vectors(true);
         let (pools, journal) = (&mut world.physics.pools, world.kernel.journal());
         *pools.settings.write(journal, 0) = SettingsRecord::new(&Settings::DEFAULT);
-        *pools.clock.write(journal, 0) = Clock {
+        *pools.clock.write(journal, 0) = ClockRecord {
             tick: 0,
             random: Random::new(0),
         };
@@ -92,16 +93,16 @@ impl<'a> World<'a> {
 
     /// Simulates one tick. It costs what is awake, however much else there is.
     pub fn step(&mut self) -> StepReport {
-        self.step_by(Crew(None))
+        self.step_by(JobSystem(None))
     }
 
     /// As [`step`](Self::step), with the same result, but shares out what it can among `workers`.
     pub fn step_with(&mut self, workers: &dyn Workers) -> StepReport {
-        self.step_by(Crew(Some(workers)))
+        self.step_by(JobSystem(Some(workers)))
     }
 
-    pub(crate) fn step_by(&mut self, crew: Crew<'_>) -> StepReport {
-        let mut report = self.physics.step(&mut self.kernel, crew);
+    pub(crate) fn step_by(&mut self, jobs: JobSystem<'_>) -> StepReport {
+        let mut report = self.physics.step(&mut self.kernel, jobs);
         self.break_overloaded_joints(&mut report);
         self.cut_impacts(&mut report);
         report
@@ -109,17 +110,18 @@ impl<'a> World<'a> {
 
     /// Whether ticks may use the CPU's vector instructions, as they do at first. No result depends on
     /// it; turning them off is a way to check that.
+    #[doc(alias = "SIMD")]
     pub fn use_vectors(&mut self, allowed: bool) {
-        self.physics.path = if allowed {
-            Path::best()
+        self.physics.simd = if allowed {
+            SimdLevel::best()
         } else {
-            Path::default()
+            SimdLevel::default()
         };
     }
 
     /// The vector instructions that ticks use, if any: "AVX2" or "NEON".
     pub fn vectors(&self) -> Option<&'static str> {
-        self.physics.path.name()
+        self.physics.simd.name()
     }
 
     /// How many ticks have been simulated.
@@ -162,8 +164,17 @@ impl<'a> World<'a> {
     }
 
     /// Notes this moment for [`Editor::restore`], which then costs what has changed since.
+    #[doc(alias = "save_state")]
     pub fn mark(&mut self) -> Mark {
         self.kernel.mark()
+    }
+
+    /// Panics if the world's derived data disagree with its state, which is a bug in this library.
+    /// It costs the whole world, so it is for tests.
+    #[doc(hidden)]
+    pub fn check_invariants(&self) {
+        self.kernel.check_invariants();
+        self.physics.pools.check_invariants(&self.kernel);
     }
 
     /// As [`Kernel::clear_commands`].

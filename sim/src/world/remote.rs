@@ -11,7 +11,7 @@ impl World<'_> {
     /// A tick that breaks nothing, neither by impact nor a joint.
     pub(crate) fn step_harmlessly(&mut self) {
         self.physics
-            .step(&mut self.kernel, crate::physics::Crew(None));
+            .step(&mut self.kernel, crate::physics::JobSystem(None));
     }
 
     /// Calls `visit` with each joint's slot and rules, and says whether it always said to go on.

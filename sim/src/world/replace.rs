@@ -6,7 +6,7 @@ use rubblestep_core::store::SectionHash;
 use rubblestep_core::{Error, Kernel, Leaf, Leaves, Limits, Mark, Random, Section};
 
 use super::World;
-use crate::physics::{Clock, SECTIONS, Settings, SettingsRecord};
+use crate::physics::{ClockRecord, Pools, Settings, SettingsRecord};
 
 impl World<'_> {
     /// Counts a tick in which physics does nothing.
@@ -23,7 +23,7 @@ impl Leaves for World<'_> {
     type Mark = Mark;
 
     fn holds(&self, section: Section) -> bool {
-        self.kernel.holds(section) || SECTIONS.contains(&section)
+        self.kernel.holds(section) || Pools::SECTIONS.contains(&section)
     }
 
     fn visit(
@@ -39,7 +39,7 @@ impl Leaves for World<'_> {
         self.physics.events.clear();
         let (pools, journal) = (&mut self.physics.pools, self.kernel.journal());
         *pools.settings.write(journal, 0) = SettingsRecord::new(&Settings::DEFAULT);
-        *pools.clock.write(journal, 0) = Clock {
+        *pools.clock.write(journal, 0) = ClockRecord {
             tick: 0,
             random: Random::new(0),
         };

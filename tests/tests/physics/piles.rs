@@ -133,19 +133,36 @@ fn a_sawn_tower_falls_on_its_stump_and_settles() {
 
 #[test]
 fn full_contact_pools_are_reported_and_change_nothing_else() {
-    let outcome = || {
+    let [mut tight, mut roomy] = [(12, 6, 1), (320, 256, 128)].map(|sizes| {
         let mut limits = Limits::new(64, 32);
-        (limits.pairs, limits.contacts, limits.contact_events) = (12, 6, 1);
-        let mut world = world_with(&limits, |_| {});
-        drop_pile(&mut world, &mut Random::new(1), [2, 4]);
-        let reports: Vec<_> = (0..200).map(|_| world.step()).collect();
-        assert!(
-            reports.iter().any(|report| report.contacts_full)
-                && reports.iter().any(|report| report.contact_events_full)
+        (limits.pairs, limits.contacts, limits.contact_events) = sizes;
+        let mut world = world_with(&limits, |settings| settings.sleep = false);
+        let bystander = block(
+            &mut world,
+            BodyKind::Dynamic,
+            [200.0, 0.0, 0.0],
+            [4; 3],
+            ICE,
         );
-        world.state_hash()
-    };
-    assert_eq!(outcome(), outcome());
+        world.set_velocity(bystander, Vec3::X, Vec3::ZERO).unwrap();
+        drop_pile(&mut world, &mut Random::new(1), [2, 4]);
+        world
+    });
+    let bystander = tight.bodies().next().unwrap().id();
+    let (mut full, mut events_full) = (false, false);
+    for _ in 0..200 {
+        let (report, roomy_report) = (tight.step(), roomy.step());
+        assert!(!roomy_report.contacts_full && !roomy_report.contact_events_full);
+        (full, events_full) = (
+            full | report.contacts_full,
+            events_full | report.contact_events_full,
+        );
+        tight.check_invariants();
+        // Nothing differs before the report, and after it nothing that already had its contacts.
+        assert!(full || tight.state_hash() == roomy.state_hash());
+        assert_eq!(tight.motion(bystander), roomy.motion(bystander));
+    }
+    assert!(full && events_full && tight.state_hash() != roomy.state_hash());
 }
 
 #[test]

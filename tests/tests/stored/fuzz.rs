@@ -105,6 +105,7 @@ fn a_world_refuses_a_changed_leaf_or_can_live_with_it() {
         for _ in 0..3 {
             world.clear_commands();
             world.step();
+            world.check_invariants();
             world
                 .blast(
                     &Blast::new(Vec3::from_ints(6, 3, 9), Fx::from_int(5)),

@@ -85,6 +85,7 @@ pub fn tick(world: &mut World<'_>) {
         world.blast(&blast, |_| {}).unwrap();
     }
     world.step();
+    world.check_invariants();
 }
 
 pub fn played(seed: u64, ticks: u32) -> World<'static> {

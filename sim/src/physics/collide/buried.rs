@@ -1,4 +1,4 @@
-//! The way out for a body that lies deep in another.
+//! Depenetration: the way out for a body that is buried, which is to say deep in another.
 //!
 //! Deep inside, the nearest faces of different corners point different ways and would hold it
 //! there. So one direction is chosen for the whole body, and it is eased out along that.
@@ -6,12 +6,12 @@
 use rubblestep_core::layer::WorldBox;
 use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, Vec3, Voxel, VoxelBox};
 
-use super::Search;
+use super::CollideQuery;
+use super::body_pair::BodyPair;
 use super::candidates::{Candidate, Candidates};
 use super::cells::voxel_of;
-use super::meeting::Meeting;
-use super::outline::Outlines;
-use super::sieve::Near;
+use super::feature_cache::FeatureCache;
+use super::mid_phase::Near;
 
 use crate::physics::int::{UNIT, V, VOXEL};
 use crate::physics::tuning::{DEEP, ESCAPE_REACH};
@@ -19,7 +19,7 @@ use crate::physics::tuning::{DEEP, ESCAPE_REACH};
 const SAMPLES: usize = 32;
 
 /// The centre of a voxel on an edge of one body that lies in a voxel of the other.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Sample {
     /// In the second body's grid.
     point: V,
@@ -31,8 +31,7 @@ struct Sample {
 /// Keeps samples evenly from a stream of any length.
 #[derive(Default)]
 struct Samples {
-    kept: [Sample; SAMPLES],
-    len: usize,
+    kept: heapless::Vec<Sample, SAMPLES>,
     seen: u32,
     halvings: u32,
 }
@@ -40,12 +39,12 @@ struct Samples {
 impl Samples {
     fn offer(&mut self, sample: Sample) {
         if self.seen.trailing_zeros() >= self.halvings {
-            if self.len == SAMPLES {
+            if self.kept.is_full() {
                 (0..SAMPLES / 2).for_each(|index| self.kept[index] = self.kept[2 * index]);
-                (self.len, self.halvings) = (SAMPLES / 2, self.halvings + 1);
+                self.kept.truncate(SAMPLES / 2);
+                self.halvings += 1;
             }
-            self.kept[self.len] = sample;
-            self.len += 1;
+            self.kept.extend([sample]);
         }
         self.seen += 1;
     }
@@ -54,36 +53,33 @@ impl Samples {
 /// Says whether the first body is buried in the second at its `bricks`, and if so adds the contacts
 /// that bring it out.
 #[inline(never)]
-pub(super) fn dig_out(
-    meeting: &mut Meeting<'_>,
+pub(super) fn depenetrate(
+    pair: &mut BodyPair<'_>,
     bricks: &[BrickCoord],
-    outlines: &mut Outlines<'_>,
+    cache: &mut FeatureCache<'_>,
     candidates: &mut Candidates,
 ) -> bool {
     let mut samples = Samples::default();
     for &coord in bricks {
-        sample_brick(meeting, outlines, (0, coord), &VoxelBox::ALL, &mut samples);
-        let reach = meeting
-            .search
-            .frame
-            .cover_still(&VoxelBox::of_brick(coord), 0);
-        for other in reach.intersection(&meeting.cells[1].body.bounds()).bricks() {
-            sample_brick(meeting, outlines, (1, other), &reach, &mut samples);
+        sample_brick(pair, cache, (0, coord), &VoxelBox::ALL, &mut samples);
+        let reach = pair.search.frame.cover_still(&VoxelBox::of_brick(coord), 0);
+        for other in reach.intersection(&pair.cells[1].body.bounds()).bricks() {
+            sample_brick(pair, cache, (1, other), &reach, &mut samples);
         }
     }
-    let samples = &samples.kept[..samples.len];
+    let samples = &samples.kept[..];
     if samples.is_empty() {
         return false;
     }
-    let normal = way_out(meeting, samples);
+    let normal = way_out(pair, samples);
     candidates.retain(|found| found.separation > -DEEP || found.normal.dot(normal) > UNIT / 2);
     for sample in samples {
-        // A fixed depth makes for a steady pace, however far there is to go.
+        // A fixed depth pushes it out at a steady speed, however far there is to go.
         candidates.add(Candidate::new(
             sample.point,
             normal,
             -VOXEL,
-            &meeting.search.frame,
+            &pair.search.frame,
             sample.voxels,
         ));
     }
@@ -92,27 +88,27 @@ pub(super) fn dig_out(
 
 /// Offers the voxels on the edges of one brick of body `own` that lie in the other body.
 fn sample_brick(
-    meeting: &mut Meeting<'_>,
-    outlines: &mut Outlines<'_>,
+    pair: &mut BodyPair<'_>,
+    cache: &mut FeatureCache<'_>,
     (own, coord): (usize, BrickCoord),
     among: &VoxelBox,
     samples: &mut Samples,
 ) {
-    let frame = [&meeting.search.frame, meeting.back][own];
-    meeting.sieves[own].aim(&meeting.cells[1 - own].body.bounds(), V::ZERO, VOXEL);
-    meeting.sieves[own].start_brick(frame, coord);
+    let frame = [&pair.search.frame, pair.back][own];
+    pair.mid_phases[own].aim(&pair.cells[1 - own].body.bounds(), V::ZERO, VOXEL);
+    pair.mid_phases[own].start_brick(frame, coord);
     let among = BrickMask::of_box(among, coord);
-    let (outline, mut near) = (outlines.of(meeting.versioned(own), coord), Near::NONE);
+    let (outline, mut near) = (cache.of(pair.versioned(own), coord), Near::NONE);
     let mut rest = outline.edges();
     while !rest.is_empty() {
-        meeting.sieves[own].sift(outline, &mut rest, &mut near);
+        pair.mid_phases[own].cull(outline, &mut rest, &mut near);
         let edges = near.edges().iter().map(|edge| edge.in_brick(coord));
         for voxel in edges
             .flat_map(|edge| (0..edge.len.into()).map(move |step| edge.voxel_at(step)))
             .filter(|&voxel| among.contains(voxel))
         {
             let there = frame.place(V::centre(voxel));
-            if meeting.cells[1 - own].is_solid(there.cell()) {
+            if pair.cells[1 - own].is_solid(there.cell()) {
                 let mut voxels = [voxel_of(there.cell()); 2];
                 voxels[own] = voxel;
                 samples.offer(Sample {
@@ -126,14 +122,14 @@ fn sample_brick(
 }
 
 /// The axis of the second body along which the first comes free soonest.
-fn way_out(meeting: &mut Meeting<'_>, samples: &[Sample]) -> V {
-    let Search {
+fn way_out(pair: &mut BodyPair<'_>, samples: &[Sample]) -> V {
+    let CollideQuery {
         first,
         first_yields,
         ..
-    } = *meeting.search;
-    let second = meeting.cells[1].body;
-    // Heights are those of the body that gives way, and the second goes against the direction.
+    } = *pair.search;
+    let second = pair.cells[1].body;
+    // The ground matters to the body that yields. If that is the second, it moves the opposite way.
     let up = V::new(second.pose().rotation.conjugate().rotate(Vec3::Z), 30);
     let (up, clearance) = if first_yields {
         (up, clearance(first))
@@ -145,11 +141,11 @@ fn way_out(meeting: &mut Meeting<'_>, samples: &[Sample]) -> V {
         let direction = V::along(face.axis(), if face.is_positive() { UNIT } else { -UNIT });
         let steps = samples
             .iter()
-            .map(|sample| steps_out(meeting, sample, direction))
+            .map(|sample| steps_out(pair, sample, direction))
             .max()
             .unwrap_or(0);
         let rise = direction.dot(up);
-        let through_ground = meeting.search.ground
+        let through_ground = pair.search.ground
             && rise < -UNIT / 2
             && clearance + ((steps * VOXEL * rise) >> 30) < -VOXEL / 2;
         // Of ways that are about as long, the one upward wins.
@@ -168,15 +164,15 @@ fn clearance(body: BodyRef<'_>) -> i64 {
 }
 
 /// How many voxels the first body must move along `direction` for `sample` to come free.
-fn steps_out(meeting: &mut Meeting<'_>, sample: &Sample, direction: V) -> i64 {
+fn steps_out(pair: &mut BodyPair<'_>, sample: &Sample, direction: V) -> i64 {
     let (start, stride) = match sample.inside {
         1 => (sample.point, direction.scaled(VOXEL)),
         _ => (
-            meeting.back.place(sample.point),
-            -meeting.back.rotation.apply(direction).scaled(VOXEL),
+            pair.back.place(sample.point),
+            -pair.back.rotation.apply(direction).scaled(VOXEL),
         ),
     };
-    let cells = &mut meeting.cells[sample.inside];
+    let cells = &mut pair.cells[sample.inside];
     let free = |&step: &i64| !cells.is_solid((start + V(stride.0.map(|part| part * step))).cell());
     (1..ESCAPE_REACH).find(free).unwrap_or(ESCAPE_REACH)
 }

@@ -1,13 +1,13 @@
-//! Gathers the contacts that a search finds, and keeps the few that matter most.
+//! Manifold reduction: gathers the contacts that a search finds, and keeps the few that matter most.
 
 use bytemuck::{Pod, Zeroable};
 
 use rubblestep_core::{BodyRef, BrickCoord, BrickRef, Kernel, Material, MaterialId, Voxel};
 
-use super::Search;
-use super::frame::Frame;
+use super::CollideQuery;
+use super::frame::RelativeFrame;
 use crate::physics::int::{UNIT, V, VOXEL, narrow};
-use crate::physics::pairs::{MAX_POINTS, Point, Site};
+use crate::physics::manifold::{ContactPoint, MAX_POINTS, ManifoldPoint};
 use crate::physics::tuning::{DEEP, SAME_POINT, SAME_POINT_LATER, TOUCHING};
 
 const CAPACITY: usize = 48;
@@ -27,13 +27,19 @@ pub(super) struct Candidate {
     remoteness: i64,
     /// The voxel of each body, for their materials.
     voxels: [Voxel; 2],
-    /// 1 more than the index of the old point that it carries on, or 0.
-    heir_of: u32,
+    /// 1 more than the index of the old point whose impulses warm-start it, or 0.
+    old_index: u32,
 }
 
 impl Candidate {
     #[inline]
-    pub fn new(point: V, normal: V, separation: i64, frame: &Frame, voxels: [Voxel; 2]) -> Self {
+    pub fn new(
+        point: V,
+        normal: V,
+        separation: i64,
+        frame: &RelativeFrame,
+        voxels: [Voxel; 2],
+    ) -> Self {
         let approach = -normal.dot(frame.motion_at(point));
         Self {
             point,
@@ -42,7 +48,7 @@ impl Candidate {
             approach,
             remoteness: 0,
             voxels,
-            heir_of: 0,
+            old_index: 0,
         }
     }
 
@@ -74,7 +80,7 @@ impl Candidates {
             (old.point - new.point).widest() < SAME_POINT && old.normal.dot(new.normal) > ALIKE
         };
         if let Some(old) = self.found[..self.len as usize].iter_mut().find(same) {
-            // By a clear lead, so that near ties go to the same one tick after tick.
+            // Only a clearly deeper point replaces another, or near ties would flicker between ticks.
             if new.separation < old.separation - VOXEL / 256 {
                 *old = new;
             }
@@ -104,14 +110,14 @@ impl Candidates {
     }
 
     /// Whether two deep contacts push opposite ways, as when a thin body lies inside another.
-    pub fn are_at_odds(&self) -> bool {
+    pub fn has_opposing_normals(&self) -> bool {
         let deep = || self.all().iter().filter(|found| found.separation < -DEEP);
         deep().any(|one| deep().any(|other| one.normal.dot(other.normal) < -UNIT / 2))
     }
 
     /// Keeps the deepest, and then again and again the one that adds most: far from those kept,
     /// in place or in normal, and the more so if it touches or was bearing a load.
-    fn keep_best(&mut self, count: usize, old: &[Point]) {
+    fn keep_best(&mut self, count: usize, old: &[ManifoldPoint]) {
         let found = &mut self.found[..self.len as usize];
         let (mut extent, mut deepest) = (VOXEL, 0);
         for (index, candidate) in found.iter().enumerate() {
@@ -126,7 +132,7 @@ impl Candidates {
         let level = found[0].gap().max(0) + TOUCHING;
         let worth = |candidate: &Candidate| {
             let loaded = old
-                .get((candidate.heir_of as usize).wrapping_sub(1))
+                .get((candidate.old_index as usize).wrapping_sub(1))
                 .is_some_and(|old| old.impulses[0] > 0);
             candidate.remoteness << (4 * u32::from(candidate.gap() <= level) + u32::from(loaded))
         };
@@ -155,18 +161,12 @@ impl Candidates {
     /// Turns the best into `points`, and counts them.
     pub fn finish(
         &mut self,
-        search: &Search<'_>,
-        old: impl Iterator<Item = Point>,
-        points: &mut [Point],
+        search: &CollideQuery<'_>,
+        old: impl Iterator<Item = ManifoldPoint>,
+        points: &mut [ManifoldPoint],
     ) -> usize {
-        let mut former = [Point::default(); MAX_POINTS];
-        let former_len = former
-            .iter_mut()
-            .zip(old)
-            .map(|(kept, old)| *kept = old)
-            .count();
-        let former = &former[..former_len];
-        self.find_heirs(&search.frame, former);
+        let former = &old.collect::<heapless::Vec<_, MAX_POINTS>>()[..];
+        self.match_old_points(&search.frame, former);
         if self.all().len() > MAX_POINTS {
             self.keep_best(MAX_POINTS, former);
         }
@@ -179,33 +179,33 @@ impl Candidates {
             } else {
                 (u32::from(grip) * u32::from(other_grip)).isqrt() as u16
             };
-            point.site = Site {
+            point.contact = ContactPoint {
                 anchor: search.frame.unplace(found.point).stored(),
                 normal: found.normal.stored(),
                 level: V::along(0, found.normal.dot(found.point) - found.separation).stored()[0],
                 surface: u32::from(friction) | u32::from(bounce.max(other_bounce)) << 16,
             };
             point.impulses = former
-                .get((found.heir_of as usize).wrapping_sub(1))
+                .get((found.old_index as usize).wrapping_sub(1))
                 .map_or([0; 3], |old| old.impulses);
         }
         self.all().len()
     }
 
-    fn find_heirs(&mut self, frame: &Frame, old: &[Point]) {
+    fn match_old_points(&mut self, frame: &RelativeFrame, old: &[ManifoldPoint]) {
         for (index, old) in (1..).zip(old).filter(|(_, old)| old.impulses[0] > 0) {
             let (point, normal) = (
-                frame.place(V::from_stored(old.site.anchor)),
-                V::from_stored(old.site.normal),
+                frame.place(V::from_stored(old.contact.anchor)),
+                V::from_stored(old.contact.normal),
             );
             let free = self.found[..self.len as usize]
                 .iter_mut()
-                .filter(|new| new.heir_of == 0 && new.normal.dot(normal) > ALIKE);
+                .filter(|new| new.old_index == 0 && new.normal.dot(normal) > ALIKE);
             let nearest = free
                 .map(|new| ((new.point - point).widest(), new))
                 .min_by_key(|(apart, _)| *apart);
-            if let Some((_, heir)) = nearest.filter(|(apart, _)| *apart < SAME_POINT_LATER) {
-                heir.heir_of = index;
+            if let Some((_, new)) = nearest.filter(|(apart, _)| *apart < SAME_POINT_LATER) {
+                new.old_index = index;
             }
         }
     }
@@ -237,7 +237,7 @@ impl<'k> Surfaces<'k> {
         )
     }
 
-    /// The friction and restitution of a voxel, with 12 places.
+    /// The friction and restitution of a voxel, with 12 fraction bits.
     #[inline]
     fn at(&mut self, kernel: &Kernel<'_>, voxel: Voxel) -> (u16, u16) {
         let id = self

@@ -3,14 +3,14 @@
 use rubblestep_core::{BodyRef, BrickCoord, BrickMask, MAX_SIDE, Voxel, VoxelBox};
 
 /// Answers for one voxel at a time, remembering the last brick.
-pub(super) struct Cells<'k> {
+pub(super) struct VoxelLookup<'k> {
     pub body: BodyRef<'k>,
     bounds: VoxelBox,
     coord: Option<BrickCoord>,
     solid: BrickMask,
 }
 
-impl<'k> Cells<'k> {
+impl<'k> VoxelLookup<'k> {
     pub fn new(body: BodyRef<'k>) -> Self {
         Self {
             body,

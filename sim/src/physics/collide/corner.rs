@@ -4,12 +4,12 @@ use core::array::from_fn;
 
 use rubblestep_core::{BrickCoord, Face, Voxel};
 
-use super::Search;
+use super::CollideQuery;
 use super::candidates::Candidate;
-use super::cells::{Cells, voxel_of};
+use super::cells::{VoxelLookup, voxel_of};
 use super::features::Feature;
-use super::frame::Frame;
-use crate::physics::int::{LENGTH_PLACES, UNIT, V, VOXEL};
+use super::frame::RelativeFrame;
+use crate::physics::int::{LENGTH_BITS, UNIT, V, VOXEL};
 use crate::physics::tuning::{CORNER_SLACK, INSET};
 
 /// How many cells a corner that is inside looks through for the face that it came in by.
@@ -17,7 +17,7 @@ const DEEPEST: i32 = 2;
 
 /// A convex corner, in the other body's grid.
 pub(super) struct Corner<'f> {
-    frame: &'f Frame,
+    frame: &'f RelativeFrame,
     pub voxel: Voxel,
     /// In its own body's grid.
     pub own_point: V,
@@ -35,7 +35,7 @@ pub(super) struct Touch {
 }
 
 /// What lies along one direction from a corner.
-enum Column {
+enum ColumnHit {
     Clear,
     Face(Touch),
     /// Solid, for farther than a corner can have come in.
@@ -44,7 +44,7 @@ enum Column {
 
 impl<'f> Corner<'f> {
     #[inline]
-    pub fn new(corner: Feature, coord: BrickCoord, frame: &'f Frame) -> Self {
+    pub fn new(corner: Feature, coord: BrickCoord, frame: &'f RelativeFrame) -> Self {
         let corner = corner.in_brick(coord);
         let high = [corner.sides[0], corner.sides[1], corner.open[1]];
         Self {
@@ -81,7 +81,7 @@ impl<'f> Corner<'f> {
         along[0].max(along[1]).max(along[2])
     }
 
-    pub fn against_ground(&self, search: &Search<'_>) -> Option<Candidate> {
+    pub fn against_ground(&self, search: &CollideQuery<'_>) -> Option<Candidate> {
         let (height, motion) = (self.point[2], self.frame.motion_at(self.point)[2]);
         let leads = Self::lean(&self.edges(), Face::PosZ) <= CORNER_SLACK + self.frame.angle();
         (leads && height + motion.min(0) <= search.margin).then(|| {
@@ -99,7 +99,7 @@ impl<'f> Corner<'f> {
     /// stuck inside with no such face.
     pub fn probe(
         &self,
-        cells: &mut Cells<'_>,
+        cells: &mut VoxelLookup<'_>,
         margin: i64,
         report: &mut impl FnMut(Touch),
     ) -> bool {
@@ -119,14 +119,15 @@ impl<'f> Corner<'f> {
                 continue;
             }
             match self.column(cells, inset, face, margin) {
-                Column::Face(touch) if touch.separation >= 0 => report(touch),
-                Column::Face(touch) if lean <= CORNER_SLACK => {
+                ColumnHit::Face(touch) if touch.separation >= 0 => report(touch),
+                ColumnHit::Face(touch) if lean <= CORNER_SLACK => {
                     shallowest = shallowest.max(touch.separation);
                     passed[face as usize] = Some(touch);
                 }
-                // Sunk into a floor, it must still feel the wall beside it: look from higher up.
-                Column::Solid if lean <= CORNER_SLACK => {
-                    if let Column::Face(touch) = self.column(cells, centre, face, margin)
+                // A corner that has sunk into a floor sees only floor beside it. To find a wall there,
+                // look again from the centre of its voxel.
+                ColumnHit::Solid if lean <= CORNER_SLACK => {
+                    if let ColumnHit::Face(touch) = self.column(cells, centre, face, margin)
                         && touch.separation > -VOXEL
                     {
                         held = true;
@@ -136,7 +137,8 @@ impl<'f> Corner<'f> {
                 _ => {}
             }
         }
-        // Inside a convex edge there are two ways out, and it came in by the shorter.
+        // Just inside a convex edge there are two faces to leave by. The one of least penetration
+        // is taken to be the one that the corner came in by.
         let near_enough = |touch: &Touch| touch.separation >= shallowest.saturating_sub(INSET / 2);
         passed
             .into_iter()
@@ -158,12 +160,18 @@ impl<'f> Corner<'f> {
 
     /// Looks for a `face` in the column of cells that `through` lies in.
     #[inline]
-    fn column(&self, cells: &mut Cells<'_>, through: V, face: Face, margin: i64) -> Column {
+    fn column(
+        &self,
+        cells: &mut VoxelLookup<'_>,
+        through: V,
+        face: Face,
+        margin: i64,
+    ) -> ColumnHit {
         let (axis, mut cell) = (face.axis(), through.cell());
         if !cells.spans((axis + 1) % 3, cell[(axis + 1) % 3])
             || !cells.spans((axis + 2) % 3, cell[(axis + 2) % 3])
         {
-            return Column::Clear;
+            return ColumnHit::Clear;
         }
         // Mirrored so that the face looks up: level `n` is the cell from `n` to `n + 1`.
         let (flip, height) = if face.is_positive() {
@@ -175,26 +183,26 @@ impl<'f> Corner<'f> {
             cell[axis] = level ^ flip;
             cells.is_solid(cell)
         };
-        let own = (height >> LENGTH_PLACES) as i32;
+        let own = (height >> LENGTH_BITS) as i32;
         let top = if solid(own) {
             let Some(top) = (own..own + DEEPEST).find(|&level| !solid(level + 1)) else {
-                return Column::Solid;
+                return ColumnHit::Solid;
             };
             top
         } else {
-            let lowest = ((height - margin) >> LENGTH_PLACES) as i32 - 1;
+            let lowest = ((height - margin) >> LENGTH_BITS) as i32 - 1;
             let within = |&level: &i32| height - i64::from(level + 1) * VOXEL <= margin;
             let Some(top) = (lowest..own)
                 .rev()
                 .take_while(within)
                 .find(|&level| solid(level))
             else {
-                return Column::Clear;
+                return ColumnHit::Clear;
             };
             top
         };
         cell[axis] = top ^ flip;
-        Column::Face(Touch {
+        ColumnHit::Face(Touch {
             face,
             voxel: voxel_of(cell),
             separation: height - i64::from(top + 1) * VOXEL,
@@ -204,7 +212,7 @@ impl<'f> Corner<'f> {
     /// Follows the corner's way from `start`, sliding along each face that it meets.
     fn sweep(
         &self,
-        cells: &mut Cells<'_>,
+        cells: &mut VoxelLookup<'_>,
         (start, motion): (V, V),
         margin: i64,
         report: &mut impl FnMut(Touch),
@@ -226,7 +234,7 @@ impl<'f> Corner<'f> {
             if motion[axis] == 0 {
                 i64::MAX
             } else {
-                (ahead * pace[axis]) >> LENGTH_PLACES
+                (ahead * pace[axis]) >> LENGTH_BITS
             }
         });
         while let Some(axis) = (0..3)

@@ -2,11 +2,11 @@
 
 use rubblestep_core::{BrickCoord, Fx};
 
-use super::Search;
+use super::CollideQuery;
 use super::candidates::Candidate;
 use super::features::{Edge, Feature};
-use super::frame::Frame;
-use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, V, VOXEL, shr};
+use super::frame::RelativeFrame;
+use crate::physics::int::{LENGTH_BITS, UNIT, UNIT_BITS, V, VOXEL, shr};
 use crate::physics::tuning::{EDGE_SLACK, INSET, MIN_CROSSING};
 
 /// The line at right angles to an axis of each body.
@@ -16,7 +16,7 @@ struct Perpendicular {
     /// Which of each body's four edges along its axis face along the normal, and against it.
     first_classes: [u8; 2],
     second_classes: [u8; 2],
-    /// 1 / sin² of the angle between the axes, with 16 places.
+    /// 1 / sin² of the angle between the axes, with 16 fraction bits.
     spread: i64,
 }
 
@@ -28,7 +28,7 @@ pub(super) struct Crossings {
     perpendiculars: [[Option<Perpendicular>; 3]; 3],
 }
 
-fn perpendicular(frame: &Frame, first_axis: usize, second_axis: usize) -> Perpendicular {
+fn perpendicular(frame: &RelativeFrame, first_axis: usize, second_axis: usize) -> Perpendicular {
     let V([x, y, z]) = frame.rotation.column(first_axis);
     let across = V(match second_axis {
         0 => [0, z, -y],
@@ -39,7 +39,7 @@ fn perpendicular(frame: &Frame, first_axis: usize, second_axis: usize) -> Perpen
     if squared_sine < MIN_CROSSING * MIN_CROSSING {
         return Perpendicular::default();
     }
-    // With 28 places, so that the products below fit.
+    // With 28 fraction bits, so that the products below fit.
     let inverse = Fx::from_bits(squared_sine >> 28).inv_sqrt().to_bits() >> 4;
     let normal = V(across.0.map(|part| shr(part * inverse, 28)));
     Perpendicular {
@@ -69,7 +69,7 @@ impl Crossings {
     /// The contact between an edge of each body, in their bricks at `coords`.
     pub fn test(
         &mut self,
-        search: &Search<'_>,
+        search: &CollideQuery<'_>,
         [first, second]: [Feature; 2],
         coords: [BrickCoord; 2],
     ) -> Option<Candidate> {
@@ -104,7 +104,7 @@ impl Crossings {
 
 /// `start` is that of `first`, in the second body's grid.
 fn cross(
-    search: &Search<'_>,
+    search: &CollideQuery<'_>,
     (first, start, second): (&Edge, V, &Edge),
     spread: i64,
     normal: V,
@@ -115,14 +115,14 @@ fn cross(
     let cosine = direction[second.axis];
     // How far along each edge they pass one another, with their starts `apart`.
     let passing = |apart: V| {
-        let gap = shr(cosine * apart[second.axis], UNIT_PLACES) - direction.dot(apart);
+        let gap = shr(cosine * apart[second.axis], UNIT_BITS) - direction.dot(apart);
         let along_first = shr(gap * spread, 16);
         [
             along_first,
-            apart[second.axis] + shr(cosine * along_first.clamp(-1 << 32, 1 << 32), UNIT_PLACES),
+            apart[second.axis] + shr(cosine * along_first.clamp(-1 << 32, 1 << 32), UNIT_BITS),
         ]
     };
-    // Nearer to a corner than it is deep, the overlap is that corner's, not this crossing's.
+    // Where the crossing is nearer to an edge's end than it is deep, the corner there makes the contact.
     let keep_off = INSET.max(-separation);
     let within = |along: i64, len: u16, [low, high]: [bool; 2]| {
         (keep_off * i64::from(low)..=i64::from(len) * VOXEL - keep_off * i64::from(high))
@@ -146,8 +146,8 @@ fn cross(
         }
     }
     let voxels = [
-        first.voxel_at(along[0] >> LENGTH_PLACES),
-        second.voxel_at(along[1] >> LENGTH_PLACES),
+        first.voxel_at(along[0] >> LENGTH_BITS),
+        second.voxel_at(along[1] >> LENGTH_BITS),
     ];
     Some(Candidate::new(
         start + direction.scaled(along[0]),

@@ -4,10 +4,10 @@ use core::array::from_fn;
 
 use rubblestep_core::{MAX_SIDE, VoxelBox};
 
-use crate::physics::int::{LENGTH_PLACES, M, V, VOXEL, shr};
+use crate::physics::int::{LENGTH_BITS, M, V, VOXEL, shr};
 
-/// Binary places of an angle.
-pub(super) const TURN_PLACES: u32 = 22;
+/// Fraction bits of an angle.
+pub(super) const TURN_BITS: u32 = 22;
 
 #[inline]
 pub(super) fn middle_and_half(area: &VoxelBox) -> (V, V) {
@@ -17,7 +17,7 @@ pub(super) fn middle_and_half(area: &VoxelBox) -> (V, V) {
 
 /// Takes points from one grid to another.
 #[derive(Clone, Copy)]
-pub(crate) struct Frame {
+pub(crate) struct RelativeFrame {
     pub rotation: M,
     offset: V,
     /// One point, in the first grid and in the other.
@@ -29,7 +29,7 @@ pub(crate) struct Frame {
     angle: i64,
 }
 
-impl Frame {
+impl RelativeFrame {
     #[inline]
     pub(super) fn new(rotation: M, pivot: [V; 2], shift: V, turn: V) -> Self {
         Self {
@@ -55,18 +55,18 @@ impl Frame {
     /// How the point that was placed at `point` moves during the tick.
     #[inline]
     pub fn motion_at(&self, point: V) -> V {
-        self.shift + self.turn.cross(point - self.pivot[1], TURN_PLACES)
+        self.shift + self.turn.cross(point - self.pivot[1], TURN_BITS)
     }
 
     #[inline]
     pub fn rim(&self, radius: i64) -> i64 {
-        shr(self.angle * radius, TURN_PLACES)
+        shr(self.angle * radius, TURN_BITS)
     }
 
-    /// How far it turns during the tick, with 30 places.
+    /// How far it turns during the tick, with 30 fraction bits.
     #[inline]
     pub fn angle(&self) -> i64 {
-        self.turn.widest() << (30 - TURN_PLACES)
+        self.turn.widest() << (30 - TURN_BITS)
     }
 
     #[inline]
@@ -120,7 +120,7 @@ impl Frame {
 
 #[inline]
 pub(crate) fn voxels_between(low: V, high: V, margin: i64) -> VoxelBox {
-    let voxel = |along: i64| (along >> LENGTH_PLACES).clamp(0, i64::from(MAX_SIDE)) as u16;
+    let voxel = |along: i64| (along >> LENGTH_BITS).clamp(0, i64::from(MAX_SIDE)) as u16;
     VoxelBox {
         min: low.0.map(|low| voxel(low - margin)),
         max: high.0.map(|high| voxel(high + margin + VOXEL)),

@@ -3,49 +3,50 @@
 //! Two polyhedra touch where a corner of one meets a face of the other, or two edges cross. Only
 //! exposed faces and convex edges count, so the seams between voxels, bricks and shapes never catch.
 
+mod body_pair;
 mod buried;
 mod candidates;
 mod cells;
 mod corner;
 mod crossing;
-mod desk;
+mod feature_cache;
 mod features;
 mod frame;
-mod meeting;
-mod outline;
+mod mid_phase;
 mod placement;
-mod sieve;
+mod scratch;
 
 use rubblestep_core::store::{Slot, sort_by_key};
 use rubblestep_core::{BodyRef, BrickCoord, Kernel, VoxelBox};
 
-pub(super) use desk::{Desks, desks};
 pub(crate) use frame::voxels_between;
+pub(super) use mid_phase::ones;
 pub(crate) use placement::bounded;
-pub(super) use placement::{Course, Placement, Sweep};
-pub(super) use sieve::ones;
+pub(super) use placement::{Placement, Sweep, SweptBody};
+pub(super) use scratch::{Colliders, max_workers};
 
-use super::Pools;
 use super::int::UNIT;
-use super::lanes::Path;
-use super::pairs::{GROUND, Point};
+use super::lanes::SimdLevel;
+use super::manifold::ManifoldPoint;
+use super::pairs::GROUND;
+use super::step::StepView;
+use body_pair::BodyPair;
 use candidates::{Candidate, Candidates};
 use corner::Corner;
-use frame::{Frame, middle_and_half};
-use meeting::Meeting;
-use outline::{Outlines, Versioned};
-use sieve::{Near, Sieve};
+use feature_cache::{FeatureCache, Versioned};
+use frame::{RelativeFrame, middle_and_half};
+use mid_phase::{MidPhase, Near};
 
 /// What to look for. All geometry is worked out in the second body's grid.
-pub(super) struct Search<'k> {
+pub(super) struct CollideQuery<'k> {
     pub kernel: &'k Kernel<'k>,
-    pub path: Path,
+    pub simd: SimdLevel,
     pub first: BodyRef<'k>,
     /// None for the ground.
     pub second: Option<BodyRef<'k>>,
     pub versions: [u64; 2],
     /// The first body, and its motion during the tick, as seen from the second.
-    pub frame: Frame,
+    pub frame: RelativeFrame,
     /// The most that any point of the first body moves against the second.
     pub travel: i64,
     pub margin: i64,
@@ -58,20 +59,15 @@ pub(super) struct Search<'k> {
     pub first_yields: bool,
 }
 
-impl<'k> Search<'k> {
+impl<'k> CollideQuery<'k> {
     #[inline]
-    pub fn new(
-        kernel: &'k Kernel<'k>,
-        pools: &Pools<'_>,
-        [first, second]: [Slot; 2],
-        placement: &Placement<'_>,
-        path: Path,
-    ) -> Self {
+    pub fn new(view: StepView<'k>, [first, second]: [Slot; 2], placement: &Placement<'_>) -> Self {
+        let (kernel, pools, simd) = (view.kernel, view.pools, view.simd);
         let versions = [first, second].map(|body| pools.versions[body]);
         let first = kernel.body_at(first);
         Self {
             kernel,
-            path,
+            simd,
             first,
             versions,
             second: (second != GROUND).then(|| kernel.body_at(second)),
@@ -86,7 +82,7 @@ impl<'k> Search<'k> {
     }
 }
 
-pub(super) struct Outcome {
+pub(super) struct CollideResult {
     pub points: usize,
     /// Whether their boxes are close enough for the search to have cost something.
     pub near: bool,
@@ -97,18 +93,18 @@ pub(super) struct Collider<'s> {
     /// For the first body's bricks that may touch the second.
     bricks: &'s mut [BrickCoord],
     candidates: &'s mut Candidates,
-    outlines: Outlines<'s>,
+    cache: FeatureCache<'s>,
 }
 
 impl Collider<'_> {
     /// Finds the contacts, and keeps them until the next search.
-    pub fn collide(&mut self, search: &Search<'_>) -> Outcome {
+    pub fn collide(&mut self, search: &CollideQuery<'_>) -> CollideResult {
         self.candidates.clear();
         let (near, buried) = match search.second {
             None => (self.collide_with_ground(search), false),
             Some(second) => self.collide_bodies(search, second),
         };
-        Outcome {
+        CollideResult {
             points: self.candidates.all().len(),
             near,
             buried,
@@ -119,15 +115,15 @@ impl Collider<'_> {
     /// ones near them, and counts them.
     pub fn choose(
         &mut self,
-        search: &Search<'_>,
-        old: impl Iterator<Item = Point>,
-        points: &mut [Point],
+        search: &CollideQuery<'_>,
+        old: impl Iterator<Item = ManifoldPoint>,
+        points: &mut [ManifoldPoint],
     ) -> usize {
         self.candidates.finish(search, old, points)
     }
 
     /// The share of the motion after which the first of the contacts would be `depth` deep, with
-    /// 30 places. Contacts that the motion overruns by less than twice that are not counted.
+    /// 30 fraction bits. Contacts that the motion overruns by less than twice that are not counted.
     pub fn share_until(&self, depth: i64) -> i64 {
         let overrun = |found: &&Candidate| {
             found.separation > -depth && found.approach > found.separation + 2 * depth
@@ -139,8 +135,8 @@ impl Collider<'_> {
             .unwrap_or(UNIT)
     }
 
-    fn collide_with_ground(&mut self, search: &Search<'_>) -> bool {
-        let Search {
+    fn collide_with_ground(&mut self, search: &CollideQuery<'_>) -> bool {
+        let CollideQuery {
             first,
             frame,
             margin,
@@ -157,14 +153,14 @@ impl Collider<'_> {
             body: *first,
             version: search.versions[0],
         };
-        let (mut sieve, mut near) = (Sieve::new(frame, search.path), Near::NONE);
-        sieve.aim_under(margin + search.travel);
+        let (mut mid_phase, mut near) = (MidPhase::new(frame, search.simd), Near::NONE);
+        mid_phase.aim_under(margin + search.travel);
         for &coord in bricks {
-            let outline = self.outlines.of(own, coord);
+            let outline = self.cache.of(own, coord);
             let mut rest = outline.corners();
-            sieve.start_brick(frame, coord);
+            mid_phase.start_brick(frame, coord);
             while !rest.is_empty() {
-                sieve.sift(outline, &mut rest, &mut near);
+                mid_phase.cull(outline, &mut rest, &mut near);
                 for &corner in near.corners() {
                     self.candidates
                         .extend(Corner::new(corner, coord, frame).against_ground(search));
@@ -174,8 +170,8 @@ impl Collider<'_> {
         true
     }
 
-    fn collide_bodies(&mut self, search: &Search<'_>, second: BodyRef<'_>) -> (bool, bool) {
-        let Search {
+    fn collide_bodies(&mut self, search: &CollideQuery<'_>, second: BodyRef<'_>) -> (bool, bool) {
+        let CollideQuery {
             first,
             frame,
             margin,
@@ -195,15 +191,17 @@ impl Collider<'_> {
             return (false, false);
         }
         let bricks = list_bricks(self.bricks, *first, &area, |_| true);
-        let mut meeting = Meeting::new(search, second, &back);
+        let mut pair = BodyPair::new(search, second, &back);
         for same in bricks.chunk_by(|one, other| one == other) {
-            meeting.search_brick((same[0], &area), &mut self.outlines, self.candidates);
+            pair.search_brick((same[0], &area), &mut self.cache, self.candidates);
         }
-        let suspect =
-            meeting.stuck || search.buried || search.doubtful || self.candidates.are_at_odds();
+        let suspect = pair.stuck
+            || search.buried
+            || search.doubtful
+            || self.candidates.has_opposing_normals();
         (
             true,
-            suspect && buried::dig_out(&mut meeting, bricks, &mut self.outlines, self.candidates),
+            suspect && buried::depenetrate(&mut pair, bricks, &mut self.cache, self.candidates),
         )
     }
 }

@@ -4,9 +4,10 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::Slot;
 use rubblestep_core::{BodyRef, Fx, Kernel, Pose, Vec3, VoxelBox};
 
-use super::frame::{Frame, TURN_PLACES, middle_and_half};
+use super::frame::{RelativeFrame, TURN_BITS, middle_and_half};
 use crate::physics::int::{M, Q, UNIT, V, VOXEL, longer_than, shr};
-use crate::physics::pairs::{GROUND, Stance};
+use crate::physics::manifold::RelativePose;
+use crate::physics::pairs::GROUND;
 
 /// How far apart two places are taken to be at most, along each axis. Those on bodies whose boxes
 /// meet are nearer; this bounds a body deep under the ground, and damaged files.
@@ -34,23 +35,23 @@ impl Sweep {
     pub fn new(shift: Vec3, turn: Vec3) -> Self {
         Self {
             shift: V::length_of(shift),
-            turn: V::new(turn, TURN_PLACES),
+            turn: V::new(turn, TURN_BITS),
         }
     }
 
     /// The most that turning moves a point at `radius`.
     #[inline]
     pub fn rim(&self, radius: i64) -> i64 {
-        shr(self.turn.reach() * radius, TURN_PLACES)
+        shr(self.turn.reach() * radius, TURN_BITS)
     }
 }
 
 /// One body during one tick.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Course {
+pub(crate) struct SweptBody {
     pub sweep: Sweep,
-    /// Its grid's origin in the world, with the places of a length.
+    /// Its grid's origin in the world, with the fraction bits of a length.
     origin: V,
     rotation: Q,
     /// From the world's axes to its own.
@@ -62,7 +63,7 @@ pub(crate) struct Course {
     radius: i64,
 }
 
-impl Course {
+impl SweptBody {
     const GROUND: Self = Self {
         sweep: Sweep {
             shift: V::ZERO,
@@ -107,14 +108,14 @@ impl Course {
     /// How the point at `arm` from its origin moves.
     #[inline]
     fn shift_at(&self, arm: V) -> V {
-        self.sweep.shift + self.sweep.turn.cross(arm - self.centre, TURN_PLACES)
+        self.sweep.shift + self.sweep.turn.cross(arm - self.centre, TURN_BITS)
     }
 }
 
 /// Where one body is against another. The ground's grid is taken to lie right under the first
 /// body's, so that numbers stay small however far from the origin it is.
 pub(crate) struct Placement<'c> {
-    second: &'c Course,
+    second: &'c SweptBody,
     rotation: Q,
     /// The middle of the first's box, in the second's grid.
     middle: V,
@@ -144,7 +145,7 @@ impl<'c> Placement<'c> {
     }
 
     #[inline]
-    pub fn new([first, second]: [&'c Course; 2]) -> Self {
+    pub fn new([first, second]: [&'c SweptBody; 2]) -> Self {
         let arm = first.origin + first.middle - second.origin;
         let arm = V(arm.0.map(|part| part.clamp(-FARTHEST, FARTHEST)));
         let sweep = Sweep {
@@ -163,10 +164,10 @@ impl<'c> Placement<'c> {
 
     /// `middle` is that of the first body's box, in its own grid.
     #[inline]
-    pub(super) fn frame(&self, middle: V) -> Frame {
+    pub(super) fn frame(&self, middle: V) -> RelativeFrame {
         let [shift, turn] =
             [self.sweep.shift, self.sweep.turn].map(|part| self.second.inward.apply(part));
-        Frame::new(self.rotation.matrix(), [middle, self.middle], shift, turn)
+        RelativeFrame::new(self.rotation.matrix(), [middle, self.middle], shift, turn)
     }
 
     /// Whether a face of either body's box keeps them more than `margin` apart all through the tick.
@@ -183,9 +184,9 @@ impl<'c> Placement<'c> {
     }
 
     #[inline]
-    pub(in crate::physics) fn stance(&self) -> Stance {
+    pub(in crate::physics) fn relative_pose(&self) -> RelativePose {
         let sign = if self.rotation.0[3] < 0 { -1 } else { 1 };
-        Stance {
+        RelativePose {
             position: self.middle.stored(),
             rotation: self.rotation.0.map(|part| (sign * part) as i32),
         }
@@ -193,8 +194,8 @@ impl<'c> Placement<'c> {
 
     /// The most that any point of the first body has moved since it stood at `then`.
     #[inline]
-    pub(in crate::physics) fn drift(&self, then: &Stance) -> i64 {
-        let now = self.stance();
+    pub(in crate::physics) fn drift(&self, then: &RelativePose) -> i64 {
+        let now = self.relative_pose();
         let turned = longer_than::<4>(core::array::from_fn(|n| {
             i64::from(now.rotation[n]) - i64::from(then.rotation[n])
         }));

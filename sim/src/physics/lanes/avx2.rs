@@ -32,8 +32,8 @@ struct Eight(__m256i);
 struct Wide([__m256i; 2]);
 
 #[inline(always)]
-fn count(places: u32) -> __m128i {
-    cast([u64::from(places), 0])
+fn count(bits: u32) -> __m128i {
+    cast([u64::from(bits), 0])
 }
 
 operators! { Eight:
@@ -43,8 +43,8 @@ operators! { Eight:
     BitAnd bitand(own, other: Eight) unsafe { _mm256_and_si256(own, other.0) };
     BitOr bitor(own, other: Eight) unsafe { _mm256_or_si256(own, other.0) };
     BitXor bitxor(own, other: Eight) unsafe { _mm256_xor_si256(own, other.0) };
-    Shl shl(own, places: u32) unsafe { _mm256_sll_epi32(own, count(places)) };
-    Shr shr(own, places: u32) unsafe { _mm256_sra_epi32(own, count(places)) };
+    Shl shl(own, bits: u32) unsafe { _mm256_sll_epi32(own, count(bits)) };
+    Shr shr(own, bits: u32) unsafe { _mm256_sra_epi32(own, count(bits)) };
 }
 
 operators! { Wide:
@@ -58,19 +58,19 @@ operators! { Wide:
 
 impl Products<Eight> for Wide {
     #[inline(always)]
-    fn round(self, places: u32) -> Eight {
+    fn round(self, bits: u32) -> Eight {
         let [even, odd] = self.0;
         let negative = unsafe { [_mm256_srli_epi64::<63>(even), _mm256_srli_epi64::<63>(odd)] };
-        (self - Self(negative)).round_up(places)
+        (self - Self(negative)).round_up(bits)
     }
 
     #[inline(always)]
-    fn round_up(self, places: u32) -> Eight {
+    fn round_up(self, bits: u32) -> Eight {
         unsafe {
-            let [even, odd] = (self + Self([_mm256_set1_epi64x(1 << (places - 1)); 2])).0;
+            let [even, odd] = (self + Self([_mm256_set1_epi64x(1 << (bits - 1)); 2])).0;
             Eight(_mm256_blend_epi32::<0b1010_1010>(
-                _mm256_srl_epi64(even, count(places)),
-                _mm256_sll_epi64(odd, count(32 - places)),
+                _mm256_srl_epi64(even, count(bits)),
+                _mm256_sll_epi64(odd, count(32 - bits)),
             ))
         }
     }
@@ -187,13 +187,13 @@ impl Lanes for Eight {
     }
 
     #[inline(always)]
-    fn shl_each(self, places: Self) -> Self {
-        Self(unsafe { _mm256_sllv_epi32(self.0, places.0) })
+    fn shl_each(self, bits: Self) -> Self {
+        Self(unsafe { _mm256_sllv_epi32(self.0, bits.0) })
     }
 
     #[inline(always)]
-    fn shr_each(self, places: Self) -> Self {
-        Self(unsafe { _mm256_srav_epi32(self.0, places.0) })
+    fn shr_each(self, bits: Self) -> Self {
+        Self(unsafe { _mm256_srav_epi32(self.0, bits.0) })
     }
 
     #[inline(always)]

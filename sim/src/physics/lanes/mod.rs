@@ -1,4 +1,4 @@
-//! Integers side by side, so that one source gives the portable path and the vector paths.
+//! SIMD: integers side by side, so that one source gives the portable path and the vector paths.
 //!
 //! Every operation works on each lane alone and wraps. So the same lanes give the same bits,
 //! however many of them a CPU takes at a time. The portable path is simply one lane wide.
@@ -46,10 +46,10 @@ pub(super) const WIDEST: usize = native::WIDTH;
 
 /// Exact products of [`Lanes`], and their sums.
 pub(super) trait Products<L>: Copy + Add<Output = Self> + Sub<Output = Self> {
-    /// Drops 1 to 32 binary places, rounding halves away from zero so that left and right agree.
-    fn round(self, places: u32) -> L;
+    /// Drops 1 to 32 fraction bits, rounding halves away from zero so that left and right agree.
+    fn round(self, bits: u32) -> L;
     /// Rounds halves up, which is quicker. It is for what a mirror leaves alone, such as a gap.
-    fn round_up(self, places: u32) -> L;
+    fn round_up(self, bits: u32) -> L;
 }
 
 /// 32-bit integers. A mask is one whose lanes are each 0 or −1.
@@ -86,9 +86,9 @@ pub(super) trait Lanes:
     fn select(self, set: Self, clear: Self) -> Self;
     /// One bit for each lane of a mask.
     fn bits(self) -> u32;
-    /// By 0 to 31 places.
-    fn shl_each(self, places: Self) -> Self;
-    fn shr_each(self, places: Self) -> Self;
+    /// By 0 to 31 fraction bits.
+    fn shl_each(self, bits: Self) -> Self;
+    fn shr_each(self, bits: Self) -> Self;
     /// For lanes above zero.
     fn leading_zeros(self) -> Self;
 
@@ -144,11 +144,11 @@ pub(super) trait Task {
 /// Which instructions do the work. Only [`best`](Self::best) gives one with vectors, and that is
 /// the only way to their type; so they never run on a CPU that lacks them.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Path {
+pub(crate) struct SimdLevel {
     vectors: bool,
 }
 
-impl Path {
+impl SimdLevel {
     pub fn best() -> Self {
         Self {
             vectors: native::is_present(),

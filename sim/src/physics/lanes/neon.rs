@@ -36,8 +36,8 @@ operators! { Four:
     BitAnd bitand(own, other: Four) unsafe { vandq_s32(own, other.0) };
     BitOr bitor(own, other: Four) unsafe { vorrq_s32(own, other.0) };
     BitXor bitxor(own, other: Four) unsafe { veorq_s32(own, other.0) };
-    Shl shl(own, places: u32) unsafe { vshlq_s32(own, vdupq_n_s32(places as i32)) };
-    Shr shr(own, places: u32) unsafe { vshlq_s32(own, vdupq_n_s32(-(places as i32))) };
+    Shl shl(own, bits: u32) unsafe { vshlq_s32(own, vdupq_n_s32(bits as i32)) };
+    Shr shr(own, bits: u32) unsafe { vshlq_s32(own, vdupq_n_s32(-(bits as i32))) };
 }
 
 operators! { Wide:
@@ -51,16 +51,15 @@ operators! { Wide:
 
 impl Products<Four> for Wide {
     #[inline(always)]
-    fn round(self, places: u32) -> Four {
+    fn round(self, bits: u32) -> Four {
         let [low, high] = self.0;
-        Self(unsafe { [vsraq_n_s64::<63>(low, low), vsraq_n_s64::<63>(high, high)] })
-            .round_up(places)
+        Self(unsafe { [vsraq_n_s64::<63>(low, low), vsraq_n_s64::<63>(high, high)] }).round_up(bits)
     }
 
     #[inline(always)]
-    fn round_up(self, places: u32) -> Four {
+    fn round_up(self, bits: u32) -> Four {
         unsafe {
-            let ([low, high], right) = (self.0, vdupq_n_s64(-i64::from(places)));
+            let ([low, high], right) = (self.0, vdupq_n_s64(-i64::from(bits)));
             Four(vmovn_high_s64(
                 vmovn_s64(vrshlq_s64(low, right)),
                 vrshlq_s64(high, right),
@@ -144,13 +143,13 @@ impl Lanes for Four {
     }
 
     #[inline(always)]
-    fn shl_each(self, places: Self) -> Self {
-        Self(unsafe { vshlq_s32(self.0, places.0) })
+    fn shl_each(self, bits: Self) -> Self {
+        Self(unsafe { vshlq_s32(self.0, bits.0) })
     }
 
     #[inline(always)]
-    fn shr_each(self, places: Self) -> Self {
-        self.shl_each(Self::zero() - places)
+    fn shr_each(self, bits: Self) -> Self {
+        self.shl_each(Self::zero() - bits)
     }
 
     #[inline(always)]

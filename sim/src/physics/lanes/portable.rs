@@ -24,8 +24,8 @@ operators! { One:
     BitAnd bitand(own, other: One) own & other.0;
     BitOr bitor(own, other: One) own | other.0;
     BitXor bitxor(own, other: One) own ^ other.0;
-    Shl shl(own, places: u32) own << places;
-    Shr shr(own, places: u32) own >> places;
+    Shl shl(own, bits: u32) own << bits;
+    Shr shr(own, bits: u32) own >> bits;
 }
 
 operators! { Product:
@@ -35,13 +35,13 @@ operators! { Product:
 
 impl Products<One> for Product {
     #[inline(always)]
-    fn round(self, places: u32) -> One {
-        One(shr(self.0, places) as i32)
+    fn round(self, bits: u32) -> One {
+        One(shr(self.0, bits) as i32)
     }
 
     #[inline(always)]
-    fn round_up(self, places: u32) -> One {
-        One((self.0.wrapping_add(1 << (places - 1)) >> places) as i32)
+    fn round_up(self, bits: u32) -> One {
+        One((self.0.wrapping_add(1 << (bits - 1)) >> bits) as i32)
     }
 }
 
@@ -114,13 +114,13 @@ impl Lanes for One {
     }
 
     #[inline(always)]
-    fn shl_each(self, places: Self) -> Self {
-        Self(self.0 << places.0)
+    fn shl_each(self, bits: Self) -> Self {
+        Self(self.0 << bits.0)
     }
 
     #[inline(always)]
-    fn shr_each(self, places: Self) -> Self {
-        Self(self.0 >> places.0)
+    fn shr_each(self, bits: Self) -> Self {
+        Self(self.0 >> bits.0)
     }
 
     #[inline(always)]

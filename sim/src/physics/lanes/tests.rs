@@ -18,7 +18,7 @@ impl Task for Everything<'_> {
         let mut results = Vec::new();
         for rows in self.0.chunks(L::WIDTH) {
             let [a, b, c, d] = L::gather(|lane| &rows[lane]);
-            let (places, mask) = (b & L::splat(31), a.above(b));
+            let (bits, mask) = (b & L::splat(31), a.above(b));
             let mut all = Vec::from([a + b, a - b, a * b, a & b, a | b, a ^ b, a.min(b), a.max(b)]);
             all.extend([
                 a.abs(),
@@ -27,12 +27,12 @@ impl Task for Everything<'_> {
                 mask.select(c, d),
                 c.flipped(mask),
             ]);
-            all.extend([a.shl_each(places), a.shr_each(places)]);
+            all.extend([a.shl_each(bits), a.shr_each(bits)]);
             all.push(a.max(L::splat(1)).leading_zeros());
-            for places in 1..=32 {
+            for bits in 1..=32 {
                 let (sum, difference) = (a.times(b) + c.times(d), a.times(b) - c.times(d));
-                all.extend([a << (places - 1), a >> (places - 1)]);
-                all.extend([sum.round(places), difference.round_up(places)]);
+                all.extend([a << (bits - 1), a >> (bits - 1)]);
+                all.extend([sum.round(bits), difference.round_up(bits)]);
             }
             let mut back = [[0; 4]; WIDEST];
             L::scatter([d, c, b, a], |lane, row| back[lane] = row);
@@ -61,7 +61,8 @@ fn every_operation_gives_the_portable_bits() {
     let rows: Vec<_> = (0..ROWS)
         .map(|_| [0; 4].map(|_| any_word(random)))
         .collect();
-    let [best, portable] = [Path::best(), Path::default()].map(|path| path.run(Everything(&rows)));
+    let [best, portable] =
+        [SimdLevel::best(), SimdLevel::default()].map(|path| path.run(Everything(&rows)));
     for ((best, portable), row) in best.iter().zip(&portable).zip(&rows) {
         assert_eq!(best, portable, "{row:?}");
     }
@@ -72,7 +73,7 @@ fn every_operation_gives_the_portable_bits() {
 #[cfg(target_arch = "x86_64")]
 fn avx2_is_found_where_the_standard_library_finds_it() {
     let present = std::is_x86_feature_detected!("avx2") && std::is_x86_feature_detected!("bmi2");
-    assert_eq!(Path::best().name(), present.then_some("AVX2"));
+    assert_eq!(SimdLevel::best().name(), present.then_some("AVX2"));
 }
 
 #[test]

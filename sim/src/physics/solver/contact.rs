@@ -1,17 +1,17 @@
-//! Contact constraints, in 32-bit lanes with 64-bit products. Each lane is one pair of bodies, the
+//! PointConstraint constraints, in 32-bit lanes with 64-bit products. Each lane is one pair of bodies, the
 //! lighter first. A point that a lane does not have is all zeros, and does nothing.
 
-use super::member::{Moving, Six, TRAVEL_PLACES};
-use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, narrow};
+use super::body::{BodyState, Six, TRAVEL_BITS};
+use crate::physics::int::{LENGTH_BITS, UNIT, UNIT_BITS, narrow};
 use crate::physics::lanes::{Lanes, Products, dot, inverse_root, lane_struct};
-use crate::physics::tuning::{BOUNCE_THRESHOLD, PUSH_OUT, Pace};
+use crate::physics::tuning::{BOUNCE_THRESHOLD, PUSH_OUT, TimeStep};
 
-/// Binary places of a [`Row`].
-pub(super) const ROW_PLACES: u32 = 16;
+/// Fraction bits of a [`Row`].
+pub(super) const ROW_BITS: u32 = 16;
 /// Keeps impulses so small that their sums fit.
 pub(super) const LARGEST: i32 = 1 << 29;
-/// Binary places of friction and restitution.
-const SURFACE_PLACES: u32 = 12;
+/// Fraction bits of friction and restitution.
+const SURFACE_BITS: u32 = 12;
 
 /// How one direction at one point depends on the bodies' velocities: the direction itself, then
 /// the factors of the first body's `u`, then of the second's. It is also how they respond.
@@ -19,26 +19,26 @@ pub(super) type Row<L> = [[L; 3]; 3];
 
 lane_struct! {
     /// What the points of a pair share.
-    pub(super) struct Link {
+    pub(super) struct ManifoldConstraint {
         /// The members' indices.
         ends[2],
-        /// The first's mass over the second's, and over the sum of both; with 30 places.
+        /// The first's mass over the second's, and over the sum of both; with 30 fraction bits.
         weight,
         split,
-        /// Masks: the second cannot be pushed; both are at rest; the island takes a blow; a point
+        /// Masks: the second cannot be pushed; both are at rest; the island takes a hard impact; a point
         /// will bounce.
         fixed,
         resting,
-        blow,
+        impact,
         bounces,
     }
 }
 
 lane_struct! {
-    pub(super) struct Contact {
+    pub(super) struct PointConstraint {
         /// The normal and two tangents.
         rows[3][3][3],
-        /// The impulse that changes the speed by 1 along the normal and along a tangent; 30 places.
+        /// The impulse that changes the speed by 1 along the normal and along a tangent; 30 fraction bits.
         masses[2],
         impulses[3],
         /// At the start of the tick, and now.
@@ -57,36 +57,36 @@ lane_struct! {
     }
 }
 
-/// The tick's [`Pace`] in the solver's formats.
+/// The tick's [`TimeStep`] in the solver's formats.
 pub(super) struct Stiffness {
-    /// With 32 places.
+    /// With 32 fraction bits.
     pub substep: i32,
     substep_rate: i32,
     /// The widest gap whose closing speed fits.
     widest_gap: i32,
-    /// With 16 and 30 places; between moving bodies, and against what cannot be pushed.
+    /// With 16 and 30 fraction bits; between states bodies, and against what cannot be pushed.
     rate: [i32; 2],
     firmness: [i32; 2],
 }
 
 impl Stiffness {
-    pub fn new(pace: &Pace) -> Self {
-        let substep_rate = pace.substep_rate as i32;
+    pub fn new(time: &TimeStep) -> Self {
+        let substep_rate = time.substep_rate as i32;
         Self {
-            substep: pace.substep.to_bits() as i32,
+            substep: time.substep.to_bits() as i32,
             substep_rate,
-            widest_gap: (LARGEST / substep_rate) << (TRAVEL_PLACES - LENGTH_PLACES),
-            rate: pace.contact.map(|soft| narrow(soft.rate, 16) as i32),
-            firmness: pace
+            widest_gap: (LARGEST / substep_rate) << (TRAVEL_BITS - LENGTH_BITS),
+            rate: time.contact.map(|soft| narrow(soft.rate, 16) as i32),
+            firmness: time
                 .contact
-                .map(|soft| narrow(soft.firmness, UNIT_PLACES) as i32),
+                .map(|soft| narrow(soft.firmness, UNIT_BITS) as i32),
         }
     }
 
     /// The speed that closes `gap` in one sub-step, if it is open.
     #[inline(always)]
     fn closing<L: Lanes>(&self, gap: L) -> L {
-        (gap.within(0, self.widest_gap) >> (TRAVEL_PLACES - LENGTH_PLACES))
+        (gap.within(0, self.widest_gap) >> (TRAVEL_BITS - LENGTH_BITS))
             * L::splat(self.substep_rate)
     }
 }
@@ -99,9 +99,13 @@ pub(super) struct Relative<L> {
 }
 
 #[inline(always)]
-fn gather<L: Lanes>(moving: &[Moving], indices: &L, of: impl Fn(&Moving) -> &Six) -> [[L; 3]; 2] {
+fn gather<L: Lanes>(
+    states: &[BodyState],
+    indices: &L,
+    of: impl Fn(&BodyState) -> &Six,
+) -> [[L; 3]; 2] {
     let half =
-        |lane: usize, half: usize| &of(&moving[indices.words()[lane] as usize]).as_chunks().0[half];
+        |lane: usize, half: usize| &of(&states[indices.words()[lane] as usize]).as_chunks().0[half];
     let [x, y, z, a] = L::gather(
         #[inline(always)]
         |lane| half(lane, 0),
@@ -114,7 +118,7 @@ fn gather<L: Lanes>(moving: &[Moving], indices: &L, of: impl Fn(&Moving) -> &Six
 }
 
 #[inline(always)]
-fn scatter<L: Lanes>(moving: &mut [Moving], indices: &L, [[x, y, z], [a, b, c]]: [[L; 3]; 2]) {
+fn scatter<L: Lanes>(states: &mut [BodyState], indices: &L, [[x, y, z], [a, b, c]]: [[L; 3]; 2]) {
     for (half, columns) in [[x, y, z, a], [b, c, L::zero(), L::zero()]]
         .into_iter()
         .enumerate()
@@ -123,7 +127,7 @@ fn scatter<L: Lanes>(moving: &mut [Moving], indices: &L, [[x, y, z], [a, b, c]]:
             columns,
             #[inline(always)]
             |lane, row| {
-                moving[indices.words()[lane] as usize]
+                states[indices.words()[lane] as usize]
                     .velocity
                     .as_chunks_mut()
                     .0[half] = row;
@@ -136,16 +140,16 @@ impl<L: Lanes> Relative<L> {
     /// Also gives the second bodies' `v`.
     #[inline(always)]
     pub fn new(
-        link: &Link<L>,
-        moving: &[Moving],
+        manifold: &ManifoldConstraint<L>,
+        states: &[BodyState],
         still: bool,
-        of: impl Fn(&Moving) -> &Six + Copy,
+        of: impl Fn(&BodyState) -> &Six + Copy,
     ) -> (Self, [L; 3]) {
-        let [mut linear, first] = gather(moving, &link.ends[0], of);
+        let [mut linear, first] = gather(states, &manifold.ends[0], of);
         let [others, second] = if still {
             [[L::zero(); 3]; 2]
         } else {
-            gather(moving, &link.ends[1], of)
+            gather(states, &manifold.ends[1], of)
         };
         for axis in 0..3 {
             linear[axis] = linear[axis] - others[axis];
@@ -177,14 +181,14 @@ impl<L: Lanes> Relative<L> {
             for n in 1..N {
                 sum = sum + rows[n][part][axis].times(shares[n]);
             }
-            *own = *own + sum.round(ROW_PLACES);
+            *own = *own + sum.round(ROW_BITS);
         }
     }
 }
 
 /// The bodies of a batch, held in registers while its points are solved.
 pub(super) struct Ends<'l, L> {
-    link: &'l Link<L>,
+    manifold: &'l ManifoldConstraint<L>,
     velocity: Relative<L>,
     /// The difference of the bodies' `v` at the start, and the second's.
     start: [[L; 3]; 2],
@@ -192,10 +196,10 @@ pub(super) struct Ends<'l, L> {
 
 impl<'l, L: Lanes> Ends<'l, L> {
     #[inline(always)]
-    pub fn new(link: &'l Link<L>, moving: &[Moving], still: bool) -> Self {
-        let (velocity, second) = Relative::new(link, moving, still, |own| &own.velocity);
+    pub fn new(manifold: &'l ManifoldConstraint<L>, states: &[BodyState], still: bool) -> Self {
+        let (velocity, second) = Relative::new(manifold, states, still, |own| &own.velocity);
         Self {
-            link,
+            manifold,
             start: [velocity.parts[0], second],
             velocity,
         }
@@ -203,18 +207,18 @@ impl<'l, L: Lanes> Ends<'l, L> {
 
     /// What cannot be pushed has no weight, so it gets back what it had.
     #[inline(always)]
-    pub fn put_back(self, moving: &mut [Moving]) {
+    pub fn put_back(self, states: &mut [BodyState]) {
         let ([mut first, first_u, second_u], [start, mut second]) =
             (self.velocity.parts, self.start);
         if !self.velocity.still {
             for axis in 0..3 {
-                let change = (first[axis] - start[axis]).times(self.link.split);
-                second[axis] = second[axis] - change.round(UNIT_PLACES);
+                let change = (first[axis] - start[axis]).times(self.manifold.split);
+                second[axis] = second[axis] - change.round(UNIT_BITS);
                 first[axis] = first[axis] + second[axis];
             }
-            scatter(moving, &self.link.ends[1], [second, second_u]);
+            scatter(states, &self.manifold.ends[1], [second, second_u]);
         }
-        scatter(moving, &self.link.ends[0], [first, first_u]);
+        scatter(states, &self.manifold.ends[0], [first, first_u]);
     }
 
     /// Gives the bodies `impulses` along `rows`.
@@ -223,7 +227,7 @@ impl<'l, L: Lanes> Ends<'l, L> {
         let (mut seconds, mut both) = (impulses, impulses);
         if !self.velocity.still {
             for n in 0..N {
-                seconds[n] = impulses[n].times(self.link.weight).round(UNIT_PLACES);
+                seconds[n] = impulses[n].times(self.manifold.weight).round(UNIT_BITS);
                 both[n] = impulses[n] + seconds[n];
             }
             self.velocity.add(2, rows, &seconds);
@@ -234,13 +238,13 @@ impl<'l, L: Lanes> Ends<'l, L> {
 
     /// By how much the bodies part faster than `-allowed` at `contact`.
     #[inline(always)]
-    fn excess(&self, contact: &Contact<L>, allowed: L) -> L {
-        self.velocity.along(&contact.rows[0]).round_up(ROW_PLACES) + allowed
+    fn excess(&self, contact: &PointConstraint<L>, allowed: L) -> L {
+        self.velocity.along(&contact.rows[0]).round_up(ROW_BITS) + allowed
     }
 
     /// Takes the normal impulse from `old` to `new`.
     #[inline(always)]
-    fn press(&mut self, contact: &Contact<L>, old: L, new: L) {
+    fn press(&mut self, contact: &PointConstraint<L>, old: L, new: L) {
         // Among many lanes, one nearly always changes.
         if L::WIDTH > 1 || !(new - old).is_zero() {
             self.apply(core::array::from_ref(&contact.rows[0]), [new - old]);
@@ -249,24 +253,24 @@ impl<'l, L: Lanes> Ends<'l, L> {
 
     /// Friction, in the lanes of `mask`.
     #[inline(always)]
-    fn rub(&mut self, contact: &mut Contact<L>, mask: L) {
+    fn solve_friction(&mut self, contact: &mut PointConstraint<L>, mask: L) {
         let ([pressure, old @ ..], [_, rows @ ..]) = (contact.impulses, &contact.rows);
         if ((pressure | old[0] | old[1]) & mask).is_zero() {
             return;
         }
         let mut new = old;
         for n in 0..2 {
-            let speed = self.velocity.along(&rows[n]).round(ROW_PLACES) & mask;
-            new[n] = old[n] - speed.times(contact.masses[1]).round(UNIT_PLACES);
+            let speed = self.velocity.along(&rows[n]).round(ROW_BITS) & mask;
+            new[n] = old[n] - speed.times(contact.masses[1]).round(UNIT_BITS);
         }
         let most = pressure.min(L::splat(LARGEST >> 4)).times(contact.friction);
-        new = within_circle(new, most.round_up(SURFACE_PLACES), mask);
+        new = within_circle(new, most.round_up(SURFACE_BITS), mask);
         (contact.impulses[1], contact.impulses[2]) = (new[0], new[1]);
         self.apply(rows, [new[0] - old[0], new[1] - old[1]]);
     }
 
     #[inline(always)]
-    pub fn warm_start(&mut self, contacts: &[Contact<L>]) {
+    pub fn warm_start(&mut self, contacts: &[PointConstraint<L>]) {
         for contact in contacts {
             let [pressure, across, along] = contact.impulses;
             if !(pressure | across | along).is_zero() {
@@ -277,8 +281,8 @@ impl<'l, L: Lanes> Ends<'l, L> {
 
     /// Lets gaps close no faster than they may, and pushes overlap out softly; in the lanes of `mask`.
     #[inline(always)]
-    pub fn push(&mut self, contacts: &mut [Contact<L>], stiffness: &Stiffness, mask: L) {
-        let (fixed, Stiffness { rate, firmness, .. }) = (self.link.fixed, stiffness);
+    pub fn push(&mut self, contacts: &mut [PointConstraint<L>], stiffness: &Stiffness, mask: L) {
+        let (fixed, Stiffness { rate, firmness, .. }) = (self.manifold.fixed, stiffness);
         let rate = fixed.select(L::splat(rate[1]), L::splat(rate[0]));
         let firmness = fixed.select(L::splat(firmness[1]), L::splat(firmness[0]));
         for contact in &mut *contacts {
@@ -286,60 +290,60 @@ impl<'l, L: Lanes> Ends<'l, L> {
             let out = contact
                 .gap
                 .times(rate)
-                .round_up(TRAVEL_PLACES)
+                .round_up(TRAVEL_BITS)
                 .max(L::splat(-PUSH_OUT as i32));
             let excess = self.excess(contact, open.select(stiffness.closing(contact.gap), out));
             let firmness = open.select(L::splat(UNIT as i32), firmness);
-            let mass = contact.masses[0].times(firmness).round_up(UNIT_PLACES);
-            let new = (old.times(firmness) - excess.times(mass)).round_up(UNIT_PLACES);
+            let mass = contact.masses[0].times(firmness).round_up(UNIT_BITS);
+            let new = (old.times(firmness) - excess.times(mass)).round_up(UNIT_BITS);
             contact.impulses[0] = mask.select(new.within(0, LARGEST), old);
             self.press(contact, old, contact.impulses[0]);
         }
         // Between bodies at rest the warm start has all the friction, and the relaxing pass trims it.
-        let rubbing = self.link.resting.select(L::zero(), mask);
+        let rubbing = self.manifold.resting.select(L::zero(), mask);
         if !rubbing.is_zero() {
             for contact in contacts {
-                self.rub(contact, rubbing);
+                self.solve_friction(contact, rubbing);
             }
         }
     }
 
     /// Takes back the speed that pushing out gave.
     #[inline(always)]
-    pub fn relax(&mut self, contacts: &mut [Contact<L>], stiffness: &Stiffness) {
+    pub fn relax(&mut self, contacts: &mut [PointConstraint<L>], stiffness: &Stiffness) {
         for contact in &mut *contacts {
             let (excess, old) = (
                 self.excess(contact, stiffness.closing(contact.gap)),
                 contact.impulses[0],
             );
             let new =
-                (old - excess.times(contact.masses[0]).round_up(UNIT_PLACES)).within(0, LARGEST);
+                (old - excess.times(contact.masses[0]).round_up(UNIT_BITS)).within(0, LARGEST);
             contact.impulses[0] = new;
             contact.total = contact.total.min(L::splat(i32::MAX - LARGEST)) + new;
             self.press(contact, old, new);
         }
         for contact in contacts {
-            self.rub(contact, L::splat(-1));
+            self.solve_friction(contact, L::splat(-1));
         }
     }
 
     #[inline(always)]
-    pub fn bounce(&mut self, contacts: &mut [Contact<L>]) {
+    pub fn bounce(&mut self, contacts: &mut [PointConstraint<L>]) {
         for contact in contacts {
             let struck = contact.may_bounce() & contact.total.above(L::zero());
             let rebound = contact
                 .approach
                 .times(contact.restitution)
-                .round_up(SURFACE_PLACES);
+                .round_up(SURFACE_BITS);
             let (excess, old) = (self.excess(contact, L::zero() - rebound), contact.bounce);
-            let new = old - excess.times(contact.masses[0]).round_up(UNIT_PLACES);
+            let new = old - excess.times(contact.masses[0]).round_up(UNIT_BITS);
             contact.bounce = new.within(0, LARGEST) & struck;
             self.press(contact, old, contact.bounce);
         }
     }
 }
 
-impl<L: Lanes> Contact<L> {
+impl<L: Lanes> PointConstraint<L> {
     #[inline(always)]
     pub fn may_bounce(&self) -> L {
         self.restitution.above(L::zero()) & self.approach.above(L::splat(BOUNCE_THRESHOLD as i32))
@@ -348,7 +352,7 @@ impl<L: Lanes> Contact<L> {
     /// Works out the gap from how far the bodies have travelled.
     #[inline(always)]
     pub fn measure(&mut self, travel: &Relative<L>) {
-        self.gap = self.first_gap + travel.along(&self.rows[0]).round_up(ROW_PLACES);
+        self.gap = self.first_gap + travel.along(&self.rows[0]).round_up(ROW_BITS);
     }
 }
 
@@ -360,7 +364,7 @@ fn within_circle<L: Lanes>(mut impulses: [L; 2], radius: L, mask: L) -> [L; 2] {
     if doubtful.bits() == 0 {
         return impulses;
     }
-    // The larger part is brought to between 1/2 and 1, with 15 places.
+    // The larger part is brought to between 1/2 and 1, with 15 fraction bits.
     let up = sizes[0].max(sizes[1]).max(L::splat(1)).leading_zeros() - L::splat(1);
     let parts = [sizes[0].shl_each(up) >> 16, sizes[1].shl_each(up) >> 16];
     let squared = parts[0] * parts[0] + parts[1] * parts[1];

@@ -8,14 +8,14 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::Slot;
 use rubblestep_core::{Fx, Kernel, Mat3, Pose, Quat, Vec3};
 
-use super::heft::weights;
-use super::member::{Member, Moving, halves, six};
-use crate::physics::group::Group;
+use super::body::{BodyState, SolverBody, halves, six};
+use super::mass_scaling::weights;
 use crate::physics::inertia::{over_mass, times_mass};
-use crate::physics::int::{LENGTH_PLACES, UNIT_PLACES, V, widen};
+use crate::physics::int::{LENGTH_BITS, UNIT_BITS, V, widen};
+use crate::physics::island::Group;
 use crate::physics::joint::JointCache;
-use crate::physics::tuning::{Pace, Softness};
-use crate::physics::{JointKind, JointRecord, Pools};
+use crate::physics::tuning::{Softness, TimeStep};
+use crate::physics::{JointKind, JointRules, Pools};
 
 /// Places in a joint's impulses, after those of the locked directions.
 const SPRING: usize = 6;
@@ -34,21 +34,21 @@ pub(crate) struct JointGeometry {
 
 impl JointGeometry {
     /// Each end's pose, and the point that the joint holds in that grid.
-    pub fn ends(kernel: &Kernel<'_>, record: &JointRecord, joint: Slot) -> [(Pose, Vec3); 2] {
+    pub fn ends(kernel: &Kernel<'_>, record: &JointRules, joint: Slot) -> [(Pose, Vec3); 2] {
         let info = kernel.joint_at(joint);
         let ends = [Some(info.first), info.second];
         core::array::from_fn(|side| {
             match ends[side].and_then(|end| Some((kernel.body(end.body)?, end.voxel))) {
                 Some((body, voxel)) => (
                     body.pose(),
-                    V::corner(voxel).widen(LENGTH_PLACES) + record.offsets[side],
+                    V::corner(voxel).widen(LENGTH_BITS) + record.offsets[side],
                 ),
                 None => (Pose::IDENTITY, record.offsets[side]),
             }
         })
     }
 
-    pub fn new(record: &JointRecord, points: [Vec3; 2], [first, second]: [Quat; 2]) -> Self {
+    pub fn new(record: &JointRules, points: [Vec3; 2], [first, second]: [Quat; 2]) -> Self {
         Self {
             points,
             rotations: [first, second * record.rest],
@@ -66,7 +66,7 @@ impl JointGeometry {
     }
 
     /// The joint's position, and the direction or axis along which that grows.
-    pub fn position(&self, record: &JointRecord) -> (Fx, Vec3) {
+    pub fn position(&self, record: &JointRules) -> (Fx, Vec3) {
         let [own, axis] = self.rotations.map(|rotation| rotation.rotate(record.axis));
         let apart = self.points[0] - self.points[1];
         match record.kind() {
@@ -94,7 +94,7 @@ impl JointGeometry {
 /// One direction in which the joint acts.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-struct Row {
+struct JointRow {
     /// The force on the first body, and beside that the pure torque, for an impulse of 1.
     force: Vec3,
     torque: Vec3,
@@ -108,7 +108,7 @@ struct Row {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct SolverJoint {
-    record: JointRecord,
+    record: JointRules,
     ends: [u32; 2],
     locked: u64,
     grams: u64,
@@ -122,7 +122,7 @@ pub(super) struct SolverJoint {
     /// The same, or 1, for the row of the position.
     position_lever: Fx,
     /// The locked directions, and in the last place the position.
-    rows: [Row; 7],
+    rows: [JointRow; 7],
     position: Fx,
     /// The spring's rate and firmness.
     softness: [Fx; 2],
@@ -139,8 +139,8 @@ impl SolverJoint {
         kernel: &Kernel<'_>,
         pools: &Pools<'_>,
         (joint, group): (Slot, &Group<'_>),
-        members: &[Member],
-        pace: &Pace,
+        members: &[SolverBody],
+        time: &TimeStep,
     ) {
         let (record, bodies) = (&pools.joints[joint], Pools::joint_bodies(kernel, joint));
         let (ends, places) = (
@@ -157,18 +157,18 @@ impl SolverJoint {
         } else {
             Fx::ONE
         };
-        let spring = Softness::new(record.spring.frequency, record.spring.damping, pace.substep);
+        let spring = Softness::new(record.spring.frequency, record.spring.damping, time.substep);
         // When the mass that they are counted in falls, so has the load.
         let cache = &pools.joint_caches[joint];
         let recount = widen(
-            super::heft::weights([cache.grams.max(1).min(grams), grams]).1[1],
-            UNIT_PLACES,
+            super::mass_scaling::weights([cache.grams.max(1).min(grams), grams]).1[1],
+            UNIT_BITS,
         );
         *self = Self {
             record: *record,
             ends,
             grams,
-            weights: weights.map(|weight| widen(weight, UNIT_PLACES)),
+            weights: weights.map(|weight| widen(weight, UNIT_BITS)),
             arms: core::array::from_fn(|side| {
                 let (pose, point) = places[side];
                 if ends[side] == 0 {
@@ -181,14 +181,14 @@ impl SolverJoint {
             lever,
             position_lever,
             softness: [spring.rate, spring.firmness],
-            drive: over_mass(record.motor.strength * pace.substep / position_lever, grams),
+            drive: over_mass(record.motor.strength * time.substep / position_lever, grams),
             impulses: cache.impulses.map(|impulse| impulse * recount),
             ..Self::zeroed()
         };
     }
 
     /// Works out the rows for where the bodies are now.
-    pub fn aim(&mut self, members: &[Member], moving: &[Moving]) {
+    pub fn aim(&mut self, members: &[SolverBody], states: &[BodyState]) {
         let (mut points, mut centres, mut rotations) = (self.arms, self.arms, self.fixed_rotations);
         for (side, index) in self
             .ends
@@ -196,7 +196,7 @@ impl SolverJoint {
             .enumerate()
             .filter(|&(_, index)| index != 0)
         {
-            (centres[side], rotations[side]) = members[index as usize].now(&moving[index as usize]);
+            (centres[side], rotations[side]) = members[index as usize].now(&states[index as usize]);
             points[side] = centres[side] + rotations[side].rotate(self.arms[side]);
         }
         let (kind, geometry) = (
@@ -259,7 +259,7 @@ impl SolverJoint {
     }
 
     /// What an impulse of 1 along one row does to the speed along the other.
-    fn coupling(&self, one: &Row, other: &Row) -> Fx {
+    fn coupling(&self, one: &JointRow, other: &JointRow) -> Fx {
         let linear = one.force.dot(other.force);
         (0..2)
             .map(|side| self.weights[side] * (linear + one.turning[side].dot(other.turning[side])))
@@ -267,7 +267,7 @@ impl SolverJoint {
     }
 
     /// What is left of `row` once all that the locked rows so far can do is taken out.
-    fn orthogonal(&self, mut row: Row) -> Row {
+    fn orthogonal(&self, mut row: JointRow) -> JointRow {
         for earlier in &self.rows[..self.locked as usize] {
             let share = self.coupling(&row, earlier) * earlier.mass;
             row.force -= earlier.force * share;
@@ -284,18 +284,18 @@ impl SolverJoint {
         row
     }
 
-    fn velocities(&self, moving: &[Moving]) -> [[Vec3; 2]; 2] {
+    fn velocities(&self, states: &[BodyState]) -> [[Vec3; 2]; 2] {
         self.ends
-            .map(|index| halves(&moving[index as usize].velocity, LENGTH_PLACES))
+            .map(|index| halves(&states[index as usize].velocity, LENGTH_BITS))
     }
 
-    fn write_back(&self, velocities: &[[Vec3; 2]; 2], moving: &mut [Moving]) {
+    fn write_back(&self, velocities: &[[Vec3; 2]; 2], states: &mut [BodyState]) {
         for (index, [linear, angular]) in self.ends.into_iter().zip(velocities) {
-            moving[index as usize].set_velocity(six(*linear, *angular));
+            states[index as usize].set_velocity(six(*linear, *angular));
         }
     }
 
-    fn apply(&self, row: &Row, impulse: Fx, velocities: &mut [[Vec3; 2]; 2]) {
+    fn apply(&self, row: &JointRow, impulse: Fx, velocities: &mut [[Vec3; 2]; 2]) {
         let [first, second] = self.weights.map(|weight| weight * impulse);
         velocities[0] = [
             velocities[0][0] + row.force * first,
@@ -308,7 +308,7 @@ impl SolverJoint {
     }
 
     /// Each row with all that it bears.
-    fn loads(&self) -> impl Iterator<Item = (&Row, Fx)> {
+    fn loads(&self) -> impl Iterator<Item = (&JointRow, Fx)> {
         let on_position = self.impulses[SPRING..].iter().copied().sum();
         self.rows[..self.locked as usize]
             .iter()
@@ -316,11 +316,11 @@ impl SolverJoint {
             .chain([(&self.rows[6], on_position)])
     }
 
-    pub fn warm_start(&mut self, moving: &mut [Moving]) {
-        let mut velocities = self.velocities(moving);
+    pub fn warm_start(&mut self, states: &mut [BodyState]) {
+        let mut velocities = self.velocities(states);
         self.loads()
             .for_each(|(row, impulse)| self.apply(row, impulse, &mut velocities));
-        self.write_back(&velocities, moving);
+        self.write_back(&velocities, states);
     }
 
     /// Moves the impulse at `place` toward what makes the speed along `row` `-allowed`.
@@ -344,18 +344,18 @@ impl SolverJoint {
         self.impulses[place] = new;
     }
 
-    pub fn solve(&mut self, moving: &mut [Moving], pace: &Pace, biased: bool) {
+    pub fn solve(&mut self, states: &mut [BodyState], time: &TimeStep, biased: bool) {
         const FREE: [Fx; 2] = [Fx::MIN, Fx::MAX];
-        let mut velocities = self.velocities(moving);
+        let mut velocities = self.velocities(states);
         let correcting = |error: Fx| match biased {
             true => (
-                (error * pace.joint.rate).clamp(-MAX_CORRECTION, MAX_CORRECTION),
-                pace.joint.firmness,
+                (error * time.joint.rate).clamp(-MAX_CORRECTION, MAX_CORRECTION),
+                time.joint.firmness,
             ),
             false => (Fx::ZERO, Fx::ONE),
         };
         let (
-            JointRecord {
+            JointRules {
                 limits,
                 motor,
                 spring,
@@ -387,13 +387,13 @@ impl SolverJoint {
             let natural = side == 0
                 && limits[0] <= Fx::ZERO
                 && matches!(self.record.kind(), JointKind::Ball | JointKind::Distance);
-            if limits[side] == JointRecord::UNLIMITED[side] || natural {
+            if limits[side] == JointRules::UNLIMITED[side] || natural {
                 continue;
             }
             let error = (self.position - limits[side]) * lever;
             let open = error * sign > Fx::ZERO;
             let aim = if open {
-                (error * Fx::from_int(pace.substep_rate as i32), Fx::ONE)
+                (error * Fx::from_int(time.substep_rate as i32), Fx::ONE)
             } else {
                 correcting(error)
             };
@@ -407,7 +407,7 @@ impl SolverJoint {
                 &mut velocities,
             );
         }
-        self.write_back(&velocities, moving);
+        self.write_back(&velocities, states);
         if !biased {
             self.borne = self
                 .loads()
@@ -417,10 +417,10 @@ impl SolverJoint {
         }
     }
 
-    pub fn cache(&self, pace: &Pace) -> JointCache {
+    pub fn cache(&self, time: &TimeStep) -> JointCache {
         let load = self.borne.map(|impulse| {
             times_mass(
-                impulse.length() * Fx::from_int(pace.tick_rate as i32),
+                impulse.length() * Fx::from_int(time.tick_rate as i32),
                 self.grams,
             )
         });
@@ -433,9 +433,9 @@ impl SolverJoint {
     }
 }
 
-fn row(force: Vec3, torque: Vec3, error: Fx, arms: [Vec3; 2], responses: &[Mat3; 2]) -> Row {
+fn row(force: Vec3, torque: Vec3, error: Fx, arms: [Vec3; 2], responses: &[Mat3; 2]) -> JointRow {
     let turning = [0, 1].map(|side| responses[side] * (torque + arms[side].cross(force)));
-    Row {
+    JointRow {
         force,
         torque,
         turning: [turning[0], -turning[1]],

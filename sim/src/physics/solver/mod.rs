@@ -9,31 +9,32 @@
 //!
 //! Islands are grouped only to fill the lanes. No island's result depends on the others.
 
+mod body;
 mod contact;
-mod deal;
-mod heft;
 mod joint;
-mod member;
+mod mass_scaling;
+mod partition;
 mod prepare;
-mod report;
 mod schedule;
+mod store;
 
 use bytemuck::Zeroable;
 use rubblestep_core::Kernel;
 
-pub(super) use deal::Solvers;
 pub(crate) use joint::JointGeometry;
+pub(crate) use partition::Solvers;
 
 use super::Pools;
-use super::group::Group;
-use super::lanes::{Lanes, One, Path, Task};
-use super::tuning::{BLOW_ROUNDS, BOUNCE_ROUNDS, JOINT_ROUNDS, Pace};
-use super::workers::{BODIES_WORTH_A_JOB, Crew, take_front};
+use super::island::Group;
+use super::lanes::{Lanes, One, SimdLevel, Task};
+use super::step::StepView;
+use super::tuning::{IMPACT_ITERATIONS, JOINT_ITERATIONS, RESTITUTION_ITERATIONS, TimeStep};
+use super::workers::{BODIES_WORTH_A_JOB, JobSystem, take_front};
+use body::{BodyState, SolverBody};
 use contact::{Ends, Relative, Stiffness};
 use joint::SolverJoint;
-use member::{Member, Moving};
 use prepare::Sources;
-use schedule::{Batch, Entry, Schedule, open};
+use schedule::{Batch, Schedule, ScheduledPair, open};
 
 /// Fewer pairs are prepared in less time than it takes to wake a thread.
 const PAIRS_WORTH_A_JOB: usize = 512;
@@ -41,111 +42,106 @@ const PAIRS_WORTH_A_JOB: usize = 512;
 /// One group, and its scratch space.
 struct Solver<'s> {
     group: Group<'s>,
-    members: &'s mut [Member],
-    moving: &'s mut [Moving],
-    /// For each island, whether it takes a blow.
-    blows: &'s mut [u8],
+    members: &'s mut [SolverBody],
+    states: &'s mut [BodyState],
+    /// For each island, whether it takes a hard impact.
+    impacts: &'s mut [u8],
     schedule: Schedule<'s>,
     joints: &'s mut [SolverJoint],
 }
 
 /// What is done to every pair in turn.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Pass {
+enum Stage {
     WarmStart,
     Push,
-    /// Only in islands that take a blow.
+    /// Only in islands that take a hard impact.
     PushAgain,
     Relax,
     Bounce,
 }
 
 impl Solver<'_> {
-    fn solve(
-        &mut self,
-        (kernel, pools): (&Kernel<'_>, &Pools<'_>),
-        (pace, path): (&Pace, Path),
-        crew: Crew<'_>,
-    ) {
-        self.add_members(kernel, pools, pace, crew);
-        self.schedule.plan(pools, &self.group, path.width());
-        self.prepare((kernel, pools), (pace, path), crew);
-        let [blow, bounces] = self.spread_blows();
-        self.start_joints(kernel, pools, pace);
+    fn solve(&mut self, view: StepView<'_>, jobs: JobSystem<'_>) {
+        let (kernel, pools, time, simd) = (view.kernel, view.pools, view.time, view.simd);
+        self.add_members(kernel, pools, time, jobs);
+        self.schedule.plan(pools, &self.group, simd.width());
+        self.prepare(view, jobs);
+        let [impact, bounces] = self.spread_impacts();
+        self.start_joints(kernel, pools, time);
 
-        let stiffness = &Stiffness::new(pace);
-        for substep in 0..pace.substeps {
-            self.moving[1..].iter_mut().for_each(Moving::accelerate);
+        let stiffness = &Stiffness::new(time);
+        for substep in 0..time.substeps {
+            self.states[1..].iter_mut().for_each(BodyState::accelerate);
             for joint in &mut *self.joints {
-                joint.warm_start(self.moving);
+                joint.warm_start(self.states);
             }
             if substep == 0 {
-                self.pass(Pass::WarmStart, stiffness, path);
+                self.stage(Stage::WarmStart, stiffness, simd);
             }
-            self.solve_joints(pace);
-            self.pass(Pass::Push, stiffness, path);
-            // A blow must pass down a whole heap within the tick, or the bodies are driven into each other.
-            for _ in 1..if blow { BLOW_ROUNDS } else { 1 } {
-                self.pass(Pass::PushAgain, stiffness, path);
+            self.solve_joints(time);
+            self.stage(Stage::Push, stiffness, simd);
+            // A hard impact must pass down a whole heap within the tick, or the bodies are driven into each other.
+            for _ in 1..if impact { IMPACT_ITERATIONS } else { 1 } {
+                self.stage(Stage::PushAgain, stiffness, simd);
             }
-            path.run(member::Advancing {
-                moving: &mut self.moving[1..],
+            simd.run(body::Advancing {
+                states: &mut self.states[1..],
                 substep: stiffness.substep,
             });
-            self.relax_joints(pace);
-            self.pass(Pass::Relax, stiffness, path);
+            self.relax_joints(time);
+            self.stage(Stage::Relax, stiffness, simd);
         }
-        for _ in 0..if bounces { BOUNCE_ROUNDS } else { 0 } {
-            self.pass(Pass::Bounce, stiffness, path);
+        for _ in 0..if bounces { RESTITUTION_ITERATIONS } else { 0 } {
+            self.stage(Stage::Bounce, stiffness, simd);
         }
     }
 
-    fn add_members(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, pace: &Pace, crew: Crew<'_>) {
-        (self.members[0], self.moving[0]) = (Member::still(), Moving::zeroed());
+    fn add_members(
+        &mut self,
+        kernel: &Kernel<'_>,
+        pools: &Pools<'_>,
+        time: &TimeStep,
+        jobs: JobSystem<'_>,
+    ) {
+        (self.members[0], self.states[0]) = (SolverBody::still(), BodyState::zeroed());
         let Group {
             bodies, islands, ..
         } = self.group;
-        let count = crew.parts(bodies.len(), BODIES_WORTH_A_JOB);
+        let count = jobs.parts(bodies.len(), BODIES_WORTH_A_JOB);
         let each = bodies.len().div_ceil(count);
-        let (mut members, mut moving) = (&mut self.members[1..], &mut self.moving[1..]);
+        let (mut members, mut states) = (&mut self.members[1..], &mut self.states[1..]);
         let parts = bodies.chunks(each).map(|bodies| {
             (
                 bodies,
                 take_front(&mut members, bodies.len()),
-                take_front(&mut moving, bodies.len()),
+                take_front(&mut states, bodies.len()),
             )
         });
-        crew.share(count, parts, |(bodies, members, moving)| {
+        jobs.share(count, parts, |(bodies, members, states)| {
             for (index, &body) in bodies.iter().enumerate() {
-                (members[index], moving[index]) = Member::new(kernel, pools, body, pace);
+                (members[index], states[index]) = SolverBody::new(kernel, pools, body, time);
             }
         });
         for (number, island) in (0..).zip(islands) {
             for member in &mut self.members[island.members()] {
                 member.island = number;
             }
-            self.add_heft(kernel, pools, island, pace);
+            self.scale_masses(kernel, pools, island, time);
         }
-        self.moving[1..].iter_mut().for_each(Moving::start);
+        self.states[1..].iter_mut().for_each(BodyState::start);
     }
 
-    fn prepare(
-        &mut self,
-        (kernel, pools): (&Kernel<'_>, &Pools<'_>),
-        (pace, path): (&Pace, Path),
-        crew: Crew<'_>,
-    ) {
-        let (members, moving) = (&*self.members, &*self.moving);
+    fn prepare(&mut self, view: StepView<'_>, jobs: JobSystem<'_>) {
+        let (members, states, simd) = (&*self.members, &*self.states, view.simd);
         let sources = &Sources {
-            kernel,
-            pools,
+            view,
             members,
-            moving,
-            pace,
+            states,
         };
         let (batches, entries, words) = self.schedule.parts();
         let prepare = |batch: &Batch, words: &mut [i32]| {
-            batch.path(path).run(Preparing {
+            batch.simd(simd).run(Preparing {
                 sources,
                 batch,
                 entries,
@@ -153,8 +149,8 @@ impl Solver<'_> {
             });
         };
         // The widest batches' words lie end to end, so those can be shared out.
-        let count = crew.parts(entries.len(), PAIRS_WORTH_A_JOB);
-        let shared = |batch: &&Batch| count > 1 && batch.width() == path.width();
+        let count = jobs.parts(entries.len(), PAIRS_WORTH_A_JOB);
+        let shared = |batch: &&Batch| count > 1 && batch.width() == simd.width();
         if count > 1 {
             let mut rest = &mut *words;
             let parts = batches
@@ -166,7 +162,7 @@ impl Solver<'_> {
                         .map(|batch| batch.span().len());
                     (batches, take_front(&mut rest, len.sum()))
                 });
-            crew.share(count, parts, |(batches, mut words)| {
+            jobs.share(count, parts, |(batches, mut words)| {
                 for batch in batches.iter().filter(shared) {
                     prepare(batch, take_front(&mut words, batch.span().len()));
                 }
@@ -177,17 +173,17 @@ impl Solver<'_> {
         }
     }
 
-    /// Lets every pair of an island know if one takes a blow. Says whether any does, and whether
+    /// Lets every pair of an island know if one takes a hard impact. Says whether any does, and whether
     /// any may bounce.
-    fn spread_blows(&mut self) -> [bool; 2] {
+    fn spread_impacts(&mut self) -> [bool; 2] {
         use core::mem::offset_of;
-        const ENDS: usize = offset_of!(contact::Link<One>, ends);
-        const BLOW: usize = offset_of!(contact::Link<One>, blow);
-        const BOUNCES: usize = offset_of!(contact::Link<One>, bounces);
-        let ((batches, _, words), blows) = (self.schedule.parts(), &mut *self.blows);
-        let found = [BLOW, BOUNCES].map(|field| {
+        const ENDS: usize = offset_of!(contact::ManifoldConstraint<One>, ends);
+        const HARD_IMPACT: usize = offset_of!(contact::ManifoldConstraint<One>, impact);
+        const BOUNCES: usize = offset_of!(contact::ManifoldConstraint<One>, bounces);
+        let ((batches, _, words), impacts) = (self.schedule.parts(), &mut *self.impacts);
+        let found = [HARD_IMPACT, BOUNCES].map(|field| {
             batches.iter().any(|batch| {
-                let lanes = &words[batch.link_word(0, field)..][..batch.lanes()];
+                let lanes = &words[batch.manifold_word(0, field)..][..batch.lanes()];
                 lanes.iter().fold(0, |any, lane| any | lane) != 0
             })
         });
@@ -195,62 +191,68 @@ impl Solver<'_> {
             return found;
         }
         let island = |words: &[i32], batch: &Batch, lane| {
-            self.members[words[batch.link_word(lane, ENDS)] as usize].island as usize
+            self.members[words[batch.manifold_word(lane, ENDS)] as usize].island as usize
         };
         let lanes = || {
             batches
                 .iter()
                 .flat_map(|batch| (0..batch.lanes()).map(move |lane| (batch, lane)))
         };
-        blows.fill(0);
+        impacts.fill(0);
         for (batch, lane) in lanes() {
-            blows[island(words, batch, lane)] |= u8::from(words[batch.link_word(lane, BLOW)] != 0);
+            impacts[island(words, batch, lane)] |=
+                u8::from(words[batch.manifold_word(lane, HARD_IMPACT)] != 0);
         }
         for (batch, lane) in lanes() {
-            words[batch.link_word(lane, BLOW)] = -i32::from(blows[island(words, batch, lane)]);
+            words[batch.manifold_word(lane, HARD_IMPACT)] =
+                -i32::from(impacts[island(words, batch, lane)]);
         }
         found
     }
 
-    fn pass(&mut self, pass: Pass, stiffness: &Stiffness, path: Path) {
-        let ((batches, _, words), moving) = (self.schedule.parts(), &mut *self.moving);
+    fn stage(&mut self, stage: Stage, stiffness: &Stiffness, simd: SimdLevel) {
+        let ((batches, _, words), states) = (self.schedule.parts(), &mut *self.states);
         for batch in batches {
-            batch.path(path).run(Solving {
-                pass,
+            batch.simd(simd).run(Solving {
+                stage,
                 batch,
                 words: &mut words[batch.span()],
-                moving,
+                states,
                 stiffness,
             });
         }
     }
 
-    fn start_joints(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, pace: &Pace) {
+    fn start_joints(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, time: &TimeStep) {
         for (prepared, &joint) in self.joints.iter_mut().zip(self.group.joints) {
-            prepared.start(kernel, pools, (joint, &self.group), self.members, pace);
-            prepared.aim(self.members, self.moving);
+            prepared.start(kernel, pools, (joint, &self.group), self.members, time);
+            prepared.aim(self.members, self.states);
         }
     }
 
-    fn solve_joints(&mut self, pace: &Pace) {
+    fn solve_joints(&mut self, time: &TimeStep) {
         if self.joints.is_empty() {
             return;
         }
         for island in self.group.islands {
             let joints = &mut self.joints[island.joints()];
             // One joint alone is solved exactly in one round.
-            for _ in 0..if joints.len() > 1 { JOINT_ROUNDS } else { 1 } {
+            for _ in 0..if joints.len() > 1 {
+                JOINT_ITERATIONS
+            } else {
+                1
+            } {
                 for joint in &mut *joints {
-                    joint.solve(self.moving, pace, true);
+                    joint.solve(self.states, time, true);
                 }
             }
         }
     }
 
-    fn relax_joints(&mut self, pace: &Pace) {
+    fn relax_joints(&mut self, time: &TimeStep) {
         for joint in &mut *self.joints {
-            joint.aim(self.members, self.moving);
-            joint.solve(self.moving, pace, false);
+            joint.aim(self.members, self.states);
+            joint.solve(self.states, time, false);
         }
     }
 }
@@ -258,7 +260,7 @@ impl Solver<'_> {
 struct Preparing<'t> {
     sources: &'t Sources<'t>,
     batch: &'t Batch,
-    entries: &'t [Entry],
+    entries: &'t [ScheduledPair],
     words: &'t mut [i32],
 }
 
@@ -278,10 +280,10 @@ impl Task for Preparing<'_> {
 }
 
 struct Solving<'t> {
-    pass: Pass,
+    stage: Stage,
     batch: &'t Batch,
     words: &'t mut [i32],
-    moving: &'t mut [Moving],
+    states: &'t mut [BodyState],
     stiffness: &'t Stiffness,
 }
 
@@ -291,34 +293,34 @@ impl Task for Solving<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let Self {
-            pass,
+            stage,
             batch,
             words,
-            moving,
+            states,
             stiffness,
         } = self;
-        let (link, contacts) = open::<L>(words);
-        let mask = match pass {
-            Pass::PushAgain => link.blow,
-            Pass::Bounce => link.bounces,
+        let (manifold, contacts) = open::<L>(words);
+        let mask = match stage {
+            Stage::PushAgain => manifold.impact,
+            Stage::Bounce => manifold.bounces,
             _ => L::splat(-1),
         };
         if mask.bits() == 0 {
             return;
         }
-        if pass == Pass::Relax {
-            let (travel, _) = Relative::new(link, moving, batch.is_still(), |own| &own.travel);
+        if stage == Stage::Relax {
+            let (travel, _) = Relative::new(manifold, states, batch.is_still(), |own| &own.travel);
             for contact in &mut *contacts {
                 contact.measure(&travel);
             }
         }
-        let mut ends = Ends::new(link, moving, batch.is_still());
-        match pass {
-            Pass::WarmStart => ends.warm_start(contacts),
-            Pass::Push | Pass::PushAgain => ends.push(contacts, stiffness, mask),
-            Pass::Relax => ends.relax(contacts, stiffness),
-            Pass::Bounce => ends.bounce(contacts),
+        let mut ends = Ends::new(manifold, states, batch.is_still());
+        match stage {
+            Stage::WarmStart => ends.warm_start(contacts),
+            Stage::Push | Stage::PushAgain => ends.push(contacts, stiffness, mask),
+            Stage::Relax => ends.relax(contacts, stiffness),
+            Stage::Bounce => ends.bounce(contacts),
         }
-        ends.put_back(moving);
+        ends.put_back(states);
     }
 }

@@ -1,41 +1,39 @@
 //! Turns the points of a batch of pairs into constraints.
 
 use bytemuck::Zeroable;
-use rubblestep_core::Kernel;
 
-use super::contact::{Contact, LARGEST, Link, ROW_PLACES, Relative, Row};
-use super::heft::{weight_impulse, weights};
-use super::member::{Affine, Member, Moving, RESPONSE_PLACES, TRAVEL_PLACES};
-use super::schedule::Entry;
-use crate::physics::Pools;
+use super::body::{Affine, BodyState, RESPONSE_BITS, SolverBody, TRAVEL_BITS};
+use super::contact::{LARGEST, ManifoldConstraint, PointConstraint, ROW_BITS, Relative, Row};
+use super::mass_scaling::{weight_impulse, weights};
+use super::schedule::ScheduledPair;
 use crate::physics::collide::Placement;
-use crate::physics::int::{LENGTH_PLACES, Q, UNIT, UNIT_PLACES, V, VOXEL};
+use crate::physics::int::{LENGTH_BITS, Q, UNIT, UNIT_BITS, V, VOXEL};
 use crate::physics::lanes::{Lanes, Products, WIDEST, cross, dot, inverse, transform};
-use crate::physics::pairs::{GROUND, Site};
-use crate::physics::tuning::{BEARABLE_LOAD, BLOW, Pace};
+use crate::physics::manifold::ContactPoint;
+use crate::physics::pairs::GROUND;
+use crate::physics::step::StepView;
+use crate::physics::tuning::{BEARABLE_LOAD, HARD_IMPACT, TimeStep};
 
-/// Binary places of how much an impulse changes a speed.
-const RESISTANCE_PLACES: u32 = 12;
+/// Fraction bits of how much an impulse changes a speed.
+const RESISTANCE_BITS: u32 = 12;
 /// Keeps the entries of rows so small that this fits.
-const LONGEST_LEVER: i32 = 256 << ROW_PLACES;
+const LONGEST_LEVER: i32 = 256 << ROW_BITS;
 /// Keeps the sum of an arm and the way between two grids within 32 bits. Bodies whose boxes meet
 /// are nearer; this bounds one that is deep under the ground.
 const FARTHEST: i64 = 30_000 * VOXEL;
 
 /// All that preparing reads.
 pub(super) struct Sources<'s> {
-    pub kernel: &'s Kernel<'s>,
-    pub pools: &'s Pools<'s>,
-    pub members: &'s [Member],
-    pub moving: &'s [Moving],
-    pub pace: &'s Pace,
+    pub view: StepView<'s>,
+    pub members: &'s [SolverBody],
+    pub states: &'s [BodyState],
 }
 
 /// What is worked out for one pair alone. All zeros for an empty lane.
 #[derive(Clone, Copy, Zeroable)]
 struct Setting {
-    /// The members' indices, the lighter first; and the link's weight and split.
-    link: [i32; 4],
+    /// The members' indices, the lighter first; and the manifold's weight and split.
+    manifold: [i32; 4],
     /// Masks: `fixed`, `resting`, and whether the lighter is the pair's second. Then its points.
     flags: [i32; 4],
     /// From the second grid's origin to the first's.
@@ -48,12 +46,12 @@ struct Setting {
 
 impl Sources<'_> {
     #[inline(never)]
-    fn set(&self, entry: &Entry, setting: &mut Setting) {
-        let pair = &self.pools.pairs.table[entry.slot];
+    fn set(&self, entry: &ScheduledPair, setting: &mut Setting) {
+        let pair = &self.view.pools.pairs.table[entry.slot];
         let [first, second] = entry.ends.map(|index| &self.members[index as usize]);
         let mut positions = [first.pose.position, second.pose.position];
         if let Some(side) = entry.ends.iter().position(|&index| index == 0) {
-            let pose = Placement::poses(self.kernel, pair.bodies)[side];
+            let pose = Placement::poses(self.view.kernel, pair.bodies)[side];
             positions[side] = pose.position;
             setting.still = match pair.bodies[side] {
                 GROUND => Affine::IDENTITY,
@@ -63,7 +61,7 @@ impl Sources<'_> {
         let (grams, weights) = weights([first.grams, second.grams]);
         let swapped = weights[1] > weights[0];
         let weight = weights[usize::from(!swapped)];
-        let split = (weight << UNIT_PLACES) / (UNIT + weight);
+        let split = (weight << UNIT_BITS) / (UNIT + weight);
         let [lighter, heavier] =
             [swapped, !swapped].map(|side| entry.ends[usize::from(side)] as i32);
         let [fixed, resting, swapped] = [
@@ -75,19 +73,19 @@ impl Sources<'_> {
         let [x, y, z] = V::length_of(positions[0] - positions[1])
             .0
             .map(|part| part.clamp(-FARTHEST, FARTHEST) as i32);
-        setting.link = [lighter, heavier, weight as i32, split as i32];
+        setting.manifold = [lighter, heavier, weight as i32, split as i32];
         setting.flags = [fixed, resting, swapped, entry.len.into()];
         setting.apart = [x, y, z, 0];
         setting.grams = [pair.grams, grams];
     }
 
-    /// Fills in one batch. Its link's `blow` tells of each pair alone.
+    /// Fills in one batch. Its manifold's `impact` tells of each pair alone.
     #[inline(always)]
     pub fn prepare<L: Lanes>(
         &self,
-        entries: &[Entry],
+        entries: &[ScheduledPair],
         still: bool,
-        (link, contacts): (&mut Link<L>, &mut [Contact<L>]),
+        (manifold, contacts): (&mut ManifoldConstraint<L>, &mut [PointConstraint<L>]),
     ) {
         let mut settings = [Setting::zeroed(); WIDEST];
         let mut grids = [[&self.members[0].grid; WIDEST]; 2];
@@ -103,56 +101,57 @@ impl Sources<'_> {
             }
         }
         let grids = [
-            Grid::<L>::gather(|lane| grids[0][lane]),
-            Grid::gather(|lane| grids[1][lane]),
+            AffineLanes::<L>::gather(|lane| grids[0][lane]),
+            AffineLanes::gather(|lane| grids[1][lane]),
         ];
-        let [lighter, heavier, weight, split] = L::gather(|lane| &settings[lane].link);
+        let [lighter, heavier, weight, split] = L::gather(|lane| &settings[lane].manifold);
         let [fixed, resting, swapped, len] = L::gather(|lane| &settings[lane].flags);
         let [x, y, z, _] = L::gather(|lane| &settings[lane].apart);
-        *link = Link {
+        *manifold = ManifoldConstraint {
             ends: [lighter, heavier],
             weight,
             split,
             fixed,
             resting,
-            blow: L::zero(),
+            impact: L::zero(),
             bounces: L::zero(),
         };
-        let response =
-            |side: usize, lane: usize| &self.members[settings[lane].link[side] as usize].response;
+        let response = |side: usize, lane: usize| {
+            &self.members[settings[lane].manifold[side] as usize].response
+        };
         let bodies = Bodies {
             grids,
             responses: [
-                Grid::gather(|lane| response(0, lane)).rows,
-                Grid::gather(|lane| response(1, lane)).rows,
+                AffineLanes::gather(|lane| response(0, lane)).rows,
+                AffineLanes::gather(|lane| response(1, lane)).rows,
             ],
             apart: [x, y, z],
             weight,
             swapped,
             still,
         };
-        let (velocity, _) = Relative::new(link, self.moving, still, |own| &own.velocity);
+        let (velocity, _) = Relative::new(manifold, self.states, still, |own| &own.velocity);
         for (index, contact) in contacts.iter_mut().enumerate() {
-            let mut sites = [&Site::NONE; WIDEST];
+            let mut points = [&ContactPoint::NONE; WIDEST];
             contact.impulses = [L::zero(); 3];
             for (lane, entry) in entries
                 .iter()
                 .enumerate()
                 .take_while(|(_, entry)| index < usize::from(entry.len))
             {
-                let (site, mut impulses) = self.pools.pairs.point(entry.slot, index);
+                let (point, mut impulses) = self.view.pools.pairs.point(entry.slot, index);
                 if settings[lane].grams[0] != settings[lane].grams[1] {
-                    impulses = recounted(impulses, settings[lane].grams, self.pace);
+                    impulses = recounted(impulses, settings[lane].grams, self.view.time);
                 }
-                sites[lane] = site;
+                points[lane] = point;
                 for (lanes, impulse) in contact.impulses.iter_mut().zip(impulses) {
                     lanes.words_mut()[lane] = impulse;
                 }
             }
-            bodies.constrain(&sites, len.above(L::splat(index as i32)), contact);
-            contact.approach = L::zero() - velocity.along(&contact.rows[0]).round_up(ROW_PLACES);
-            link.bounces = link.bounces | contact.may_bounce();
-            link.blow = link.blow | takes_blow(contact, self.pace);
+            bodies.constrain(&points, len.above(L::splat(index as i32)), contact);
+            contact.approach = L::zero() - velocity.along(&contact.rows[0]).round_up(ROW_BITS);
+            manifold.bounces = manifold.bounces | contact.may_bounce();
+            manifold.impact = manifold.impact | has_hard_impact(contact, self.view.time);
         }
         for contact in contacts {
             for impulse in &mut contact.impulses {
@@ -165,12 +164,12 @@ impl Sources<'_> {
 }
 
 /// An [`Affine`] in lanes.
-struct Grid<L> {
+struct AffineLanes<L> {
     rows: [[L; 3]; 3],
     centre: [L; 3],
 }
 
-impl<L: Lanes> Grid<L> {
+impl<L: Lanes> AffineLanes<L> {
     #[inline(always)]
     fn gather<'a>(of: impl Fn(usize) -> &'a Affine) -> Self {
         let (mut rows, mut centre) = ([[L::zero(); 3]; 3], [L::zero(); 3]);
@@ -187,7 +186,7 @@ impl<L: Lanes> Grid<L> {
 
 struct Bodies<L> {
     /// In the pair's order.
-    grids: [Grid<L>; 2],
+    grids: [AffineLanes<L>; 2],
     apart: [L; 3],
     /// The lighter's first.
     responses: [[[L; 3]; 3]; 2],
@@ -198,11 +197,16 @@ struct Bodies<L> {
 
 impl<L: Lanes> Bodies<L> {
     #[inline(always)]
-    fn constrain(&self, sites: &[&Site; WIDEST], present: L, contact: &mut Contact<L>) {
-        let [x, y, z, level] = L::gather(|lane| &sites[lane].rows()[0]);
-        let [a, b, c, surface] = L::gather(|lane| &sites[lane].rows()[1]);
-        let anchor = transform(&self.grids[0].rows, &[x, y, z], UNIT_PLACES);
-        let normal = transform(&self.grids[1].rows, &[a, b, c], UNIT_PLACES);
+    fn constrain(
+        &self,
+        points: &[&ContactPoint; WIDEST],
+        present: L,
+        contact: &mut PointConstraint<L>,
+    ) {
+        let [x, y, z, level] = L::gather(|lane| &points[lane].rows()[0]);
+        let [a, b, c, surface] = L::gather(|lane| &points[lane].rows()[1]);
+        let anchor = transform(&self.grids[0].rows, &[x, y, z], UNIT_BITS);
+        let normal = transform(&self.grids[1].rows, &[a, b, c], UNIT_BITS);
         let (mut place, mut arms) = (anchor, [anchor; 2]);
         for axis in 0..3 {
             place[axis] = anchor[axis] + self.apart[axis];
@@ -221,11 +225,11 @@ impl<L: Lanes> Bodies<L> {
         // One mass for both tangents, so that friction is the same in every direction.
         resistances[1] = resistances[1].max(resistances[2]);
         for (mass, resistance) in contact.masses.iter_mut().zip(resistances) {
-            *mass = inverse(resistance, RESISTANCE_PLACES as i32) & present;
+            *mass = inverse(resistance, RESISTANCE_BITS as i32) & present;
         }
-        let gap = dot(&normal, &place).round_up(UNIT_PLACES) - level;
+        let gap = dot(&normal, &place).round_up(UNIT_BITS) - level;
         contact.gap =
-            gap.within(-4 * VOXEL as i32, 1000 * VOXEL as i32) << (TRAVEL_PLACES - LENGTH_PLACES);
+            gap.within(-4 * VOXEL as i32, 1000 * VOXEL as i32) << (TRAVEL_BITS - LENGTH_BITS);
         contact.first_gap = contact.gap;
         contact.friction = surface & L::splat(0xFFFF);
         contact.restitution = (surface >> 16) & L::splat(0xFFFF);
@@ -238,25 +242,25 @@ impl<L: Lanes> Bodies<L> {
         let mut direction = *direction;
         for (part, entry) in direction.iter_mut().zip(&mut row[0]) {
             *part = part.flipped(self.swapped);
-            *entry = (*part + L::splat(1 << (UNIT_PLACES - ROW_PLACES - 1)) + (*part >> 31))
-                >> (UNIT_PLACES - ROW_PLACES);
+            *entry = (*part + L::splat(1 << (UNIT_BITS - ROW_BITS - 1)) + (*part >> 31))
+                >> (UNIT_BITS - ROW_BITS);
         }
         let mut own = [L::zero(); 2];
         for side in 0..if self.still { 1 } else { 2 } {
-            let torque = cross(&arms[side], &direction, UNIT_PLACES);
+            let torque = cross(&arms[side], &direction, UNIT_BITS);
             let turning = &mut row[1 + side];
             *turning = transform(
                 &self.responses[side],
                 &torque,
-                RESPONSE_PLACES + LENGTH_PLACES - ROW_PLACES,
+                RESPONSE_BITS + LENGTH_BITS - ROW_BITS,
             );
             for entry in &mut *turning {
                 *entry = entry.within(-LONGEST_LEVER, LONGEST_LEVER);
             }
-            own[side] = L::splat(1 << RESISTANCE_PLACES)
-                + dot(turning, turning).round_up(2 * ROW_PLACES - RESISTANCE_PLACES);
+            own[side] = L::splat(1 << RESISTANCE_BITS)
+                + dot(turning, turning).round_up(2 * ROW_BITS - RESISTANCE_BITS);
         }
-        own[0] + own[1].times(self.weight).round_up(UNIT_PLACES)
+        own[0] + own[1].times(self.weight).round_up(UNIT_BITS)
     }
 }
 
@@ -266,7 +270,7 @@ impl<L: Lanes> Bodies<L> {
 fn tangents<L: Lanes>(&[x, y, z]: &[L; 3]) -> [[L; 3]; 2] {
     let (zero, unit) = (L::zero(), L::splat(UNIT as i32));
     let under = L::splat((-7 * UNIT / 20) as i32).above(z);
-    // 1 ± z and its inverse, with 29 places; a step of Newton's method polishes that.
+    // 1 ± z and its inverse, with 29 fraction bits; a step of Newton's method polishes that.
     let sum = (z.flipped(under) >> 1) + (unit >> 1);
     let rough = inverse(sum, 28);
     let factor = rough
@@ -274,9 +278,9 @@ fn tangents<L: Lanes>(&[x, y, z]: &[L; 3]) -> [[L; 3]; 2] {
         .round_up(29);
     let [a, b] = [x.times(factor).round(29), y.times(factor).round(29)];
     let [xx, xy, yy] = [
-        a.times(x).round(UNIT_PLACES),
-        a.times(y).round(UNIT_PLACES),
-        b.times(y).round(UNIT_PLACES),
+        a.times(x).round(UNIT_BITS),
+        a.times(y).round(UNIT_BITS),
+        b.times(y).round(UNIT_BITS),
     ];
     [
         [unit - xx, zero - xy, zero - x.flipped(under)],
@@ -290,23 +294,24 @@ fn tangents<L: Lanes>(&[x, y, z]: &[L; 3]) -> [[L; 3]; 2] {
 
 /// The lanes whose bodies will strike hard within the tick, or so soon after that they may yet.
 #[inline(always)]
-fn takes_blow<L: Lanes>(contact: &Contact<L>, pace: &Pace) -> L {
-    // Speeds have 8 places here, so that the widest gap's fits.
-    let closing = (contact.gap >> (TRAVEL_PLACES - 8)) * L::splat(pace.tick_rate as i32);
-    (contact.approach >> 8).above((closing - (closing >> 3)).max(L::splat((BLOW >> 8) as i32)))
+fn has_hard_impact<L: Lanes>(contact: &PointConstraint<L>, time: &TimeStep) -> L {
+    // Speeds have 8 fraction bits here, so that the widest gap's fits.
+    let closing = (contact.gap >> (TRAVEL_BITS - 8)) * L::splat(time.tick_rate as i32);
+    (contact.approach >> 8)
+        .above((closing - (closing >> 3)).max(L::splat((HARD_IMPACT >> 8) as i32)))
 }
 
 /// `impulses` that were counted in one mass, counted in another. When that is smaller, a load has
 /// gone, and they grow no further than an ordinary load would make them.
 #[inline(never)]
-fn recounted(impulses: [i32; 3], [old, new]: [u64; 2], pace: &Pace) -> [i32; 3] {
+fn recounted(impulses: [i32; 3], [old, new]: [u64; 2], time: &TimeStep) -> [i32; 3] {
     let impulses = V::from_stored(impulses.map(|impulse| impulse.clamp(-LARGEST, LARGEST)));
     let factor = if old == 0 {
         UNIT
     } else if old < new {
         weights([old, new]).1[1]
     } else {
-        let ordinary = (2 * BEARABLE_LOAD * weight_impulse(pace)) as i64;
+        let ordinary = (2 * BEARABLE_LOAD * weight_impulse(time)) as i64;
         let most = (ordinary * UNIT / impulses.widest().max(1)).clamp(UNIT, 4 * UNIT);
         (UNIT * UNIT / weights([old, new]).1[0].max(1)).min(most)
     };

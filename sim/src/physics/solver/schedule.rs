@@ -1,4 +1,4 @@
-//! The order in which pairs are solved.
+//! Graph colouring: the order in which pairs are solved.
 //!
 //! Each pair gets a colour that no other pair of either of its bodies has, and the colours are
 //! solved one after another. Pairs of one colour cannot affect each other, so it changes no result
@@ -10,13 +10,13 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::Limits;
 use rubblestep_core::store::{Slice, Slot};
 
-use super::contact::{Contact, Link};
+use super::contact::{ManifoldConstraint, PointConstraint};
 use crate::physics::Pools;
-use crate::physics::broad::NOTE_WORDS;
-use crate::physics::collide::desks;
-use crate::physics::group::{Group, Groups};
-use crate::physics::lanes::{Lanes, One, Path, WIDEST};
-use crate::physics::pairs::MAX_POINTS;
+use crate::physics::collide::max_workers;
+use crate::physics::island::{Group, Groups};
+use crate::physics::lanes::{Lanes, One, SimdLevel, WIDEST};
+use crate::physics::manifold::MAX_POINTS;
+use crate::physics::narrow_phase::UPDATE_WORDS;
 use crate::physics::workers::take_front;
 
 /// The colours of pairs with what never moves. They come last, so that walls have the last word.
@@ -25,13 +25,13 @@ const STILL_COLOURS: u32 = 0xFF00_0000;
 const NO_COLOUR: usize = 32;
 const BINS: usize = (NO_COLOUR + 1) * MAX_POINTS;
 
-const LINK_WORDS: usize = size_of::<Link<One>>() / size_of::<i32>();
-const CONTACT_WORDS: usize = size_of::<Contact<One>>() / size_of::<i32>();
+const MANIFOLD_WORDS: usize = size_of::<ManifoldConstraint<One>>() / size_of::<i32>();
+const CONTACT_WORDS: usize = size_of::<PointConstraint<One>>() / size_of::<i32>();
 
 /// A pair with points.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Entry {
+pub(super) struct ScheduledPair {
     pub slot: Slot,
     /// The members' indices, in the pair's order.
     pub ends: [u32; 2],
@@ -39,13 +39,13 @@ pub(super) struct Entry {
     pub len: u16,
 }
 
-impl Entry {
+impl ScheduledPair {
     fn colour(&self) -> usize {
         usize::from(self.bin) / MAX_POINTS
     }
 }
 
-/// Pairs that are solved side by side: a [`Link`] and then `len` of [`Contact`], in lanes.
+/// Pairs that are solved side by side: a [`ManifoldConstraint`] and then `len` of [`PointConstraint`], in lanes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Batch {
@@ -61,11 +61,11 @@ pub(super) struct Batch {
 
 impl Batch {
     #[inline(always)]
-    pub fn path(&self, widest: Path) -> Path {
+    pub fn simd(&self, widest: SimdLevel) -> SimdLevel {
         if self.width > 1 {
             widest
         } else {
-            Path::default()
+            SimdLevel::default()
         }
     }
 
@@ -81,7 +81,7 @@ impl Batch {
     }
 
     #[inline(always)]
-    pub fn entries<'e>(&self, all: &'e [Entry]) -> &'e [Entry] {
+    pub fn entries<'e>(&self, all: &'e [ScheduledPair]) -> &'e [ScheduledPair] {
         &all[self.first_entry as usize..][..self.entries.into()]
     }
 
@@ -97,51 +97,53 @@ impl Batch {
         start..start + words_for(self.len.into()) * self.width()
     }
 
-    /// Where one lane has the field of its link that lies at `offset` in a `Link<One>`.
+    /// Where one lane has the field of its manifold that lies at `offset` in a `ManifoldConstraint<One>`.
     #[inline(always)]
-    pub fn link_word(&self, lane: usize, offset: usize) -> usize {
+    pub fn manifold_word(&self, lane: usize, offset: usize) -> usize {
         (self.start as usize + offset / size_of::<i32>()) * usize::from(self.width) + lane
     }
 
     /// The same for a field of one of its contacts.
     #[inline(always)]
     pub fn contact_word(&self, [lane, point]: [usize; 2], offset: usize) -> usize {
-        self.link_word(lane, words_for(point) * size_of::<i32>() + offset)
+        self.manifold_word(lane, words_for(point) * size_of::<i32>() + offset)
     }
 }
 
 /// The constraints in the words of one batch, with `L` of its width.
 #[inline(always)]
-pub(super) fn open<L: Lanes>(words: &mut [i32]) -> (&mut Link<L>, &mut [Contact<L>]) {
-    let (link, contacts) = words.split_at_mut(LINK_WORDS * L::WIDTH);
+pub(super) fn open<L: Lanes>(
+    words: &mut [i32],
+) -> (&mut ManifoldConstraint<L>, &mut [PointConstraint<L>]) {
+    let (manifold, contacts) = words.split_at_mut(MANIFOLD_WORDS * L::WIDTH);
     (
-        &mut bytemuck::cast_slice_mut(link)[0],
+        &mut bytemuck::cast_slice_mut(manifold)[0],
         bytemuck::cast_slice_mut(contacts),
     )
 }
 
 #[inline(always)]
 const fn words_for(points: usize) -> usize {
-    LINK_WORDS + points * CONTACT_WORDS
+    MANIFOLD_WORDS + points * CONTACT_WORDS
 }
 
 /// The words that pairs need if they are solved one by one.
 const fn least_words([pairs, points]: [usize; 2]) -> usize {
-    pairs * LINK_WORDS + points * CONTACT_WORDS
+    pairs * MANIFOLD_WORDS + points * CONTACT_WORDS
 }
 
 rubblestep_core::carved! {
     /// Room for the [`Schedule`] of each group.
     pub(super) struct Schedules<'a>(limits: &Limits) {
-        colours: Slice<'a, u32> = (limits.bodies.saturating_add(desks(limits))),
-        bins: Slice<'a, u32> = (BINS as u32 * desks(limits)),
-        unsorted: Slice<'a, Entry> = (limits.contacts),
-        entries: Slice<'a, Entry> = (limits.contacts),
+        colours: Slice<'a, u32> = (limits.bodies.saturating_add(max_workers(limits))),
+        bins: Slice<'a, u32> = (BINS as u32 * max_workers(limits)),
+        unsorted: Slice<'a, ScheduledPair> = (limits.contacts),
+        entries: Slice<'a, ScheduledPair> = (limits.contacts),
         batches: Slice<'a, Batch> = (limits.contacts),
-        lens: Slice<'a, u32> = (desks(limits)),
+        lens: Slice<'a, u32> = (max_workers(limits)),
         /// Enough for all pairs one by one, and for aligning each group's. Wide batches have empty
         /// lanes, so they are made only while there is room to spare.
-        words: Slice<'a, i32> = (limits.contacts.saturating_mul(words_for(4) as u32).saturating_add(8 * (desks(limits) + 1) + NOTE_WORDS as u32)),
+        words: Slice<'a, i32> = (limits.contacts.saturating_mul(words_for(4) as u32).saturating_add(8 * (max_workers(limits) + 1) + UPDATE_WORDS as u32)),
     }
 }
 
@@ -178,8 +180,8 @@ pub(super) struct Schedule<'s> {
     /// For each member, the colours of its pairs.
     colours: &'s mut [u32],
     bins: &'s mut [u32],
-    unsorted: &'s mut [Entry],
-    entries: &'s mut [Entry],
+    unsorted: &'s mut [ScheduledPair],
+    entries: &'s mut [ScheduledPair],
     batches: &'s mut [Batch],
     /// The first is how many batches there are.
     lens: &'s mut [u32],
@@ -204,7 +206,7 @@ impl Schedule<'_> {
     }
 
     #[inline(always)]
-    pub fn parts(&mut self) -> (&[Batch], &[Entry], &mut [i32]) {
+    pub fn parts(&mut self) -> (&[Batch], &[ScheduledPair], &mut [i32]) {
         (
             &self.batches[..self.lens[0] as usize],
             self.entries,
@@ -246,7 +248,7 @@ impl Schedule<'_> {
             let colour = taken.trailing_ones() as usize;
             let bin = colour * MAX_POINTS + MAX_POINTS - len;
             bins[bin] += 1;
-            *entry = Entry {
+            *entry = ScheduledPair {
                 slot,
                 ends,
                 bin: bin as u16,
@@ -271,8 +273,9 @@ impl Schedule<'_> {
     fn pack(&mut self, needed: usize, width: usize) {
         let (mut spare, mut next, mut len) = (self.words.len() - needed, 0, 0);
         while let Some(first) = self.entries.get(next) {
-            let alike =
-                |entry: &&Entry| entry.colour() == first.colour() && first.colour() != NO_COLOUR;
+            let alike = |entry: &&ScheduledPair| {
+                entry.colour() == first.colour() && first.colour() != NO_COLOUR
+            };
             let (mut lanes, mut used) = (0, 0);
             for entry in self.entries[next..].iter().take(width).take_while(alike) {
                 (lanes, used) = (lanes + 1, used + words_for(entry.len.into()));

@@ -1,4 +1,4 @@
-//! Picks out, many at a time, the features that are worth an exact test.
+//! The mid phase: picks out, many at a time with SIMD, the features that are worth an exact test.
 //!
 //! Numbers here are coarse, and every comparison leaves room for that.
 
@@ -7,27 +7,27 @@ use core::ops::Range;
 
 use rubblestep_core::{BrickCoord, VoxelBox};
 
+use super::feature_cache::BrickFeatures;
 use super::features::{Feature, Features};
-use super::frame::Frame;
-use super::outline::Outline;
-use crate::physics::int::{LENGTH_PLACES, UNIT_PLACES, V, VOXEL};
-use crate::physics::lanes::{Lanes, Path, Task};
+use super::frame::RelativeFrame;
+use crate::physics::int::{LENGTH_BITS, UNIT_BITS, V, VOXEL};
+use crate::physics::lanes::{Lanes, SimdLevel, Task};
 use crate::physics::tuning::EDGE_SLACK;
 
-/// Binary places of lengths and directions, so that their products fit 32 bits.
-const PLACES: u32 = 10;
+/// Fraction bits of lengths and directions, so that their products fit 32 bits.
+const COARSE_BITS: u32 = 10;
 /// Covers the rounding of a place.
 const SLACK: i64 = VOXEL / 32;
 /// No point of a brick is farther from its origin along any axis.
 const BRICK_REACH: i64 = 15 * VOXEL;
-/// Features are sifted this many at a time, whatever the lanes.
+/// Features are culled this many at a time, whatever the lanes.
 const CHUNK: usize = 32;
 /// The most that are kept at a time.
 pub(super) const BATCH: usize = 2 * CHUNK;
 
 #[inline(always)]
 fn coarse(length: i64) -> i32 {
-    (length >> (LENGTH_PLACES - PLACES)) as i32
+    (length >> (LENGTH_BITS - COARSE_BITS)) as i32
 }
 
 /// The indices of the bits that are set.
@@ -40,7 +40,7 @@ pub(in crate::physics) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Features that have passed a sieve: edges, and then corners.
+/// Features that have passed the mid phase: edges, and then corners.
 pub(super) struct Near {
     features: [Feature; BATCH],
     edges: usize,
@@ -64,8 +64,8 @@ impl Near {
 }
 
 /// Tells which features of one body come near a box in the other's grid during the tick.
-pub(super) struct Sieve {
-    path: Path,
+pub(super) struct MidPhase {
+    simd: SimdLevel,
     /// Each of the first grid's axes in the other's.
     steps: [[i32; 3]; 3],
     corners: [V; 2],
@@ -74,19 +74,19 @@ pub(super) struct Sieve {
     size: [i32; 3],
 }
 
-impl Sieve {
+impl MidPhase {
     #[inline]
-    pub fn new(frame: &Frame, path: Path) -> Self {
-        let half = 1 << (UNIT_PLACES - PLACES - 1);
+    pub fn new(frame: &RelativeFrame, simd: SimdLevel) -> Self {
+        let half = 1 << (UNIT_BITS - COARSE_BITS - 1);
         let step = |axis| {
             frame
                 .rotation
                 .column(axis)
                 .0
-                .map(|part| ((part + half) >> (UNIT_PLACES - PLACES)) as i32)
+                .map(|part| ((part + half) >> (UNIT_BITS - COARSE_BITS)) as i32)
         };
         Self {
-            path,
+            simd,
             steps: from_fn(step),
             corners: [V::ZERO; 2],
             origin: [0; 3],
@@ -112,7 +112,7 @@ impl Sieve {
 
     /// Sets the brick that the features are of.
     #[inline]
-    pub fn start_brick(&mut self, frame: &Frame, coord: BrickCoord) {
+    pub fn start_brick(&mut self, frame: &RelativeFrame, coord: BrickCoord) {
         let origin = frame.place(V::corner(coord.origin()));
         let [low, high] = self.corners.map(|corner| {
             (corner - origin)
@@ -125,9 +125,9 @@ impl Sieve {
 
     /// Fills `near` from the front of `rest`, a range of `outline`, and takes that off.
     #[inline]
-    pub fn sift(&self, outline: Outline<'_>, rest: &mut Range<usize>, near: &mut Near) {
-        self.path.run(Sifting {
-            sieve: self,
+    pub fn cull(&self, outline: BrickFeatures<'_>, rest: &mut Range<usize>, near: &mut Near) {
+        self.simd.run(Culling {
+            mid_phase: self,
             outline,
             rest,
             near,
@@ -139,7 +139,7 @@ impl Sieve {
     #[inline]
     pub fn pair(
         &self,
-        frame: &Frame,
+        frame: &RelativeFrame,
         (coords, margin): ([BrickCoord; 2], i64),
         [firsts, seconds]: [&Near; 2],
         partners: &mut [u64],
@@ -153,11 +153,11 @@ impl Sieve {
             // Too fast for these numbers, so let all pass.
             (origin, play) = (V::ZERO, 200 * VOXEL);
         }
-        self.path.run(Pairing {
+        self.simd.run(Pairing {
             steps: &self.steps,
             origin: origin.0.map(|part| 2 * coarse(part)),
             play: 2 * coarse(play),
-            gaps: [VOXEL + play, margin + play].map(|gap| (2 * coarse(gap)) << PLACES),
+            gaps: [VOXEL + play, margin + play].map(|gap| (2 * coarse(gap)) << COARSE_BITS),
             firsts,
             seconds: seconds.edges(),
             partners,
@@ -180,21 +180,21 @@ fn placed<L: Lanes>(
     sum
 }
 
-struct Sifting<'t> {
-    sieve: &'t Sieve,
-    outline: Outline<'t>,
+struct Culling<'t> {
+    mid_phase: &'t MidPhase,
+    outline: BrickFeatures<'t>,
     rest: &'t mut Range<usize>,
     near: &'t mut Near,
 }
 
-impl Task for Sifting<'_> {
+impl Task for Culling<'_> {
     type Output = ();
 
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let Self {
-            sieve:
-                Sieve {
+            mid_phase:
+                MidPhase {
                     steps,
                     origin,
                     size,
@@ -238,7 +238,7 @@ struct Pairing<'t> {
     origin: [i32; 3],
     /// How far an edge may be, during the tick, from where it is half-way.
     play: i32,
-    /// The deepest overlap and the widest gap, with twice the places.
+    /// The deepest overlap and the widest gap, with twice the fraction bits.
     gaps: [i32; 2],
     firsts: &'t Near,
     seconds: &'t [Feature],
@@ -283,20 +283,20 @@ impl Pairing<'_> {
     /// The tests of `crossing.rs`, multiplied through by the sine between the edges or its square.
     #[inline(always)]
     fn may_cross<L: Lanes>(&self, first: &Moved<L>, second: Feature) -> L {
-        const LEAN: i32 = (EDGE_SLACK >> (UNIT_PLACES - PLACES)) as i32 + 2;
+        const LEAN: i32 = (EDGE_SLACK >> (UNIT_BITS - COARSE_BITS)) as i32 + 2;
         let (axis, sides, middle) = (second.axis(), second.sides(), second.twice_middle());
         let (mut apart, mut direction) = (first.twice_middle, first.direction);
         for (n, own) in [axis, [1, 2, 0][axis], [2, 0, 1][axis]]
             .into_iter()
             .enumerate()
         {
-            apart[n] = first.twice_middle[own] - L::splat(i32::from(middle[own]) << PLACES);
+            apart[n] = first.twice_middle[own] - L::splat(i32::from(middle[own]) << COARSE_BITS);
             direction[n] = first.direction[own];
         }
         let ([w, u, v], [cosine, du, dv]) = (apart, direction);
-        let squared_sine = (du * du + dv * dv) >> PLACES;
-        let along_first = (du * u + dv * v) >> PLACES;
-        let along_second = (w * squared_sine - cosine * along_first) >> PLACES;
+        let squared_sine = (du * du + dv * dv) >> COARSE_BITS;
+        let along_first = (du * u + dv * v) >> COARSE_BITS;
+        let along_second = (w * squared_sine - cosine * along_first) >> COARSE_BITS;
         let beyond = (along_first.abs() - first.len * squared_sine)
             .max(along_second.abs() - L::splat(second.len().into()) * squared_sine);
 

@@ -1,4 +1,4 @@
-//! The rule for a light body that bears a heavy one.
+//! Mass scaling, for a light body that bears a heavy one.
 //!
 //! Solving constraints one by one passes a load on at about the ratio of the masses for each round,
 //! so a crumb under a building would be ground into the floor, and a thin chain would stretch.
@@ -13,12 +13,13 @@ use rubblestep_core::store::Slot;
 use super::Solver;
 
 use crate::physics::Pools;
-use crate::physics::group::Island;
-use crate::physics::int::{Q, UNIT, UNIT_PLACES, V, VOXEL, narrow};
-use crate::physics::pairs::{GROUND, Pair, Point};
-use crate::physics::tuning::{BEARABLE_LOAD, BEARABLE_PULL, BOUNCE_THRESHOLD, Pace};
+use crate::physics::int::{Q, UNIT, UNIT_BITS, V, VOXEL, narrow};
+use crate::physics::island::Island;
+use crate::physics::manifold::ManifoldPoint;
+use crate::physics::pairs::{GROUND, Pair, PairSide};
+use crate::physics::tuning::{BEARABLE_LOAD, BEARABLE_PULL, BOUNCE_THRESHOLD, TimeStep};
 
-/// The most light bodies in a row that are braced against one blow.
+/// The most light bodies in a row that are braced against one impact.
 const BRACED: usize = 6;
 
 /// The lesser of two masses, of which 0 stands for one that cannot be pushed.
@@ -37,20 +38,20 @@ pub(super) fn weights(grams: [u64; 2]) -> (u64, [i64; 2]) {
         _ if own == lighter => UNIT,
         _ => {
             let spare = 31u32.saturating_sub(own.leading_zeros());
-            (((lighter >> spare) << UNIT_PLACES) / (own >> spare)) as i64
+            (((lighter >> spare) << UNIT_BITS) / (own >> spare)) as i64
         }
     };
     (lighter, grams.map(weight))
 }
 
 /// What the Earth's gravity adds to a velocity in one sub-step.
-pub(super) fn weight_impulse(pace: &Pace) -> u64 {
-    98 * VOXEL as u64 / u64::from(pace.substep_rate)
+pub(super) fn weight_impulse(time: &TimeStep) -> u64 {
+    98 * VOXEL as u64 / u64::from(time.substep_rate)
 }
 
 /// The mass in grams that `body` needs for what it bore in the last tick, and whether it is still
 /// held from two sides.
-fn need(kernel: &Kernel<'_>, pools: &Pools<'_>, body: Slot, pace: &Pace) -> (u64, bool) {
+fn need(kernel: &Kernel<'_>, pools: &Pools<'_>, body: Slot, time: &TimeStep) -> (u64, bool) {
     // One push or pull alone only moves it; what the others add is what it bears.
     let beyond_largest = |loads: &mut dyn Iterator<Item = u64>| {
         let (sum, largest) = loads.fold((0u64, 0), |(sum, largest), load| {
@@ -58,7 +59,7 @@ fn need(kernel: &Kernel<'_>, pools: &Pools<'_>, body: Slot, pace: &Pace) -> (u64
         });
         sum - largest
     };
-    let pairs = || pools.pairs.sides_of(body).map(|side| side / 2);
+    let pairs = || pools.pairs.sides_of(body).map(|side| side.pair());
     let joints = || kernel.body_at(body).joint_slots();
     let squeeze = beyond_largest(&mut pairs().map(|pair| {
         let pressure: u64 = pools
@@ -77,7 +78,7 @@ fn need(kernel: &Kernel<'_>, pools: &Pools<'_>, body: Slot, pace: &Pace) -> (u64
         .count()
         + joints().count();
     (
-        (squeeze / (BEARABLE_LOAD * weight_impulse(pace))).max(pull / BEARABLE_PULL),
+        (squeeze / (BEARABLE_LOAD * weight_impulse(time))).max(pull / BEARABLE_PULL),
         holds > 1,
     )
 }
@@ -86,9 +87,9 @@ fn need(kernel: &Kernel<'_>, pools: &Pools<'_>, body: Slot, pace: &Pace) -> (u64
 fn pushes<'p>(
     kernel: &Kernel<'_>,
     pools: &'p Pools<'_>,
-    side: Slot,
+    side: PairSide,
 ) -> impl Iterator<Item = V> + 'p {
-    let second = pools.pairs.table[side / 2].bodies[1];
+    let second = pools.pairs.table[side.pair()].bodies[1];
     let rotation = Q::new(if second == GROUND {
         Default::default()
     } else {
@@ -97,24 +98,20 @@ fn pushes<'p>(
     .matrix();
     pools
         .pairs
-        .points(side / 2)
-        .map(move |Point { site: point, .. }| {
+        .points(side.pair())
+        .map(move |ManifoldPoint { contact: point, .. }| {
             let normal = rotation.apply(V::from_stored(point.normal));
-            if side.is_multiple_of(2) {
-                normal
-            } else {
-                -normal
-            }
+            if side.is_first() { normal } else { -normal }
         })
 }
 
 impl Solver<'_> {
-    pub(super) fn add_heft(
+    pub(super) fn scale_masses(
         &mut self,
         kernel: &Kernel<'_>,
         pools: &Pools<'_>,
         island: &Island,
-        pace: &Pace,
+        time: &TimeStep,
     ) {
         let group = self.group;
         let masses = self.members[island.members()]
@@ -123,12 +120,12 @@ impl Solver<'_> {
         let most = masses.max().unwrap_or(0) / BEARABLE_LOAD;
         let light = |&(_, &body): &(usize, &Slot)| (1..most).contains(&pools.inertias[body].grams);
         for (index, &body) in group.members(island).filter(light) {
-            let (needed, held) = need(kernel, pools, body, pace);
+            let (needed, held) = need(kernel, pools, body, time);
             self.make_heavier(index, needed.min(most));
             // Were it to follow the load down as fast as up, the two would swing against each other.
-            let last = pools.motions[body].heft;
+            let last = pools.motions[body].scaled_grams;
             let fading = if held {
-                last - last / u64::from(pace.tick_rate / 2)
+                last - last / u64::from(time.tick_rate / 2)
             } else {
                 0
             };
@@ -139,7 +136,7 @@ impl Solver<'_> {
                 self.members[index].grams,
             );
             if now > before && kernel.body_at(body).joint_slots().next().is_some() {
-                self.moving[index].slow(weights([before, now]).1[1]);
+                self.states[index].slow(weights([before, now]).1[1]);
             }
         }
         for (_, &body) in group.members(island).filter(light) {
@@ -152,33 +149,34 @@ impl Solver<'_> {
     fn make_heavier(&mut self, index: usize, grams: u64) {
         let own = &mut self.members[index].grams;
         if grams > *own {
-            self.moving[index].slow_gain(weights([*own, grams]).1[1]);
+            self.states[index].slow_gain(weights([*own, grams]).1[1]);
             *own = grams;
         }
     }
 
-    /// A blow has left no load to go by. So if a heavy body is about to strike `body` at `side`, and
+    /// A hard impact has left no load to go by. So if a heavy body is about to strike `body` at `side`, and
     /// that is backed by something firm, it and any light ones in between are made heavier now.
-    fn brace(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, (body, side): (Slot, Slot)) {
+    fn brace(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, (body, side): (Slot, PairSide)) {
         let striker = pools.pairs.opposite(side);
         let grams = pools.inertias[striker].grams / 2;
-        if grams / 2 <= pools.inertias[body].grams || pools.pairs.table[side / 2].point_count() == 0
+        if grams / 2 <= pools.inertias[body].grams
+            || pools.pairs.table[side.pair()].point_count() == 0
         {
             return;
         }
-        let velocity = self.moving[self.group.index_of(striker) as usize].velocity;
+        let velocity = self.states[self.group.index_of(striker) as usize].velocity;
         let [linear, turning] =
             [0, 3].map(|start| V(from_fn(|axis| velocity[start + axis].into())));
-        let Some(blow) = pushes(kernel, pools, side)
+        let Some(impact) = pushes(kernel, pools, side)
             .find(|&push| push.dot(linear) + turning.widest() > BOUNCE_THRESHOLD)
         else {
             return;
         };
         let mut row = [body; BRACED];
         for len in 1..=BRACED {
-            let backs = |&other: &Slot| {
-                pools.pairs.table[other / 2].is(Pair::TOUCHING)
-                    && pushes(kernel, pools, other).any(|push| push.dot(blow) < -UNIT / 2)
+            let backs = |&other: &PairSide| {
+                pools.pairs.table[other.pair()].is(Pair::TOUCHING)
+                    && pushes(kernel, pools, other).any(|push| push.dot(impact) < -UNIT / 2)
             };
             let Some(backing) = pools
                 .pairs

@@ -2,27 +2,29 @@
 
 use core::mem::offset_of;
 
-use rubblestep_core::store::Slot;
+use rubblestep_core::store::{ScratchVec, Slot};
 use rubblestep_core::{Fx, Kernel, Vec3};
 
 use super::Solver;
-use super::contact::Contact;
-use super::heft::lighter;
-use super::member::TRAVEL_PLACES;
-use super::schedule::{Batch, Entry, open};
+use super::body::TRAVEL_BITS;
+use super::contact::PointConstraint;
+use super::mass_scaling::lighter;
+use super::schedule::{Batch, ScheduledPair, open};
 use crate::physics::collide::Placement;
-use crate::physics::events::{Events, Stored, ids_of};
+use crate::physics::events::{ContactEvents, ContactRecord, ids_of};
 use crate::physics::inertia::times_mass;
-use crate::physics::int::{LENGTH_PLACES, UNIT, UNIT_PLACES, V, widen};
-use crate::physics::lanes::{Lanes, One, Path, Task};
+use crate::physics::int::{LENGTH_BITS, UNIT, UNIT_BITS, V, widen};
+use crate::physics::integrate::BodyMove;
+use crate::physics::lanes::{Lanes, One, Task};
 use crate::physics::pairs::Pair;
+use crate::physics::step::StepContext;
 use crate::physics::tuning::{BOUNCE_THRESHOLD, TOUCHING};
 use crate::physics::{ContactKind, Impact, Pools};
 
 /// Reads a field of a point of a [`SolvedPair`].
 macro_rules! field {
     ($pair:expr, $point:expr, $name:ident) => {{
-        let offset = offset_of!(Contact<One>, $name);
+        let offset = offset_of!(PointConstraint<One>, $name);
         $pair.words[$pair.batch.contact_word([$pair.lane, $point], offset)]
     }};
 }
@@ -45,25 +47,25 @@ impl SolvedPair<'_> {
     }
 
     fn speed(&self, point: usize) -> Fx {
-        widen(field!(self, point, approach).max(0).into(), LENGTH_PLACES)
+        widen(field!(self, point, approach).max(0).into(), LENGTH_BITS)
     }
 
     /// What `points` bore during the tick, in kilogram-voxels a second.
     fn impulse(&self, points: impl Iterator<Item = usize>) -> Fx {
         let own =
             |point| i64::from(field!(self, point, total)) + i64::from(field!(self, point, bounce));
-        times_mass(widen(points.map(own).sum(), LENGTH_PLACES), self.grams)
+        times_mass(widen(points.map(own).sum(), LENGTH_BITS), self.grams)
     }
 
     /// Where a point was in the world at the start of the tick, and its normal.
     fn place(&self, kernel: &Kernel<'_>, pools: &Pools<'_>, point: usize) -> [Vec3; 2] {
         let [first, second] = Placement::poses(kernel, pools.pairs.table[self.slot].bodies);
-        let (site, _) = pools.pairs.point(self.slot, point);
+        let (contact, _) = pools.pairs.point(self.slot, point);
         [
-            first.to_world(V::from_stored(site.anchor).widen(LENGTH_PLACES)),
+            first.to_world(V::from_stored(contact.anchor).widen(LENGTH_BITS)),
             second
                 .rotation
-                .rotate(V::from_stored(site.normal).widen(UNIT_PLACES)),
+                .rotate(V::from_stored(contact.normal).widen(UNIT_BITS)),
         ]
     }
 
@@ -71,13 +73,13 @@ impl SolvedPair<'_> {
         &self,
         kernel: &Kernel<'_>,
         pools: &Pools<'_>,
-        events: &mut Events<'_>,
+        events: &mut ContactEvents<'_>,
         kind: ContactKind,
     ) {
         let force = |&point: &usize| (field!(self, point, total), !field!(self, point, gap));
         let hardest = (0..self.len).max_by_key(force).unwrap_or(0);
         let [point, normal] = self.place(kernel, pools, hardest);
-        events.push(Stored {
+        events.push(ContactRecord {
             bodies: ids_of(kernel, pools.pairs.table[self.slot].bodies),
             point,
             normal,
@@ -91,7 +93,7 @@ impl SolvedPair<'_> {
         &self,
         kernel: &Kernel<'_>,
         pools: &Pools<'_>,
-        events: &mut Events<'_>,
+        events: &mut ContactEvents<'_>,
         min_speed: Fx,
     ) {
         for point in
@@ -108,10 +110,14 @@ impl SolvedPair<'_> {
     }
 }
 
-/// What to start the next tick with. The impulses that stop a blow are not needed again, and would
+/// What to start the next tick with. The impulses that stop a hard impact are not needed again, and would
 /// throw the bodies apart if the points that balanced them have changed by then.
 #[inline(always)]
-fn lasting_impulses<L: Lanes>(contact: &Contact<L>, lane: usize, after_blow: bool) -> [i32; 3] {
+fn lasting_impulses<L: Lanes>(
+    contact: &PointConstraint<L>,
+    lane: usize,
+    after_impact: bool,
+) -> [i32; 3] {
     let [pressure, across, along] = &contact.impulses;
     let impulses = [
         pressure.words()[lane],
@@ -119,7 +125,7 @@ fn lasting_impulses<L: Lanes>(contact: &Contact<L>, lane: usize, after_blow: boo
         along.words()[lane],
     ];
     let carried = contact.carried.words()[lane];
-    if !after_blow || impulses[0] <= carried {
+    if !after_impact || impulses[0] <= carried {
         return impulses;
     }
     V::from_stored(impulses)
@@ -131,7 +137,7 @@ fn lasting_impulses<L: Lanes>(contact: &Contact<L>, lane: usize, after_blow: boo
 struct Storing<'t, 'k, 'p> {
     kernel: &'t mut Kernel<'k>,
     pools: &'t mut Pools<'p>,
-    entries: &'t [Entry],
+    entries: &'t [ScheduledPair],
     words: &'t mut [i32],
 }
 
@@ -140,15 +146,15 @@ impl Task for Storing<'_, '_, '_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self) -> [u32; 2] {
-        const NEAR: i32 = (TOUCHING << (TRAVEL_PLACES - LENGTH_PLACES)) as i32;
-        let (link, contacts) = open::<L>(self.words);
+        const NEAR: i32 = (TOUCHING << (TRAVEL_BITS - LENGTH_BITS)) as i32;
+        let (manifold, contacts) = open::<L>(self.words);
         for (lane, entry) in (0..L::WIDTH).zip(self.entries) {
-            let blow = link.blow.words()[lane] != 0;
+            let impact = manifold.impact.words()[lane] != 0;
             self.pools.pairs.set_impulses(
                 self.kernel.journal(),
                 entry.slot,
                 #[inline(always)]
-                |point| lasting_impulses(&contacts[point], lane, blow),
+                |point| lasting_impulses(&contacts[point], lane, impact),
             );
         }
         let (mut touching, mut struck) = (L::zero(), L::zero());
@@ -174,7 +180,7 @@ impl SolvedPair<'_> {
         &self,
         kernel: &mut Kernel<'_>,
         pools: &mut Pools<'_>,
-        events: &mut Events<'_>,
+        events: &mut ContactEvents<'_>,
         [touching, struck]: [bool; 2],
     ) {
         let stored = &pools.pairs.table[self.slot];
@@ -194,19 +200,54 @@ impl SolvedPair<'_> {
 }
 
 impl Solver<'_> {
-    /// Keeps the impulses and tells of the contacts.
-    pub(super) fn store_contacts(
-        &mut self,
-        kernel: &mut Kernel<'_>,
-        pools: &mut Pools<'_>,
-        events: &mut Events<'_>,
-        path: Path,
+    /// Keeps the joints' impulses, and lists those that were overloaded in `broken`.
+    pub(super) fn store_joints(
+        &self,
+        step: &mut StepContext<'_, '_, '_>,
+        broken: &mut ScratchVec<'_, Slot>,
     ) {
+        for (joint, &slot) in self.joints.iter().zip(self.group.joints) {
+            let cache = joint.cache(&step.time);
+            *step.pools.joint_caches.write(step.kernel.journal(), slot) = cache;
+            let mut loads = cache.load.into_iter().zip(step.pools.joints[slot].strength);
+            if loads.any(|(load, most)| most > Fx::ZERO && load > most) {
+                broken.push(slot);
+            }
+        }
+    }
+
+    pub(super) fn store_moves(
+        &self,
+        step: &mut StepContext<'_, '_, '_>,
+        moves: &mut ScratchVec<'_, BodyMove>,
+    ) {
+        for island in self.group.islands {
+            for (index, &body) in self.group.members(island) {
+                if step.pools.inertias[body].is_dynamic() {
+                    moves.push(BodyMove {
+                        island: step.report.islands,
+                        driven: island.is_driven().into(),
+                        ..self.members[index].result(&self.states[index], step.view(), body)
+                    });
+                }
+            }
+            step.report.islands += 1;
+        }
+    }
+
+    /// Keeps the contacts' impulses for warm starting, and makes their events.
+    pub(super) fn store_contacts(&mut self, step: &mut StepContext<'_, '_, '_>) {
+        let (kernel, pools, events, simd) = (
+            &mut *step.kernel,
+            &mut *step.pools,
+            &mut *step.events,
+            step.simd,
+        );
         let damage = pools.settings[0].settings().impact_damage;
         let (batches, entries, words) = self.schedule.parts();
         for &batch in batches {
             let entries = batch.entries(entries);
-            let flags = batch.path(path).run(Storing {
+            let flags = batch.simd(simd).run(Storing {
                 kernel,
                 pools,
                 entries,

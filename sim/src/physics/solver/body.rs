@@ -6,16 +6,18 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::Slot;
 use rubblestep_core::{Fx, Kernel, Mat3, Pose, Quat, Vec3};
 
-use crate::physics::int::{LENGTH_PLACES, M, Q, UNIT, UNIT_PLACES, V, VOXEL, shr};
+use crate::physics::int::{LENGTH_BITS, M, Q, UNIT, UNIT_BITS, V, VOXEL, shr};
+use crate::physics::integrate::{BodyMove, turned};
 use crate::physics::lanes::{Lanes, Products, Task};
 use crate::physics::motion::limited;
-use crate::physics::tuning::{MAX_SPEED, MAX_SPIN, Pace, ROCKING_DRAG, ROCKING_SPEED};
+use crate::physics::step::StepView;
+use crate::physics::tuning::{MAX_SPEED, MAX_SPIN, ROCKING_DRAG, ROCKING_SPEED, TimeStep};
 use crate::physics::{Inertia, MotionRecord, Pools};
 
-/// Binary places of what a body has travelled, and of gaps.
-pub(super) const TRAVEL_PLACES: u32 = 20;
-/// Binary places of `L⁻¹`, whose entries are below 2.5.
-pub(super) const RESPONSE_PLACES: u32 = 28;
+/// Fraction bits of what a body has travelled, and of gaps.
+pub(super) const TRAVEL_BITS: u32 = 20;
+/// Fraction bits of `L⁻¹`, whose entries are below 2.5.
+pub(super) const RESPONSE_BITS: u32 = 28;
 /// Slower bodies are not worth precessing: the square of the angle in a tick, in flight and when
 /// touching something.
 const PRECESSION_FROM: [Fx; 2] = [Fx::from_ratio(1, 1 << 16), Fx::from_ratio(1, 1 << 8)];
@@ -26,7 +28,7 @@ pub(super) type Six = [i32; 8];
 /// What changes within the tick.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Moving {
+pub(super) struct BodyState {
     pub velocity: Six,
     pub travel: Six,
     /// What gravity and forces add in a sub-step.
@@ -35,7 +37,7 @@ pub(super) struct Moving {
     untouched: Six,
 }
 
-impl Moving {
+impl BodyState {
     pub fn start(&mut self) {
         self.untouched = self.velocity;
     }
@@ -61,24 +63,24 @@ impl Moving {
         }
     }
 
-    /// Keeps only `share` of its velocity, which has 30 places.
+    /// Keeps only `share` of its velocity, which has 30 fraction bits.
     pub fn slow(&mut self, share: i64) {
         self.velocity = self
             .velocity
-            .map(|part| shr(i64::from(part) * share, UNIT_PLACES) as i32);
+            .map(|part| shr(i64::from(part) * share, UNIT_BITS) as i32);
     }
 
-    /// Makes gravity and forces count for only `share`, which has 30 places.
+    /// Makes gravity and forces count for only `share`, which has 30 fraction bits.
     pub fn slow_gain(&mut self, share: i64) {
         self.gain = self
             .gain
-            .map(|gain| shr(i64::from(gain) * share, UNIT_PLACES) as i32);
+            .map(|gain| shr(i64::from(gain) * share, UNIT_BITS) as i32);
     }
 }
 
-/// Moves bodies on by a `substep`, which has 32 places.
+/// Moves bodies on by a `substep`, which has 32 fraction bits.
 pub(super) struct Advancing<'m> {
-    pub moving: &'m mut [Moving],
+    pub states: &'m mut [BodyState],
     pub substep: i32,
 }
 
@@ -88,12 +90,12 @@ impl Task for Advancing<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         const FASTEST: i32 = MAX_SPEED * VOXEL as i32;
-        for Moving {
+        for BodyState {
             velocity,
             travel,
             untouched,
             ..
-        } in self.moving
+        } in self.states
         {
             for at in 0..6usize.div_ceil(L::WIDTH) {
                 let at = at * L::WIDTH;
@@ -101,7 +103,7 @@ impl Task for Advancing<'_> {
                 let new = old.within(-FASTEST, FASTEST);
                 let step = new
                     .times(L::splat(self.substep))
-                    .round(32 + LENGTH_PLACES - TRAVEL_PLACES);
+                    .round(32 + LENGTH_BITS - TRAVEL_BITS);
                 new.store(&mut velocity[at..]);
                 (L::load(&untouched[at..]) + new - old).store(&mut untouched[at..]);
                 (L::load(&travel[at..]) + step).store(&mut travel[at..]);
@@ -136,11 +138,11 @@ impl Affine {
     }
 
     #[inline]
-    fn widen(&self, places: u32) -> Mat3 {
+    fn widen(&self, bits: u32) -> Mat3 {
         Mat3 {
             rows: self
                 .0
-                .map(|[x, y, z, _]| V::from_stored([x, y, z]).widen(places)),
+                .map(|[x, y, z, _]| V::from_stored([x, y, z]).widen(bits)),
         }
     }
 }
@@ -148,7 +150,7 @@ impl Affine {
 /// What stays the same all through the tick.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Member {
+pub(super) struct SolverBody {
     pub pose: Pose,
     /// Its rotation, and the way from the grid's origin to the centre of mass along the world's axes.
     pub grid: Affine,
@@ -175,12 +177,12 @@ pub(super) fn six(linear: Vec3, angular: Vec3) -> Six {
     [x, y, z, a, b, c, 0, 0]
 }
 
-pub(super) fn halves(six: &Six, places: u32) -> [Vec3; 2] {
-    [0, 3].map(|start| V(from_fn(|axis| six[start + axis].into())).widen(places))
+pub(super) fn halves(six: &Six, bits: u32) -> [Vec3; 2] {
+    [0, 3].map(|start| V(from_fn(|axis| six[start + axis].into())).widen(bits))
 }
 
-impl Member {
-    /// Member 0, which stands for all that never moves.
+impl SolverBody {
+    /// SolverBody 0, which stands for all that never moves.
     pub fn still() -> Self {
         Self {
             resting: 1,
@@ -193,7 +195,12 @@ impl Member {
         self.resting != 0
     }
 
-    pub fn new(kernel: &Kernel<'_>, pools: &Pools<'_>, body: Slot, pace: &Pace) -> (Self, Moving) {
+    pub fn new(
+        kernel: &Kernel<'_>,
+        pools: &Pools<'_>,
+        body: Slot,
+        time: &TimeStep,
+    ) -> (Self, BodyState) {
         let (inertia, motion) = (&pools.inertias[body], &pools.motions[body]);
         let (pose, touching) = (
             kernel.body_at(body).pose(),
@@ -213,32 +220,32 @@ impl Member {
             let response = inertia
                 .inverse_root
                 .rows
-                .map(|row| rotation.apply(V::new(row, RESPONSE_PLACES)));
+                .map(|row| rotation.apply(V::new(row, RESPONSE_BITS)));
             member.response = Affine::new(&M(response), V::ZERO);
             u = limited(member.u_of(inertia, motion.spin), MAX_SPEED);
             member.start = V::length_of(u).stored();
             if motion.twist != Vec3::ZERO {
-                twist = member.u_of(inertia, motion.twist * pace.substep);
+                twist = member.u_of(inertia, motion.twist * time.substep);
             }
         }
         // The implicit midpoint rule: half a step backward Euler now, and half a step forward later.
 
-        if inertia.is_dynamic() && member.precesses(motion.spin, pace) {
-            let half = pace.tick * Fx::HALF;
+        if inertia.is_dynamic() && member.precesses(motion.spin, time) {
+            let half = time.tick * Fx::HALF;
             u = inertia.precessed(u, inertia.precessed(u, u, half), half);
         }
-        let rising = motion.velocity.dot(pace.gravity) <= Fx::ZERO;
+        let rising = motion.velocity.dot(time.gravity) <= Fx::ZERO;
         let rocking = rising && inertia.is_dynamic() && u.dot(u) < ROCKING_SPEED * ROCKING_SPEED;
         if rocking && touching {
-            twist -= u * (ROCKING_DRAG * pace.substep);
+            twist -= u * (ROCKING_DRAG * time.substep);
         }
-        let gain = six(pools.acceleration(body, pace) * pace.substep, twist);
+        let gain = six(pools.acceleration(body, time) * time.substep, twist);
         (
             member,
-            Moving {
+            BodyState {
                 velocity: six(motion.velocity, u),
                 gain,
-                ..Moving::zeroed()
+                ..BodyState::zeroed()
             },
         )
     }
@@ -250,98 +257,85 @@ impl Member {
 
     #[inline]
     fn matrix(&self) -> Mat3 {
-        self.grid.widen(UNIT_PLACES)
+        self.grid.widen(UNIT_BITS)
     }
 
     /// Takes a torque for each unit of mass to what it adds to `u`. Its transpose takes `u` to a spin.
     #[inline]
     pub fn wide_response(&self) -> Mat3 {
-        self.response.widen(RESPONSE_PLACES)
+        self.response.widen(RESPONSE_BITS)
     }
 
     #[inline]
     pub fn centre(&self) -> Vec3 {
-        self.pose.position + self.grid.column(3).widen(LENGTH_PLACES)
+        self.pose.position + self.grid.column(3).widen(LENGTH_BITS)
     }
 
-    /// The spin or turn that a `u` with `places` stands for.
+    /// The spin or turn that a `u` with `bits` stands for.
     #[inline]
-    fn angle_of(&self, u: V, places: u32) -> Vec3 {
+    fn angle_of(&self, u: V, bits: u32) -> Vec3 {
         V(from_fn(|axis| self.response.column(axis).wide_dot(u)))
-            .shr(RESPONSE_PLACES + places - 32)
+            .shr(RESPONSE_BITS + bits - 32)
             .widen(32)
     }
 
     #[inline]
-    fn precesses(&self, spin: Vec3, pace: &Pace) -> bool {
-        let turn = spin * pace.tick;
+    fn precesses(&self, spin: Vec3, time: &TimeStep) -> bool {
+        let turn = spin * time.tick;
         turn.dot(turn) > PRECESSION_FROM[self.touching as usize % 2]
     }
 
     /// Its centre and rotation as they are part of the way through the tick.
-    pub fn now(&self, moving: &Moving) -> (Vec3, Quat) {
-        let [shift, turn] = halves(&moving.travel, TRAVEL_PLACES);
+    pub fn now(&self, states: &BodyState) -> (Vec3, Quat) {
+        let [shift, turn] = halves(&states.travel, TRAVEL_BITS);
         if turn == Vec3::ZERO {
             return (self.centre() + shift, self.pose.rotation);
         }
         let turn = self.wide_response().transpose() * turn;
-        (
-            self.centre() + shift,
-            crate::physics::island::turned(self.pose.rotation, turn),
-        )
+        (self.centre() + shift, turned(self.pose.rotation, turn))
     }
 }
 
-/// What a tick did to a body, along the world's axes.
-pub(in crate::physics) struct Solved {
-    /// Where its centre was.
-    pub centre: Vec3,
-    pub shift: Vec3,
-    pub turn: Vec3,
-    pub velocity: Vec3,
-    pub spin: Vec3,
-    pub heft: u64,
-}
-
-impl Member {
+impl SolverBody {
     #[inline]
-    pub fn result(
-        &self,
-        moving: &Moving,
-        inertia: &Inertia,
-        motion: &MotionRecord,
-        pace: &Pace,
-    ) -> Solved {
+    pub fn result(&self, states: &BodyState, view: StepView<'_>, body: Slot) -> BodyMove {
+        let (inertia, motion, time) = (
+            &view.pools.inertias[body],
+            &view.pools.motions[body],
+            view.time,
+        );
         let ([velocity, u], [shift, _]) = (
-            halves(&moving.velocity, LENGTH_PLACES),
-            halves(&moving.travel, TRAVEL_PLACES),
+            halves(&states.velocity, LENGTH_BITS),
+            halves(&states.travel, TRAVEL_BITS),
         );
         let turning = |six: &Six| V(from_fn(|axis| six[3 + axis].into()));
         let turn = limited(
-            self.angle_of(turning(&moving.travel), TRAVEL_PLACES),
-            (MAX_SPIN as u32).div_ceil(pace.tick_rate) as i32,
+            self.angle_of(turning(&states.travel), TRAVEL_BITS),
+            (MAX_SPIN as u32).div_ceil(time.tick_rate) as i32,
         );
         // From the change, so that rounding does not wear down a spin that nothing touches.
-        let change = turning(&moving.velocity) - V::from_stored(self.start);
-        let mut spin = motion.spin + self.angle_of(change, LENGTH_PLACES);
-        if self.precesses(spin, pace) {
-            let change = inertia.precessed(u, u, pace.tick * Fx::HALF) - u;
+        let change = turning(&states.velocity) - V::from_stored(self.start);
+        let mut spin = motion.spin + self.angle_of(change, LENGTH_BITS);
+        if self.precesses(spin, time) {
+            let change = inertia.precessed(u, u, time.tick * Fx::HALF) - u;
             // `u` is in the body's own axes, which have turned meanwhile.
             spin += self.wide_response().transpose() * change;
-            spin = crate::physics::island::turned(Quat::IDENTITY, turn).rotate(spin);
+            spin = turned(Quat::IDENTITY, turn).rotate(spin);
         }
-        let heft = if self.grams == inertia.grams {
+        let scaled_grams = if self.grams == inertia.grams {
             0
         } else {
             self.grams
         };
-        Solved {
+        BodyMove {
+            body,
             centre: self.centre(),
             shift,
             turn,
             velocity,
             spin,
-            heft,
+            scaled_grams,
+            ..BodyMove::zeroed()
         }
     }
 }

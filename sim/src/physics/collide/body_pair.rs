@@ -1,25 +1,25 @@
-//! Two bodies while they are searched, brick by brick.
+//! Collides two bodies, brick by brick.
 
 use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, VoxelBox};
 
-use super::Search;
+use super::CollideQuery;
 use super::candidates::{Candidate, Candidates};
-use super::cells::Cells;
+use super::cells::VoxelLookup;
 use super::corner::Corner;
 use super::crossing::Crossings;
+use super::feature_cache::{FeatureCache, Versioned};
 use super::features::Feature;
-use super::frame::{Frame, middle_and_half};
-use super::outline::{Outlines, Versioned};
-use super::sieve::{BATCH, Near, Sieve, ones};
+use super::frame::{RelativeFrame, middle_and_half};
+use super::mid_phase::{BATCH, MidPhase, Near, ones};
 use crate::physics::int::{UNIT, V};
 
-pub(super) struct Meeting<'k> {
-    pub search: &'k Search<'k>,
+pub(super) struct BodyPair<'k> {
+    pub search: &'k CollideQuery<'k>,
     /// The second body as seen from the first.
-    pub back: &'k Frame,
-    pub cells: [Cells<'k>; 2],
+    pub back: &'k RelativeFrame,
+    pub cells: [VoxelLookup<'k>; 2],
     /// For each body's features.
-    pub sieves: [Sieve; 2],
+    pub mid_phases: [MidPhase; 2],
     crossings: Crossings,
     /// A corner was found inside the other body with no face near.
     pub stuck: bool,
@@ -28,7 +28,7 @@ pub(super) struct Meeting<'k> {
 /// A box round the voxels of `body` in `area`, which lies within its bounds.
 #[inline]
 fn solid_within(body: BodyRef<'_>, area: VoxelBox) -> VoxelBox {
-    // One brick is sifted in about the time that it takes to look at its voxels.
+    // One brick is culled in about the time that it takes to look at its voxels.
     if body.brick_count() == 1 {
         return area;
     }
@@ -42,16 +42,16 @@ fn solid_within(body: BodyRef<'_>, area: VoxelBox) -> VoxelBox {
     })
 }
 
-impl<'k> Meeting<'k> {
+impl<'k> BodyPair<'k> {
     #[inline]
-    pub fn new(search: &'k Search<'k>, second: BodyRef<'k>, back: &'k Frame) -> Self {
+    pub fn new(search: &'k CollideQuery<'k>, second: BodyRef<'k>, back: &'k RelativeFrame) -> Self {
         Self {
             search,
             back,
-            cells: [Cells::new(search.first), Cells::new(second)],
-            sieves: [
-                Sieve::new(&search.frame, search.path),
-                Sieve::new(back, search.path),
+            cells: [VoxelLookup::new(search.first), VoxelLookup::new(second)],
+            mid_phases: [
+                MidPhase::new(&search.frame, search.simd),
+                MidPhase::new(back, search.simd),
             ],
             crossings: Crossings::default(),
             stuck: false,
@@ -69,11 +69,11 @@ impl<'k> Meeting<'k> {
     pub fn search_brick(
         &mut self,
         (coord, area): (BrickCoord, &VoxelBox),
-        outlines: &mut Outlines<'_>,
+        cache: &mut FeatureCache<'_>,
         candidates: &mut Candidates,
     ) {
         let (
-            Search {
+            CollideQuery {
                 first,
                 frame,
                 margin,
@@ -92,18 +92,18 @@ impl<'k> Meeting<'k> {
         if reach.is_empty() {
             return;
         }
-        self.aim_sieves(coord, &own, &reach);
+        self.aim_mid_phases(coord, &own, &reach);
         let (mut near, mut done) = (Near::NONE, 0);
         loop {
-            let outline = outlines.of(self.versioned(0), coord);
+            let outline = cache.of(self.versioned(0), coord);
             let mut rest = done..outline.all().end;
-            self.sieves[0].sift(outline, &mut rest, &mut near);
+            self.mid_phases[0].cull(outline, &mut rest, &mut near);
             for &corner in near.corners() {
                 self.test_first_corner(corner, coord, candidates);
             }
             if done == 0 || !near.edges().is_empty() {
                 for other in reach.bricks() {
-                    self.test_second([coord, other], (&near, done == 0), outlines, candidates);
+                    self.test_second([coord, other], (&near, done == 0), cache, candidates);
                 }
             }
             if rest.is_empty() {
@@ -114,12 +114,12 @@ impl<'k> Meeting<'k> {
     }
 
     /// Prepares for the voxels `own` of the first body, at `coord`, and `reach` of the second.
-    fn aim_sieves(&mut self, coord: BrickCoord, own: &VoxelBox, reach: &VoxelBox) {
+    fn aim_mid_phases(&mut self, coord: BrickCoord, own: &VoxelBox, reach: &VoxelBox) {
         let (frame, (middle, half)) = (&self.search.frame, middle_and_half(own));
         let margin = self.search.margin + frame.rim(half.reach());
-        self.sieves[0].aim(reach, frame.motion_at(frame.place(middle)), margin);
-        self.sieves[0].start_brick(frame, coord);
-        self.sieves[1].aim(own, self.back.motion_at(middle), margin);
+        self.mid_phases[0].aim(reach, frame.motion_at(frame.place(middle)), margin);
+        self.mid_phases[0].start_brick(frame, coord);
+        self.mid_phases[1].aim(own, self.back.motion_at(middle), margin);
     }
 
     /// Tests the second body's edges at `coords[1]` against `firsts`, and perhaps its corners
@@ -128,11 +128,11 @@ impl<'k> Meeting<'k> {
         &mut self,
         coords: [BrickCoord; 2],
         (firsts, corners): (&Near, bool),
-        outlines: &mut Outlines<'_>,
+        cache: &mut FeatureCache<'_>,
         candidates: &mut Candidates,
     ) {
         let (outline, edges) = (
-            outlines.of(self.versioned(1), coords[1]),
+            cache.of(self.versioned(1), coords[1]),
             !firsts.edges().is_empty(),
         );
         let mut rest = match (edges, corners) {
@@ -143,10 +143,10 @@ impl<'k> Meeting<'k> {
         if rest.is_empty() {
             return;
         }
-        self.sieves[1].start_brick(self.back, coords[1]);
+        self.mid_phases[1].start_brick(self.back, coords[1]);
         let mut near = Near::NONE;
         while !rest.is_empty() {
-            self.sieves[1].sift(outline, &mut rest, &mut near);
+            self.mid_phases[1].cull(outline, &mut rest, &mut near);
             for &corner in near.corners() {
                 self.test_second_corner(corner, coords[1], candidates);
             }
@@ -163,7 +163,7 @@ impl<'k> Meeting<'k> {
         candidates: &mut Candidates,
     ) {
         let (search, mut partners) = (self.search, [0; BATCH]);
-        self.sieves[0].pair(&search.frame, (coords, search.margin), near, &mut partners);
+        self.mid_phases[0].pair(&search.frame, (coords, search.margin), near, &mut partners);
         for (&second, &partners) in near[1].edges().iter().zip(&partners) {
             for first in ones(partners) {
                 let edges = [near[0].edges()[first], second];

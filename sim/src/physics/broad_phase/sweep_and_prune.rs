@@ -1,4 +1,4 @@
-//! Finds which moving bodies are near each other, by sorting them along one axis.
+//! Sweep and prune: finds the moving bodies whose AABBs overlap, by sorting them along one axis.
 
 use core::array::from_fn;
 
@@ -7,14 +7,14 @@ use rubblestep_core::layer::WorldBox;
 use rubblestep_core::store::{Slice, Slot, sort_by_key};
 
 use crate::physics::collide::ones;
-use crate::physics::lanes::{Lanes, Path, Task};
+use crate::physics::lanes::{Lanes, SimdLevel, Task};
 
 /// Boxes are compared this many at a time, whatever the lanes.
 const CHUNK: usize = 32;
 
 rubblestep_core::carved! {
-    /// A body's place in the line is its rank.
-    pub(super) struct Line<'a>(limits: &Limits) {
+    /// A body's place in the sorted order is its rank.
+    pub(super) struct SweepAndPrune<'a>(limits: &Limits) {
         /// By rank: where the box starts, and under that the body's index among those that move.
         keys: Slice<'a, i64> = (limits.bodies),
         /// Six columns by rank, of the boxes' low ends and high ends; with room to read a vector.
@@ -25,8 +25,8 @@ rubblestep_core::carved! {
     }
 }
 
-impl Line<'_> {
-    /// Lines up `bodies`, whose order depends on content alone, along the axis that they are most
+impl SweepAndPrune<'_> {
+    /// Sorts `bodies`, whose order depends on content alone, along the axis that they are most
     /// spread out on.
     pub fn sort<'b>(&mut self, bodies: &[Slot], area: impl Fn(Slot) -> &'b WorldBox) {
         let lows = || bodies.iter().map(|&body| area(body).min.map(i64::from));
@@ -66,12 +66,12 @@ impl Line<'_> {
         &self,
         rank: usize,
         area: &WorldBox,
-        path: Path,
+        simd: SimdLevel,
         mut visit: impl FnMut(usize),
     ) {
         let mut from = rank + 1;
         while from < self.len && self.keys[from] >> 32 <= i64::from(area.max[self.axis]) {
-            let overlapping = path.run(Comparing {
+            let overlapping = simd.run(Comparing {
                 line: self,
                 area,
                 from,
@@ -83,7 +83,7 @@ impl Line<'_> {
 }
 
 struct Comparing<'t> {
-    line: &'t Line<'t>,
+    line: &'t SweepAndPrune<'t>,
     area: &'t WorldBox,
     from: usize,
 }
@@ -94,7 +94,7 @@ impl Task for Comparing<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) -> u64 {
         let Self {
-            line: Line { ends, len, .. },
+            line: SweepAndPrune { ends, len, .. },
             area,
             from,
         } = self;

@@ -1,4 +1,4 @@
-//! Remembers the edges and corners of bricks.
+//! The feature cache: remembers the edges and corners of bricks.
 //!
 //! This is a pure cache: a brick's features are the same whether they are remembered or found again.
 
@@ -22,7 +22,7 @@ pub(crate) struct Versioned<'k> {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Entry {
+pub(super) struct CachedBrick {
     version: u64,
     /// Counted from the first feature ever stored.
     start: u64,
@@ -34,7 +34,7 @@ pub(super) struct Entry {
 /// How far a cache has been filled.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Fill {
+pub(super) struct CacheCursor {
     /// How many features had been stored when the buffer was last started afresh.
     lap: u64,
     len: u64,
@@ -42,14 +42,14 @@ pub(super) struct Fill {
 
 /// The features of one brick: its edges, and then its corners.
 #[derive(Clone, Copy)]
-pub(super) struct Outline<'o> {
+pub(super) struct BrickFeatures<'o> {
     /// They go on past its own, for at least one vector.
     pub features: &'o [Feature],
     edges: usize,
     len: usize,
 }
 
-impl Outline<'_> {
+impl BrickFeatures<'_> {
     pub fn all(&self) -> Range<usize> {
         0..self.len
     }
@@ -63,19 +63,19 @@ impl Outline<'_> {
     }
 }
 
-pub(super) struct Outlines<'s> {
-    pub entries: &'s mut [Entry],
+pub(super) struct FeatureCache<'s> {
+    pub entries: &'s mut [CachedBrick],
     pub features: &'s mut [Feature],
-    pub fill: &'s mut Fill,
+    pub fill: &'s mut CacheCursor,
 }
 
-impl Outlines<'_> {
+impl FeatureCache<'_> {
     #[inline]
     pub fn of(
         &mut self,
         Versioned { body, version }: Versioned<'_>,
         coord: BrickCoord,
-    ) -> Outline<'_> {
+    ) -> BrickFeatures<'_> {
         // Bodies of one brick, the commonest, never share an entry while there are enough.
         let count = self.entries.len() as u32;
         let index = ((bucket_of(bytemuck::cast::<_, u32>(coord).into(), count - 1) + body.slot())
@@ -84,13 +84,13 @@ impl Outlines<'_> {
         if (entry.version, entry.coord) != (version, coord) || entry.start < self.fill.lap {
             self.entries[index] = self.find(body, version, coord);
         }
-        let Entry {
+        let CachedBrick {
             start,
             edges,
             corners,
             ..
         } = self.entries[index];
-        Outline {
+        BrickFeatures {
             features: &self.features[(start - self.fill.lap) as usize..],
             edges: edges.into(),
             len: (edges + corners).into(),
@@ -98,7 +98,7 @@ impl Outlines<'_> {
     }
 
     #[inline(never)]
-    fn find(&mut self, body: BodyRef<'_>, version: u64, coord: BrickCoord) -> Entry {
+    fn find(&mut self, body: BodyRef<'_>, version: u64, coord: BrickCoord) -> CachedBrick {
         if self.fill.len as usize + LEAST_ROOM > self.features.len() {
             self.fill.lap += core::mem::take(&mut self.fill.len) + 1;
         }
@@ -107,7 +107,7 @@ impl Outlines<'_> {
             Surface::new(body, coord).map_or([0; 2], |surface| surface.list(free));
         let start = self.fill.lap + self.fill.len;
         self.fill.len += (edges + corners) as u64;
-        Entry {
+        CachedBrick {
             version,
             start,
             coord,

@@ -1,13 +1,13 @@
-//! Keeps physics in step with changes of structure.
+//! Physics as a layer of the kernel: keeps its pools in step with changes of structure.
 
 use bytemuck::Zeroable;
 use rubblestep_core::layer::{Change, Layer, WorldBox};
 use rubblestep_core::store::{Entry, Journal, Slot};
-use rubblestep_core::{Kernel, Vec3, VoxelBox};
+use rubblestep_core::{Kernel, Vec3, Voxel, VoxelBox};
 
 use super::joint::JointCache;
 use super::pairs::{GROUND, Pair};
-use super::{Inertia, JointRecord, MotionRecord, Physics, Pools};
+use super::{Inertia, JointRules, MotionRecord, Physics, Pools};
 
 impl Layer for Physics<'_> {
     fn notice(&mut self, kernel: &mut Kernel<'_>, change: Change) {
@@ -16,9 +16,9 @@ impl Layer for Physics<'_> {
             *self.pools.versions.write(kernel.journal(), body) = self.versions_issued;
         }
         match change {
-            Change::BodyMade { body, parent } => self.pools.adopt(kernel, body, parent),
+            Change::BodyMade { body, parent } => self.pools.inherit_motion(kernel, body, parent),
             Change::BodyChanged { body, area } => {
-                self.pools.weigh_again(kernel, body);
+                self.pools.update_mass(kernel, body);
                 self.disturb(kernel, body, &area);
             }
             Change::BodyMoved(body) => {
@@ -36,7 +36,7 @@ impl Layer for Physics<'_> {
             Change::JointChanged(joint) => self.pools.wake_joint(kernel, joint),
             Change::JointLeaving(joint) => {
                 self.pools.wake_joint(kernel, joint);
-                *self.pools.joints.write(kernel.journal(), joint) = JointRecord::zeroed();
+                *self.pools.joints.write(kernel.journal(), joint) = JointRules::zeroed();
                 *self.pools.joint_caches.write(kernel.journal(), joint) = JointCache::zeroed();
             }
         }
@@ -45,6 +45,10 @@ impl Layer for Physics<'_> {
     #[inline]
     fn undo(&mut self, pool: u8, entry: &Entry<'_>) {
         self.pools.undo(pool, entry);
+    }
+
+    fn pools(&self) -> u8 {
+        Pools::POOLS
     }
 }
 
@@ -60,29 +64,30 @@ impl Physics<'_> {
         };
         let around = WorldBox::of_voxels(&area, &changed.pose()).grown(2 * WorldBox::VOXEL);
         let number = changed.id().number;
-        let count = self.broad.gather(kernel, &around, |other| {
+        let count = self.broad_phase.gather(kernel, &around, |other| {
             other != body && self.pools.inertias[other].is_dynamic()
         });
         for index in 0..count {
-            let other = self.broad.gathered(index);
-            self.pools.unsettle(kernel.journal(), other);
+            let other = self.broad_phase.gathered(index);
+            self.pools.mark_placed(kernel.journal(), other);
             if let Some(pair) = self
                 .pools
                 .pairs
                 .find([number, self.pools.motions[other].body])
             {
-                self.pools.outdate(kernel.journal(), pair);
+                self.pools.invalidate_manifold(kernel.journal(), pair);
             }
         }
         if self.pools.inertias[body].can_move() {
             self.pools.wake_joints_of(kernel, body);
         }
         if self.pools.inertias[body].is_dynamic() {
-            self.pools.unsettle(kernel.journal(), body);
-            let mut next = self.pools.pairs.first_side(body);
+            self.pools.mark_placed(kernel.journal(), body);
+            let mut next = self.pools.pairs.next_side(body, None);
             while let Some(side) = next {
-                self.pools.outdate(kernel.journal(), side / 2);
-                next = self.pools.pairs.next_side(side);
+                self.pools
+                    .invalidate_manifold(kernel.journal(), side.pair());
+                next = self.pools.pairs.next_side(body, next);
             }
         }
     }
@@ -90,26 +95,25 @@ impl Physics<'_> {
 
 impl Pools<'_> {
     /// A piece moves on as the part of its parent that it was.
-    fn adopt(&mut self, kernel: &mut Kernel<'_>, body: Slot, parent: Option<Slot>) {
+    fn inherit_motion(
+        &mut self,
+        kernel: &mut Kernel<'_>,
+        body: Slot,
+        parent: Option<(Slot, Voxel)>,
+    ) {
         let new = kernel.body_at(body);
         let (inertia, mut motion) = (Inertia::of(new), MotionRecord::new(new.id().number));
-        if let Some(parent) = parent {
-            let MotionRecord {
-                filter,
-                gravity_scale,
-                velocity,
-                spin,
-                ..
-            } = self.motions[parent];
+        if let Some((parent, _)) = parent {
+            let old = &self.motions[parent];
             let arm = new.pose().to_world(inertia.centre) - self.centre_of(kernel, parent);
-            (motion.filter, motion.gravity_scale) = (filter, gravity_scale);
-            (motion.velocity, motion.spin) = (velocity + spin.cross(arm), spin);
+            (motion.filter, motion.gravity_scale) = (old.filter, old.gravity_scale);
+            (motion.velocity, motion.spin) = (old.velocity + old.spin.cross(arm), old.spin);
             motion.limit();
         }
         let journal = kernel.journal();
         *self.inertias.write(journal, body) = inertia;
         *self.motions.write(journal, body) = motion;
-        self.unsettle(journal, body);
+        self.mark_placed(journal, body);
     }
 
     /// Where the centre of mass is in the world, for a body that can move.
@@ -121,7 +125,7 @@ impl Pools<'_> {
             .to_world(self.inertias[body].centre)
     }
 
-    fn weigh_again(&mut self, kernel: &mut Kernel<'_>, body: Slot) {
+    fn update_mass(&mut self, kernel: &mut Kernel<'_>, body: Slot) {
         let changed = kernel.body_at(body);
         let (old, new) = (self.inertias[body], Inertia::of(changed));
         if !old.can_move() && !new.can_move() {
@@ -146,7 +150,7 @@ impl Pools<'_> {
         }
     }
 
-    fn unsettle(&mut self, journal: &mut Journal<'_>, body: Slot) {
+    fn mark_placed(&mut self, journal: &mut Journal<'_>, body: Slot) {
         if self.inertias[body].is_dynamic() && !self.motions[body].is(MotionRecord::PLACED) {
             self.motions
                 .write(journal, body)
@@ -156,7 +160,7 @@ impl Pools<'_> {
     }
 
     /// Keeps only whether the pair touches, so that no contact event is lost or doubled.
-    fn outdate(&mut self, journal: &mut Journal<'_>, pair: Slot) {
+    fn invalidate_manifold(&mut self, journal: &mut Journal<'_>, pair: Slot) {
         let Pair { bodies, .. } = *self.pairs.set_points(journal, pair, &[]);
         self.pairs
             .table
@@ -171,9 +175,9 @@ impl Pools<'_> {
 
     /// Removes the pairs of `body`, and wakes what was in them.
     pub fn drop_pairs(&mut self, journal: &mut Journal<'_>, body: Slot) {
-        while let Some(side) = self.pairs.first_side(body) {
+        while let Some(side) = self.pairs.next_side(body, None) {
             self.wake(journal, self.pairs.opposite(side));
-            self.pairs.remove(journal, side / 2);
+            self.pairs.remove(journal, side.pair());
         }
     }
 

@@ -1,0 +1,102 @@
+//! One tick, as a list of its phases.
+
+use rubblestep_core::Kernel;
+use rubblestep_core::store::{ScratchVec, Slot, sort_by_key};
+
+use super::events::ContactEvents;
+use super::tuning::TimeStep;
+use super::{AWAKE, JobSystem, Physics, Pools, SimdLevel, ccd, integrate, sleep};
+
+/// What a tick did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct StepReport {
+    /// Bodies that were moved.
+    pub awake: u32,
+    /// Groups of them that were solved, each by itself.
+    pub islands: u32,
+    /// Contact points that were solved.
+    pub points: u32,
+    /// Joints that broke.
+    pub broken_joints: u32,
+    /// Hits made by impact damage.
+    pub impacts: u32,
+    /// The limit `pairs` or `contacts` was reached, and some bodies passed into each other.
+    pub contacts_full: bool,
+    /// The limit `contact_events` was reached, and some were dropped.
+    pub contact_events_full: bool,
+    /// Why impact damage or the breaking of a joint was refused, if it was.
+    pub refused: Option<rubblestep_core::Error>,
+}
+
+/// What every phase of a tick reads and writes.
+pub(super) struct StepContext<'s, 'k, 'p> {
+    pub kernel: &'s mut Kernel<'k>,
+    pub pools: &'s mut Pools<'p>,
+    pub events: &'s mut ContactEvents<'p>,
+    pub time: TimeStep,
+    pub simd: SimdLevel,
+    pub jobs: JobSystem<'s>,
+    pub report: StepReport,
+}
+
+/// The part of a [`StepContext`] that jobs on other threads may read.
+#[derive(Clone, Copy)]
+pub(super) struct StepView<'s> {
+    pub kernel: &'s Kernel<'s>,
+    pub pools: &'s Pools<'s>,
+    pub time: &'s TimeStep,
+    pub simd: SimdLevel,
+}
+
+impl StepContext<'_, '_, '_> {
+    #[inline]
+    pub fn view(&self) -> StepView<'_> {
+        StepView {
+            kernel: self.kernel,
+            pools: self.pools,
+            time: &self.time,
+            simd: self.simd,
+        }
+    }
+
+    /// Lists the awake bodies by number, an order that depends on content alone.
+    fn list_awake(&self, awake: &mut ScratchVec<'_, Slot>) {
+        awake.truncate(0);
+        self.pools.awake.iter(AWAKE).for_each(|it| awake.push(it));
+        sort_by_key(awake, |body| self.pools.motions[body].body);
+    }
+}
+
+impl Physics<'_> {
+    pub fn step(&mut self, kernel: &mut Kernel<'_>, jobs: JobSystem<'_>) -> StepReport {
+        let step = &mut StepContext {
+            time: TimeStep::new(&self.pools.settings[0]),
+            kernel,
+            pools: &mut self.pools,
+            events: &mut self.events,
+            simd: self.simd,
+            jobs,
+            report: StepReport::default(),
+        };
+        let (awake, broad, moves) = (&mut self.awake, &mut self.broad_phase, &mut self.moves);
+        step.events.clear();
+        step.list_awake(awake);
+        broad.update(step, awake);
+        // The solver has no use for its scratch space until all manifolds are known.
+        self.narrow_phase
+            .collide(step, broad, awake, self.solver.scratch());
+        sleep::wake_around_kinematic_bodies(step, awake);
+        step.list_awake(awake);
+        self.solver.solve(step, &mut self.islands, awake, moves);
+        ccd::clamp_moves(step.view(), broad, &mut self.narrow_phase.colliders, moves);
+        integrate::dynamic_bodies(step, moves);
+        sleep::put_quiet_islands_to_sleep(step, moves);
+        integrate::kinematic_bodies(step, awake);
+        broad.clear(awake);
+        step.pools.clock.write(step.kernel.journal(), 0).tick += 1;
+        step.report.contact_events_full = step.events.finish();
+        step.report
+    }
+}
