@@ -1,19 +1,22 @@
 //! A shared node graph, with no voxels. One peer connects two nodes while another deletes one.
+//! Its state holds heapless collections, so the game itself needs no allocator.
 //!
 //! `cargo run -p rubblestep --features std --example node_graph`
 
-use std::collections::BTreeSet;
-
+use heapless::Vec;
 use rubblestep::game::{Context, Game, Play};
 use rubblestep::hal::{Micros, Node};
 use rubblestep::net::{Config, Event, Key, PeerId, Room, Simulator, Wires};
 use rubblestep::{Limits, World};
 use serde::{Deserialize, Serialize};
 
+const NODES: usize = 16;
+const WIRES: usize = 32;
+
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Graph {
-    nodes: BTreeSet<char>,
-    wires: BTreeSet<(char, char)>,
+    nodes: Vec<char, NODES>,
+    wires: Vec<(char, char), WIRES>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -24,6 +27,8 @@ enum Edit {
 
 impl Game for Graph {
     const NAME: &str = "node graph";
+    /// The part's head, two lengths, and up to five bytes for each `char`.
+    const STATE_BYTES: u32 = (12 + 2 + 5 * (NODES + 2 * WIRES)) as u32;
     type Input = ();
     type Action = Edit;
     type Event = ();
@@ -35,11 +40,14 @@ impl Game for Graph {
             Edit::Connect(from, to) => {
                 self.nodes.contains(&from)
                     && self.nodes.contains(&to)
-                    && self.wires.insert((from, to))
+                    && !self.wires.contains(&(from, to))
+// A full graph refuses the edit, on every peer alike.
+&& self.wires.push((from, to)).is_ok()
             }
             Edit::Delete(node) => {
                 self.wires.retain(|&(from, to)| from != node && to != node);
-                self.nodes.remove(&node)
+                let found = self.nodes.iter().position(|&it| it == node);
+                found.map(|at| self.nodes.remove(at)).is_some()
             }
         }
     }

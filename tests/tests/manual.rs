@@ -116,7 +116,10 @@ fn all_code_is_compiled() {
                     assert!(doctests.contains(&format!("{name}\"")), "{name}")
                 }
                 "c" => assert!(compiles_as_c(&code), "{name}"),
-                other => assert!(["sh", "text", "toml"].contains(&other), "{name}: {other}"),
+                other => assert!(
+                    ["mermaid", "sh", "text", "toml"].contains(&other),
+                    "{name}: {other}"
+                ),
             }
         }
     }

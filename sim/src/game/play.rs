@@ -6,7 +6,8 @@ use rubblestep_core::{Error, FieldPath, Kernel, Leaf, Leaves, Limits, Mark, Sect
 
 use super::{Context, Game, Part, Parts, Seats};
 use crate::World;
-use crate::net::{Effect, PeerId, Replica, Step, sum_sectors};
+use crate::net::hooks::{Hooks, sum_sectors};
+use crate::net::{Effect, PeerId, Replica, Step};
 
 /// Marks beyond the window: the open frame's, and one that a load takes.
 const SPARE_MARKS: u32 = 2;
@@ -21,6 +22,7 @@ pub struct PlayMark {
 }
 
 /// A [`Game`] with its [`World`]. The world rewinds by its journal, and the game from encoded copies.
+#[doc(alias("rollback", "lockstep"))]
 pub struct Play<'a, G> {
     game: G,
     world: World<'a>,
@@ -174,10 +176,6 @@ impl<G: Game> Replica for Play<'_, G> {
 
     const GAME: (&'static str, u32) = (G::NAME, G::VERSION);
 
-    fn identity(&self) -> (&str, u32) {
-        self.game.identity()
-    }
-
     fn apply(&mut self, step: Step<'_>, effects: &mut dyn FnMut(Effect<G::Event>)) -> bool {
         match step {
             Step::Tick => {
@@ -219,14 +217,6 @@ impl<G: Game> Replica for Play<'_, G> {
                 .is_some_and(|room| room >= spare)
     }
 
-    fn window(&self) -> u64 {
-        self.ring_len() - u64::from(SPARE_MARKS)
-    }
-
-    fn is_hashable(&mut self) -> bool {
-        encode(&self.seats, &self.game, &mut self.scratch).is_ok()
-    }
-
     fn predicts(&self, action: &[u8]) -> bool {
         self.game.predicts_bytes(action)
     }
@@ -240,12 +230,26 @@ impl<G: Game> Replica for Play<'_, G> {
         outcome
     }
 
-    fn sector_hashes(&mut self, section: Section) -> [u64; SECTORS] {
-        let kept = self
-            .world
-            .section_hashes(section)
-            .and_then(|it| it.sectors().first_chunk().copied());
-        kept.unwrap_or_else(|| sum_sectors(self, section))
+    fn hooks(&mut self) -> &mut impl Hooks {
+        self
+    }
+}
+
+impl<G: Game> Hooks for Play<'_, G> {
+    fn identity(&self) -> Option<(&str, u32)> {
+        Some(self.game.identity())
+    }
+
+    fn kept_hashes(&mut self, section: Section) -> Option<[u64; SECTORS]> {
+        (self.world.section_hashes(section)?.sectors().first_chunk()).copied()
+    }
+
+    fn window(&self) -> u64 {
+        self.ring_len() - u64::from(SPARE_MARKS)
+    }
+
+    fn is_hashable(&mut self) -> bool {
+        encode(&self.seats, &self.game, &mut self.scratch).is_ok()
     }
 }
 
@@ -346,14 +350,9 @@ impl<G: Game> Leaves for Play<'_, G> {
     fn section_hash(&mut self, section: Section) -> u64 {
         match (section, self.migrating) {
             (Section::SEATS, Some((_, [hash, _]))) | (Section::GAME, Some((_, [_, hash]))) => hash,
-            (Section::SEATS | Section::GAME, None) => {
-                let mut sum = 0u64;
-                let visited = self.visit(section, &mut |leaf| {
-                    sum = sum.wrapping_add(leaf.hash());
-                    Ok(())
-                });
-                visited.map_or(0, |()| sum)
-            }
+            (Section::SEATS | Section::GAME, None) => sum_sectors(self, section)
+                .into_iter()
+                .fold(0, u64::wrapping_add),
             _ => self.world.section_hash(section),
         }
     }

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use rubblestep_core::{BodyId, Error};
 
-use super::output::{Outbox, Record};
+use super::output::{OutputQueue, OutputRecord};
 use super::shared::TOO_LONG;
 use super::{Game, Options, Shared};
 use crate::World;
@@ -30,7 +30,7 @@ pub struct Host<'c, 'w, G> {
     pub shared: &'c mut Shared<'w>,
     pub(super) seats: &'c Seats,
     pub(super) controls: &'c mut Controls,
-    pub(super) outbox: &'c mut Outbox<'w>,
+    pub(super) output: &'c mut OutputQueue<'w>,
     pub(super) value_bytes: usize,
     pub(super) eject: &'c mut dyn FnMut(PeerId),
     pub(super) game: PhantomData<G>,
@@ -61,7 +61,7 @@ impl<'c, G: Game> Host<'c, '_, G> {
     pub fn control(&mut self, player: PlayerId, body: Option<BodyId>) -> Result<(), Error> {
         self.peer_of(player).ok_or(Error::Invalid("player"))?;
         self.controls[usize::from(player.0)] = body.unwrap_or_default();
-        self.outbox.controls |= 1 << player.0;
+        self.output.controls |= 1 << player.0;
         Ok(())
     }
 
@@ -83,7 +83,7 @@ impl<'c, G: Game> Host<'c, '_, G> {
         if call.len() > self.value_bytes {
             return Err(TOO_LONG);
         }
-        self.outbox.queue(&Record::Call(to, call))
+        self.output.queue(&OutputRecord::Call(to, call))
     }
 
     /// Puts `peer` out of the room. It leaves a little later in the stream.

@@ -5,62 +5,62 @@ use rubblestep_core::Fx;
 use rubblestep_core::store::{Slice, Slot};
 use rubblestep_hal::Micros;
 
-use super::track::{Course, Offset, Track};
-use super::wire::{Heading, Packer, Receipt, Update, View};
+use super::track::{Kinematics, Offset, Track};
+use super::wire::{Packer, PoseAck, PoseHeader, Update, View};
 use super::{ClientPhysics, Game, Play};
 use crate::World;
 
 /// A correction is blended in at this rate a second, so most of it is made in a tenth.
 const BLEND_RATE: i32 = 15;
-/// A larger one is jumped, and what is left of a smaller one is too slight to see.
+/// A correction above the first size is made at once, and one below the second is too slight to see.
 const JUMP: Fx = Fx::from_int(16);
 const SLIGHT: Fx = Fx::from_ratio(1, 64);
-/// The ticks by which the shown moment may lead the latest news before it is held back.
+/// The ticks by which the shown moment may lead the latest pose update before it is held back.
 const SLACK: u64 = 4;
-/// A lead that lasts so many ticks is not jitter: the clock has run fast, or the way is longer.
+/// A lead that lasts so many ticks is not jitter: the clock has run fast, or the latency has grown.
 const LASTING: u8 = 30;
 const RECEIPT_EVERY: Micros = Micros::from_millis(45);
 /// A view is repeated, in case it was lost.
 const VIEW_EVERY: Micros = Micros::from_millis(500);
 
-/// A course that has come before its body.
+/// A pose update that has arrived before the commands that make its body.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Early {
     body: u64,
     tick: u64,
-    course: Course,
+    kinematics: Kinematics,
 }
 
 rubblestep_core::carved! {
-    pub struct Listener<'a>(bodies: u32) {
+    pub struct PoseReceiver<'a>(bodies: u32) {
         early: Slice<'a, Early> = (bodies),
         ..
         early_len: usize,
-        receipt: Receipt,
-        /// When a receipt was last sent, and whether there is news for the next.
+        ack: PoseAck,
+        /// When an ack was last sent, and whether there is news for the next.
         answered: Micros,
         owed: bool,
         /// The latest tick that has been heard of, and the one that bodies are shown at.
         newest: u64,
         shown: u64,
-/// For how many ticks in a row that has been the later.
+/// For how many ticks in a row the shown tick has been ahead of the one heard of.
 leading: u8,
 }
 }
 
-impl Listener<'_> {
+impl PoseReceiver<'_> {
     /// Messages are counted afresh on each connection, and ticks under each owner.
     pub fn reset(&mut self) {
-        self.receipt = Receipt {
-            view: self.receipt.view,
-            ..Receipt::default()
+        self.ack = PoseAck {
+            view: self.ack.view,
+            ..PoseAck::default()
         };
         (self.early_len, self.newest, self.shown) = (0, 0, 0);
     }
 
     pub fn look(&mut self, view: View) {
-        self.owed |= self.receipt.view.replace(view) != Some(view);
+        self.owed |= self.ack.view.replace(view) != Some(view);
     }
 
     fn show_next(&mut self, confirmed: u64) {
@@ -76,35 +76,34 @@ impl Listener<'_> {
 
     fn note_message(&mut self, number: u16) {
         let (ahead, mut seen) = (
-            number.wrapping_sub(self.receipt.newest) as i16,
-            u64::from_le_bytes(self.receipt.seen),
+            number.wrapping_sub(self.ack.newest) as i16,
+            u64::from_le_bytes(self.ack.seen),
         );
-        // The transport drops what is this far behind, so it is of a new connection.
+        // The transport would have dropped a message this far behind, so the count has restarted.
         if ahead > 0 || ahead <= -64 {
-            (self.receipt.newest, seen) = (number, seen.unbounded_shl(u32::from(ahead as u16)));
+            (self.ack.newest, seen) = (number, seen.unbounded_shl(u32::from(ahead as u16)));
         }
-        self.receipt.seen = (seen | 1 << self.receipt.newest.wrapping_sub(number)).to_le_bytes();
+        self.ack.seen = (seen | 1 << self.ack.newest.wrapping_sub(number)).to_le_bytes();
         self.owed = true;
     }
 
-    pub fn write_receipt(&mut self, now: Micros, buffer: &mut [u8]) -> usize {
+    pub fn write_ack(&mut self, now: Micros, buffer: &mut [u8]) -> usize {
         let (mut packer, quiet) = (Packer { buffer, len: 0 }, now - self.answered);
-        if (self.owed && quiet >= RECEIPT_EVERY)
-            || (self.receipt.view.is_some() && quiet >= VIEW_EVERY)
+        if (self.owed && quiet >= RECEIPT_EVERY) || (self.ack.view.is_some() && quiet >= VIEW_EVERY)
         {
             (self.answered, self.owed) = (now, false);
-            packer.put(&self.receipt);
+            packer.put(&self.ack);
         }
         packer.len
     }
 
-    /// If there is no room, the owner will send it again before long.
-    fn keep_early(&mut self, body: u32, tick: u64, course: Course) {
+    /// An early update that does not fit is dropped, and the owner sends another before long.
+    fn keep_early(&mut self, body: u32, tick: u64, kinematics: Kinematics) {
         if let Some(free) = self.early.get_mut(self.early_len) {
             *free = Early {
                 body: body.into(),
                 tick,
-                course,
+                kinematics,
             };
             self.early_len += 1;
         }
@@ -113,52 +112,58 @@ impl Listener<'_> {
 
 impl<G: Game> Play<'_, G> {
     pub(super) fn read_poses(&mut self, bytes: &[u8]) {
-        let Ok((Heading { number, tick }, mut rest)) = postcard::take_from_bytes(bytes) else {
+        let Ok((PoseHeader { number, tick }, mut rest)) = postcard::take_from_bytes(bytes) else {
             return;
         };
         // No honest owner is an hour ahead of its own stream.
         let tick = tick.min(self.seats.tick + (1 << 20));
-        let listener = &mut self.memory.listener;
-        listener.note_message(u16::from_le_bytes(number));
-        listener.newest = listener.newest.max(tick);
+        let receiver = &mut self.memory.receiver;
+        receiver.note_message(u16::from_le_bytes(number));
+        receiver.newest = receiver.newest.max(tick);
         while let Ok((update, after)) = postcard::take_from_bytes::<Update>(rest) {
-            if !self.hear(update.body, tick, update.course()) {
+            if !self.hear(update.body, tick, update.kinematics()) {
                 self.memory
-                    .listener
-                    .keep_early(update.body, tick, update.course());
+                    .receiver
+                    .keep_early(update.body, tick, update.kinematics());
             }
             rest = after;
         }
     }
 
-    /// Takes a course unless it is stale, and says whether the body is there.
-    fn hear(&mut self, body: u32, tick: u64, course: Course) -> bool {
+    /// Takes a pose update unless it is stale, and says whether the body is there.
+    fn hear(&mut self, body: u32, tick: u64, kinematics: Kinematics) -> bool {
         let Ok((_, track)) = self.memory.tracks.numbered(&self.world, body) else {
             return false;
         };
         if tick > track.tick || (tick == track.tick && !track.is(Track::RESTING)) {
-            (track.course, track.tick) = (course, tick);
+            (track.kinematics, track.tick) = (kinematics, tick);
             track.set(Track::RESTING, false);
             track.set(Track::FRESH, true);
         }
         true
     }
 
-    /// Those whose bodies have come and gone are dropped once the stream is a second past them.
+    /// An early update whose body never appears is dropped once the stream is a second past it.
     fn hear_early(&mut self) {
         let patience = u64::from(self.world.settings().tick_rate);
-        for at in 0..core::mem::take(&mut self.memory.listener.early_len) {
-            let Early { body, tick, course } = self.memory.listener.early[at];
-            if !self.hear(body as u32, tick, course) && tick + patience > self.seats.tick {
-                self.memory.listener.keep_early(body as u32, tick, course);
+        for at in 0..core::mem::take(&mut self.memory.receiver.early_len) {
+            let Early {
+                body,
+                tick,
+                kinematics,
+            } = self.memory.receiver.early[at];
+            if !self.hear(body as u32, tick, kinematics) && tick + patience > self.seats.tick {
+                self.memory
+                    .receiver
+                    .keep_early(body as u32, tick, kinematics);
             }
         }
     }
 
-    /// Keeps the courses of moving bodies through a repair, which knows only where they last rested.
-    pub(super) fn remember_courses(&mut self) {
-        let shown = self.memory.listener.newest.max(self.seats.tick);
-        self.memory.listener.reset();
+    /// Keeps the kinematics of moving bodies through a repair, which knows only where they last rested.
+    pub(super) fn remember_kinematics(&mut self) {
+        let shown = self.memory.receiver.newest.max(self.seats.tick);
+        self.memory.receiver.reset();
         for body in 1..=self.world.highest_body_slot() {
             if let Some(track) = self
                 .memory
@@ -166,10 +171,10 @@ impl<G: Game> Play<'_, G> {
                 .get(&self.world, body)
                 .filter(|it| !it.is(Track::RESTING))
             {
-                self.memory.listener.keep_early(
+                self.memory.receiver.keep_early(
                     track.id.number,
                     shown,
-                    Course::of(&self.world, body),
+                    Kinematics::of(&self.world, body),
                 );
             }
         }
@@ -177,7 +182,7 @@ impl<G: Game> Play<'_, G> {
 
     /// Plays the client's tick that brings its own players to `tick`.
     pub(super) fn follow(&mut self, tick: u64) {
-        self.memory.listener.show_next(self.seats.tick);
+        self.memory.receiver.show_next(self.seats.tick);
         self.drive_own();
         match self.options.physics {
             ClientPhysics::BuiltIn => self.world.step_harmlessly(),
@@ -188,7 +193,7 @@ impl<G: Game> Play<'_, G> {
         self.hear_early();
         self.correct_own(tick);
         let share = Fx::from_ratio(BLEND_RATE, self.world.settings().tick_rate as i32);
-        self.blend(share, self.memory.listener.shown);
+        self.blend(share, self.memory.receiver.shown);
     }
 
     /// Makes every correction in full, as no time will pass in which to blend it.
@@ -206,9 +211,9 @@ impl<G: Game> Play<'_, G> {
                 continue;
             };
             let is_known = !track.is(Track::RESTING)
-                && self.memory.listener.shown <= track.tick + u64::from(rate);
+                && self.memory.receiver.shown <= track.tick + u64::from(rate);
             if is_known || self.memory.predictor.predicts(body) {
-                let pose = Course::of(&self.world, body)
+                let pose = Kinematics::of(&self.world, body)
                     .pose_after(Fx::from_ratio(1, rate as i32), self.world.pivot_at(body));
                 self.world.move_at(body, &pose, false);
             }
@@ -247,7 +252,7 @@ impl<G: Game> Play<'_, G> {
             }
             ease(world, body, track, share);
         }
-        // Apart from the rest, as moving one wakes its neighbours.
+        // In a pass of its own, as moving a body wakes its neighbours.
         for body in bodies {
             if self
                 .memory
@@ -264,12 +269,12 @@ impl<G: Game> Play<'_, G> {
 
 /// Takes up the owner's velocities at once, and notes how far off the pose is.
 fn aim(world: &mut World<'_>, body: Slot, track: &mut Track, age: Fx) {
-    let goal = track.course.pose_after(age, world.pivot_at(body));
+    let goal = track.kinematics.pose_after(age, world.pivot_at(body));
     track.offset = Offset::between(&world.body_at(body).pose(), &goal);
     track.set(Track::FRESH, false);
-    // A static body has none.
+    // A static body has no velocities to set.
     world
-        .set_velocity(track.id, track.course.velocity, track.course.spin)
+        .set_velocity(track.id, track.kinematics.velocity, track.kinematics.spin)
         .ok();
 }
 

@@ -9,7 +9,8 @@ use super::context::Controls;
 use super::track::{Track, Traits};
 use super::{Game, Play};
 use crate::game::Seats;
-use crate::net::{decode, sum_sectors};
+use crate::net::decode;
+use crate::net::hooks::sum_sectors;
 
 type Visit<'v> = &'v mut dyn FnMut(Leaf<'_>) -> Result<(), FileError>;
 
@@ -137,7 +138,7 @@ impl<G: Game> Leaves for Play<'_, G> {
             (Section::POSES, key) => {
                 self.world.insert(leaf)?;
                 let (_, track) = self.memory.tracks.numbered(&self.world, key as u32)?;
-                track.rest = track.course.pose;
+                track.rest = track.kinematics.pose;
                 track.set(Track::PLACED | Track::RESTING | Track::LOADED, true);
                 Ok(())
             }

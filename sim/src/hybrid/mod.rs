@@ -66,6 +66,7 @@ pub const EFFECTS: u64 = u64::from_be_bytes(*b"effects.");
 ///
 /// Nothing in this type is replicated, and none of it need be deterministic. What all must know
 /// goes in the world or the [`Shared`] table.
+#[doc(alias("client-server", "authoritative server"))]
 pub trait Game: Sized {
     /// Peers of a game with another name are not let in.
     const NAME: &'static str;

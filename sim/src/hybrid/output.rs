@@ -5,7 +5,7 @@ use rubblestep_core::store::{Slice, Slot};
 use rubblestep_core::{BodyId, BreakRules, Error, Leaf, Leaves, Limits, Pose, Section};
 use serde::{Deserialize, Serialize};
 
-use super::track::{Course, Track, Traits};
+use super::track::{Kinematics, Track, Traits};
 use super::wire::Packer;
 use super::{Game, Play};
 use crate::net::{PeerId, PlayerId, Players};
@@ -14,7 +14,7 @@ use crate::net::{PeerId, PlayerId, Players};
 const QUIET_SHARE: u32 = 10;
 /// More than a record takes beside the bytes in it.
 const RECORD_BYTES: usize = 8;
-/// What commands do not carry, and clients need whole.
+/// The sections that commands do not carry, and that clients need whole.
 const RULES: [Section; 3] = [
     Section::BREAK_RULES,
     Section::SETTINGS,
@@ -23,7 +23,7 @@ const RULES: [Section; 3] = [
 
 /// The bytes of a [`Step::Output`](crate::net::Step::Output) are these, one after another.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Record<'a> {
+pub enum OutputRecord<'a> {
     /// Part of some transactions, and whether they end with it.
     Commands(&'a [u8], bool),
     /// A leaf, by its section and key. No bytes stand for the default break rules.
@@ -40,7 +40,7 @@ pub enum Record<'a> {
 
 rubblestep_core::carved! {
     /// What the owner has still to send.
-    pub struct Outbox<'a>(limits: &Limits, call_bytes: u32) {
+    pub struct OutputQueue<'a>(limits: &Limits, call_bytes: u32) {
         calls: Slice<'a, u8> = (call_bytes),
         /// The hash of each joint's rules as they were sent, by its slot.
         joints: Slice<'a, u64> = (limits.joints.saturating_add(1)),
@@ -56,12 +56,12 @@ rubblestep_core::carved! {
         body: Slot,
         bodies_left: u32,
         /// Whether the game may have moved bodies since they were last looked at.
-        pub stirred: bool,
+        pub may_have_moved: bool,
     }
 }
 
-impl Outbox<'_> {
-    pub fn queue(&mut self, record: &Record<'_>) -> Result<(), Error> {
+impl OutputQueue<'_> {
+    pub fn queue(&mut self, record: &OutputRecord<'_>) -> Result<(), Error> {
         let mut packer = Packer {
             buffer: &mut self.calls,
             len: self.calls_len,
@@ -86,13 +86,13 @@ impl<G: Game> Play<'_, G> {
             let Some(track) = self.memory.tracks.entry(&self.world, body) else {
                 continue;
             };
-            let course = Course::of(&self.world, body);
+            let kinematics = Kinematics::of(&self.world, body);
             let swerved = !track.is(Track::RESTING)
-                && bytemuck::bytes_of(&course) != bytemuck::bytes_of(&track.course);
-            if course.pose != track.course.pose || swerved || track.tick == 0 {
-                (track.course, track.tick, track.changes) =
-                    (course, self.led, track.changes.wrapping_add(1));
-                track.centre = course
+                && bytemuck::bytes_of(&kinematics) != bytemuck::bytes_of(&track.kinematics);
+            if kinematics.pose != track.kinematics.pose || swerved || track.tick == 0 {
+                (track.kinematics, track.tick, track.changes) =
+                    (kinematics, self.host_ticks, track.changes.wrapping_add(1));
+                track.centre = kinematics
                     .pose
                     .to_world(self.world.pivot_at(body))
                     .to_array()
@@ -100,13 +100,15 @@ impl<G: Game> Play<'_, G> {
                 track.set(Track::RESTING, false);
             }
         }
-        (self.memory.outbox.bodies_left, self.memory.outbox.stirred) =
-            (self.world.highest_body_slot(), false);
+        (
+            self.memory.output.bodies_left,
+            self.memory.output.may_have_moved,
+        ) = (self.world.highest_body_slot(), false);
     }
 
     /// Each kind of change waits for those before it, which it may refer to.
     pub(super) fn write_output(&mut self, buffer: &mut [u8]) -> usize {
-        if self.memory.outbox.stirred {
+        if self.memory.output.may_have_moved {
             self.watch_bodies();
         }
         let out = &mut Packer { buffer, len: 0 };
@@ -115,7 +117,7 @@ impl<G: Game> Play<'_, G> {
             && self
                 .memory
                 .shared
-                .send_changes(&mut |key, value| out.put(&Record::Shared(key, value)))
+                .send_changes(&mut |key, value| out.put(&OutputRecord::Shared(key, value)))
             && self.write_controls(out)
             && self.write_bodies(out)
         {
@@ -125,12 +127,12 @@ impl<G: Game> Play<'_, G> {
     }
 
     fn write_commands(&mut self, out: &mut Packer<'_>) -> bool {
-        let sent = &mut self.memory.outbox.commands;
+        let sent = &mut self.memory.output.commands;
         let rest = self.world.commands().get(*sent..).unwrap_or_default();
         let piece = &rest[..rest.len().min(out.room() - RECORD_BYTES)];
         let last = piece.len() == rest.len();
         if !piece.is_empty() {
-            out.put(&Record::Commands(piece, last));
+            out.put(&OutputRecord::Commands(piece, last));
         }
         *sent += piece.len();
         if last {
@@ -143,17 +145,18 @@ impl<G: Game> Play<'_, G> {
     fn write_rules(&mut self, out: &mut Packer<'_>) -> bool {
         (0..RULES.len()).all(|at| {
             let hash = Some(self.world.section_hash(RULES[at]));
-            let sent = self.memory.outbox.rules[at] == hash || self.write_section(RULES[at], out);
-            self.memory.outbox.rules[at] = hash.filter(|_| sent);
+            let sent = self.memory.output.rules[at] == hash || self.write_section(RULES[at], out);
+            self.memory.output.rules[at] = hash.filter(|_| sent);
             sent
         })
     }
 
     fn write_section(&mut self, section: Section, out: &mut Packer<'_>) -> bool {
-        let mut put = |leaf: Leaf<'_>| out.put(&Record::Rule(section.0, leaf.key, leaf.bytes));
+        let mut put =
+            |leaf: Leaf<'_>| out.put(&OutputRecord::Rule(section.0, leaf.key, leaf.bytes));
         if section == Section::JOINT_RULES {
             return self.world.visit_joint_rules(&mut |joint, leaf| {
-                let sent = &mut self.memory.outbox.joints[joint as usize];
+                let sent = &mut self.memory.output.joints[joint as usize];
                 (*sent == leaf.hash() || put(leaf))
                     .then(|| *sent = leaf.hash())
                     .is_some()
@@ -171,44 +174,44 @@ impl<G: Game> Play<'_, G> {
     }
 
     fn write_controls(&mut self, out: &mut Packer<'_>) -> bool {
-        Players(self.memory.outbox.controls).iter().all(|player| {
-            let sent = out.put(&Record::Control(
+        Players(self.memory.output.controls).iter().all(|player| {
+            let sent = out.put(&OutputRecord::Control(
                 player,
                 self.controls[usize::from(player.0)],
             ));
-            self.memory.outbox.controls &= !(u32::from(sent) << player.0);
+            self.memory.output.controls &= !(u32::from(sent) << player.0);
             sent
         })
     }
 
-    /// It goes round from where it stopped, so that a busy stream passes over none for good.
+    /// The scan of the bodies goes on from where it stopped, so that a busy stream starves none.
     fn write_bodies(&mut self, out: &mut Packer<'_>) -> bool {
         let quiet = u64::from(self.world.settings().tick_rate / QUIET_SHARE);
-        while self.memory.outbox.bodies_left > 0 {
-            let body = self.memory.outbox.body % self.world.highest_body_slot().max(1) + 1;
+        while self.memory.output.bodies_left > 0 {
+            let body = self.memory.output.body % self.world.highest_body_slot().max(1) + 1;
             if let Some(track) = self.memory.tracks.entry(&self.world, body) {
-                let rests = self.led > track.tick + quiet;
+                let rests = self.host_ticks > track.tick + quiet;
                 if !write_body(track, Traits::of(&self.world, body), rests, out) {
                     return false;
                 }
             }
-            self.memory.outbox.body = body;
-            self.memory.outbox.bodies_left -= 1;
+            self.memory.output.body = body;
+            self.memory.output.bodies_left -= 1;
         }
         true
     }
 
     fn write_calls(&mut self, out: &mut Packer<'_>) {
-        let (start, outbox) = (out.len, &mut self.memory.outbox);
-        let mut rest = &outbox.calls[..outbox.calls_len];
-        while let Ok((record, after)) = postcard::take_from_bytes::<Record<'_>>(rest)
+        let (start, output) = (out.len, &mut self.memory.output);
+        let mut rest = &output.calls[..output.calls_len];
+        while let Ok((record, after)) = postcard::take_from_bytes::<OutputRecord<'_>>(rest)
             && out.put(&record)
         {
             rest = after;
         }
         let sent = out.len - start;
-        outbox.calls.copy_within(sent..outbox.calls_len, 0);
-        outbox.calls_len -= sent;
+        output.calls.copy_within(sent..output.calls_len, 0);
+        output.calls_len -= sent;
         self.read_output(&out.buffer[start..out.len]);
     }
 
@@ -222,13 +225,13 @@ impl<G: Game> Play<'_, G> {
         accepted && bytes.is_empty()
     }
 
-    fn read_record(&mut self, record: &Record<'_>) -> Result<(), Error> {
+    fn read_record(&mut self, record: &OutputRecord<'_>) -> Result<(), Error> {
         match *record {
-            Record::Commands(piece, last) => return self.read_commands(piece, last),
-            Record::Rule(tag, _, []) if Section(tag) == Section::BREAK_RULES => {
+            OutputRecord::Commands(piece, last) => return self.read_commands(piece, last),
+            OutputRecord::Rule(tag, _, []) if Section(tag) == Section::BREAK_RULES => {
                 self.world.edit().set_break_rules(&BreakRules::default())
             }
-            Record::Rule(tag, key, bytes) => {
+            OutputRecord::Rule(tag, key, bytes) => {
                 Error::unless(RULES.contains(&Section(tag)), "section")?;
                 self.world.load_leaf(Leaf {
                     section: Section(tag),
@@ -236,26 +239,28 @@ impl<G: Game> Play<'_, G> {
                     bytes,
                 })?;
             }
-            Record::Shared(key, Some(value)) => self.memory.shared.store(key, value).map(drop)?,
-            Record::Shared(key, None) => self.memory.shared.erase(key),
-            Record::Born(body, pose) => self.read_rest(body, Some(pose), false)?,
-            Record::Rests(body, pose) => self.read_rest(body, pose, true)?,
-            Record::Traits(body, traits) => {
+            OutputRecord::Shared(key, Some(value)) => {
+                self.memory.shared.store(key, value).map(drop)?
+            }
+            OutputRecord::Shared(key, None) => self.memory.shared.erase(key),
+            OutputRecord::Born(body, pose) => self.read_rest(body, Some(pose), false)?,
+            OutputRecord::Rests(body, pose) => self.read_rest(body, pose, true)?,
+            OutputRecord::Traits(body, traits) => {
                 let (_, track) = self.memory.tracks.numbered(&self.world, body)?;
                 track.traits = traits;
                 traits.give(&mut self.world, track.id)?;
             }
-            Record::Control(player, body) => {
+            OutputRecord::Control(player, body) => {
                 *self
                     .controls
                     .get_mut(usize::from(player.0))
                     .ok_or(Error::Malformed)? = body
             }
-            Record::Call(to, bytes) if to.is_none_or(|to| Some(to) == self.me) => {
+            OutputRecord::Call(to, bytes) if to.is_none_or(|to| Some(to) == self.me) => {
                 let from = self.seats.owner;
                 self.as_client(|game, client| game.client_call_bytes(client, from, bytes));
             }
-            Record::Call(..) => {}
+            OutputRecord::Call(..) => {}
         }
         Ok(())
     }
@@ -291,17 +296,17 @@ impl<G: Game> Play<'_, G> {
 }
 
 fn write_body(track: &mut Track, traits: Traits, rests: bool, out: &mut Packer<'_>) -> bool {
-    let (body, pose) = (track.id.number, track.course.pose);
+    let (body, pose) = (track.id.number, track.kinematics.pose);
     if traits != track.traits {
-        if !out.put(&Record::Traits(body, traits)) {
+        if !out.put(&OutputRecord::Traits(body, traits)) {
             return false;
         }
         track.traits = traits;
     }
     let record = match (track.is(Track::PLACED), rests && !track.is(Track::RESTING)) {
         (true, false) => return true,
-        (false, false) => Record::Born(body, pose),
-        (placed, true) => Record::Rests(
+        (false, false) => OutputRecord::Born(body, pose),
+        (placed, true) => OutputRecord::Rests(
             body,
             Some(pose).filter(|&pose| !placed || pose != track.rest),
         ),

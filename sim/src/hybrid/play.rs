@@ -8,52 +8,28 @@ use rubblestep_core::{BodyId, Error, Limits, Section, Snapshot, Vec3};
 use rubblestep_hal::Micros;
 
 use super::context::{Controls, body_of};
-use super::follow::Listener;
-use super::output::Outbox;
-use super::predict::Predictor;
-use super::queue::{Queues, Scene};
+use super::follow::PoseReceiver;
+use super::output::OutputQueue;
+use super::predict::BodyPredictor;
+use super::queue::{PriorityQueues, Scene};
 use super::track::{Track, Tracks, Traits};
 use super::wire::View;
 use super::{Client, Game, Host, Options, Shared};
 use crate::World;
 use crate::game::Seats;
-use crate::net::{
-    Effect, Hosted, MAX_PLAYERS, PeerId, PlayerId, Players, Replica, Step, Viewer, decode,
-    sum_sectors,
-};
+use crate::net::hooks::{Hooks, HybridHooks, Recipient};
+use crate::net::{Effect, MAX_PLAYERS, PeerId, PlayerId, Players, Replica, Step, decode};
 
-pub(super) struct Memory<'a> {
-    pub shared: Shared<'a>,
-    pub tracks: Tracks<'a>,
-    pub outbox: Outbox<'a>,
-    pub queues: Queues<'a>,
-    /// Commands that have come in part.
-    pub inbox: Slice<'a, u8>,
-    pub listener: Listener<'a>,
-    pub predictor: Predictor<'a>,
-}
-
-impl<'a> Memory<'a> {
-    pub const fn bytes(options: &Options, limits: &Limits) -> u64 {
-        Shared::bytes(options)
-            + Tracks::bytes(limits.bodies)
-            + Outbox::bytes(limits, options.call_bytes)
-            + Queues::bytes(options.clients as u32, limits.bodies)
-            + Slice::<u8>::bytes(limits.stream_bytes)
-            + Listener::bytes(limits.bodies)
-            + Predictor::bytes(options.predicted as u32)
-    }
-
-    fn carve(arena: &mut Arena<'a>, options: &Options, limits: &Limits) -> Self {
-        Self {
-            shared: Shared::carve(arena, options),
-            tracks: Tracks::carve(arena, limits.bodies),
-            outbox: Outbox::carve(arena, limits, options.call_bytes),
-            queues: Queues::carve(arena, options.clients.into(), limits.bodies),
-            inbox: Slice::carve(arena, limits.stream_bytes),
-            listener: Listener::carve(arena, limits.bodies),
-            predictor: Predictor::carve(arena, options.predicted.into()),
-        }
+rubblestep_core::carved! {
+    pub(super) struct Memory<'a>(options: &Options, limits: &Limits) {
+        pub shared: Shared<'a> = (options),
+        pub tracks: Tracks<'a> = (limits.bodies),
+        pub output: OutputQueue<'a> = (limits, options.call_bytes),
+        pub queues: PriorityQueues<'a> = (options.clients as u32, limits.bodies),
+        /// Commands that have arrived in part.
+        pub inbox: Slice<'a, u8> = (limits.stream_bytes),
+        pub receiver: PoseReceiver<'a> = (limits.bodies),
+        pub predictor: BodyPredictor<'a> = (options.predicted as u32),
     }
 }
 
@@ -72,7 +48,7 @@ pub struct Play<'a, G> {
     pub(super) me: Option<PeerId>,
     owning: bool,
     /// The ticks that the host's part has played. While it plays one, the seats are a tick behind.
-    pub(super) led: u64,
+    pub(super) host_ticks: u64,
     pub(super) inbox_len: usize,
 }
 
@@ -102,7 +78,7 @@ impl<'a, G: Game> Play<'a, G> {
         let mut memory = Memory::carve(arena, options, world.limits());
         for body in 1..=world.highest_body_slot() {
             if let Some(track) = memory.tracks.entry(&world, body) {
-                (track.rest, track.traits) = (track.course.pose, Traits::of(&world, body));
+                (track.rest, track.traits) = (track.kinematics.pose, Traits::of(&world, body));
                 track.set(Track::PLACED, true);
             }
         }
@@ -115,7 +91,7 @@ impl<'a, G: Game> Play<'a, G> {
             controls: Controls::default(),
             me: None,
             owning: false,
-            led: 0,
+            host_ticks: 0,
             inbox_len: 0,
         }
     }
@@ -167,13 +143,13 @@ impl<'a, G: Game> Play<'a, G> {
     /// Tells the owner where this client looks from and in what direction, so that it hears most
     /// of what it sees. Until then it looks from its first player's body.
     pub fn set_view(&mut self, from: Vec3, toward: Vec3) {
-        self.memory.listener.look(View::new(from, toward));
+        self.memory.receiver.look(View::new(from, toward));
     }
 
     fn as_host(&mut self, eject: &mut dyn FnMut(PeerId), call: impl FnOnce(&mut G, &mut Host<G>)) {
         if self.owning {
-            let Memory { shared, outbox, .. } = &mut self.memory;
-            outbox.stirred = true;
+            let Memory { shared, output, .. } = &mut self.memory;
+            output.may_have_moved = true;
             let (world, seats, controls) = (&mut self.world, &self.seats, &mut self.controls);
             let value_bytes = self.options.value_bytes as usize;
             call(
@@ -183,7 +159,7 @@ impl<'a, G: Game> Play<'a, G> {
                     shared,
                     seats,
                     controls,
-                    outbox,
+                    output,
                     value_bytes,
                     eject,
                     game: PhantomData,
@@ -221,10 +197,10 @@ impl<'a, G: Game> Play<'a, G> {
         if self.owning && succeeds {
             self.catch_up();
         }
-        self.memory.listener.reset();
+        self.memory.receiver.reset();
         self.memory.predictor.forget();
-        self.memory.outbox.reset();
-        (self.inbox_len, self.led) = (0, self.seats.tick);
+        self.memory.output.reset();
+        (self.inbox_len, self.host_ticks) = (0, self.seats.tick);
         for body in 1..=self.world.highest_body_slot() {
             if let Some(track) = self.memory.tracks.entry(&self.world, body) {
                 track.tick = 0;
@@ -251,11 +227,6 @@ impl<G: Game> Replica for Play<'_, G> {
     type Event = ();
 
     const GAME: (&'static str, u32) = (G::NAME, G::VERSION);
-    const HYBRID: bool = true;
-
-    fn identity(&self) -> (&str, u32) {
-        self.game.identity()
-    }
 
     fn apply(&mut self, step: Step<'_>, effects: &mut dyn FnMut(Effect<()>)) -> bool {
         let eject = &mut |peer| effects(Effect::Eject(peer));
@@ -289,30 +260,37 @@ impl<G: Game> Replica for Play<'_, G> {
     /// The snapshot may also be one of a world alone.
     fn load(&mut self, snapshot: &Snapshot<'_>) -> Result<(), FileError> {
         let tick = self.seats.tick;
-        self.remember_courses();
+        self.remember_kinematics();
         let outcome = snapshot.load_with(self, &mut [0; 1024]);
         // In ticks that were skipped, any of them may have come to rest.
         if self.seats.tick != tick {
-            self.memory.listener.reset();
+            self.memory.receiver.reset();
         }
         outcome
     }
 
-    fn sector_hashes(&mut self, section: Section) -> [u64; SECTORS] {
-        let kept = self
-            .world
-            .section_hashes(section)
-            .filter(|_| section != Section::POSES);
-        kept.and_then(|it| it.sectors().first_chunk().copied())
-            .unwrap_or_else(|| sum_sectors(self, section))
+    fn hooks(&mut self) -> &mut impl Hooks {
+        self
+    }
+}
+
+impl<G: Game> Hooks for Play<'_, G> {
+    fn identity(&self) -> Option<(&str, u32)> {
+        Some(self.game.identity())
     }
 
-    fn hosted(&mut self) -> Option<&mut dyn Hosted> {
+    /// The leaves hold the poses at which bodies last rested, which are not the world's.
+    fn kept_hashes(&mut self, section: Section) -> Option<[u64; SECTORS]> {
+        let kept = (self.world.section_hashes(section)).filter(|_| section != Section::POSES);
+        kept?.sectors().first_chunk().copied()
+    }
+
+    fn hybrid(&mut self) -> Option<&mut dyn HybridHooks> {
         Some(self)
     }
 }
 
-impl<G: Game> Hosted for Play<'_, G> {
+impl<G: Game> HybridHooks for Play<'_, G> {
     fn capacity(&self) -> ([u32; 2], usize) {
         (
             [self.options.shared_entries, self.options.value_bytes],
@@ -320,7 +298,7 @@ impl<G: Game> Hosted for Play<'_, G> {
         )
     }
 
-    fn seat(&mut self, me: Option<PeerId>, owning: bool) {
+    fn set_role(&mut self, me: Option<PeerId>, owning: bool) {
         self.me = me;
         if core::mem::replace(&mut self.owning, owning) != owning {
             self.world.clear_commands();
@@ -328,7 +306,7 @@ impl<G: Game> Hosted for Play<'_, G> {
         }
     }
 
-    fn lead(&mut self, eject: &mut dyn FnMut(PeerId)) {
+    fn host_tick(&mut self, eject: &mut dyn FnMut(PeerId)) {
         for (player, input) in self.seats.inputs() {
             if let Some(body) =
                 body_of(&self.controls, player).filter(|&body| self.world.body(body).is_some())
@@ -337,7 +315,7 @@ impl<G: Game> Hosted for Play<'_, G> {
             }
         }
         self.as_host(eject, G::host_tick);
-        self.led = self.seats.tick + 1;
+        self.host_ticks = self.seats.tick + 1;
         self.watch_bodies();
     }
 
@@ -345,7 +323,7 @@ impl<G: Game> Hosted for Play<'_, G> {
         self.write_output(buffer)
     }
 
-    fn hold(&mut self, player: PlayerId, input: &[u8]) {
+    fn set_input(&mut self, player: PlayerId, input: &[u8]) {
         self.memory.predictor.hold(player, input);
     }
 
@@ -358,35 +336,28 @@ impl<G: Game> Hosted for Play<'_, G> {
         }
     }
 
-    fn write_aside(&mut self, now: Micros, to: Option<Viewer>, buffer: &mut [u8]) -> usize {
-        let Some(viewer) = to else {
-            return self.memory.listener.write_receipt(now, buffer);
+    fn write_message(&mut self, now: Micros, to: Option<Recipient>, buffer: &mut [u8]) -> usize {
+        let Some(recipient) = to else {
+            return self.memory.receiver.write_ack(now, buffer);
         };
-        let (mut own, mut len) = ([0; MAX_PLAYERS], 0);
-        for player in Players(u32::MAX)
-            .iter()
-            .filter(|&it| self.seats.peer_of(it) == Some(viewer.peer))
-        {
-            if let Some(body) = self
-                .body_of(player)
-                .and_then(|body| self.world.slot_of(body).ok())
-            {
-                (own[len], len) = (body, len + 1);
-            }
-        }
+        let players = Players(u32::MAX).iter();
+        let own: heapless::Vec<_, MAX_PLAYERS> = players
+            .filter(|&it| self.seats.peer_of(it) == Some(recipient.peer))
+            .filter_map(|it| self.world.slot_of(self.body_of(it)?).ok())
+            .collect();
         let scene = Scene {
             world: &self.world,
             tracks: &self.memory.tracks,
-            tick: self.led,
-            own: &own[..len],
+            tick: self.host_ticks,
+            own: &own,
         };
-        self.memory.queues.write(now, viewer, &scene, buffer)
+        self.memory.queues.write(now, recipient, &scene, buffer)
     }
 
-    fn read_aside(&mut self, from: Option<Viewer>, bytes: &[u8]) {
+    fn read_message(&mut self, from: Option<Recipient>, bytes: &[u8]) {
         match (from, decode(bytes)) {
             (None, _) => self.read_poses(bytes),
-            (Some(viewer), Ok(receipt)) => self.memory.queues.take_receipt(viewer, &receipt),
+            (Some(recipient), Ok(ack)) => self.memory.queues.take_ack(recipient, &ack),
             (Some(_), Err(_)) => {}
         }
     }

@@ -1,12 +1,12 @@
 //! The bodies that a client's own players control. They run a round trip ahead of the rest, so the
-//! owner's word on one is compared with where it was predicted to be at that tick.
+//! owner's update of one is compared with where it was predicted to be at that tick.
 
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::{Slice, Slot};
 use rubblestep_core::{BodyId, Fx};
 
 use super::context::body_of;
-use super::track::{Course, Offset, Track, largest};
+use super::track::{Kinematics, Offset, Track, largest};
 use super::{Game, Play};
 use crate::game::Seats;
 use crate::net::{INPUT_BYTES, MAX_WINDOW, PlayerId};
@@ -18,8 +18,8 @@ const STILL: Fx = Fx::HALF;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Pilot {
-    /// Its courses after the latest ticks, with their corrections made in full.
-    history: [Course; HISTORY as usize],
+    /// Its kinematics after the latest ticks, with their corrections made in full.
+    history: [Kinematics; HISTORY as usize],
     /// The first of those ticks that is of this body, or 0 if there is none; and the last in
     /// which it moved.
     since: u64,
@@ -32,14 +32,14 @@ struct Pilot {
 }
 
 rubblestep_core::carved! {
-    pub struct Predictor<'a>(players: u32) {
+    pub struct BodyPredictor<'a>(players: u32) {
         pilots: Slice<'a, Pilot> = (players),
         ..
         len: usize,
     }
 }
 
-impl Predictor<'_> {
+impl BodyPredictor<'_> {
     pub fn hold(&mut self, player: PlayerId, input: &[u8]) {
         let known = self.pilots[..self.len]
             .iter()
@@ -89,8 +89,8 @@ impl<G: Game> Play<'_, G> {
             let Some(track) = self.memory.tracks.entry(&self.world, pilot.slot) else {
                 continue;
             };
-            let shown = Course::of(&self.world, pilot.slot);
-            let now = Course {
+            let shown = Kinematics::of(&self.world, pilot.slot);
+            let now = Kinematics {
                 pose: track.offset.applied_to(&shown.pose),
                 ..shown
             };
@@ -111,7 +111,7 @@ impl<G: Game> Play<'_, G> {
             } else if track.is(Track::FRESH) {
                 pilot.since = 0;
             } else if track.is(Track::RESTING) && pilot.moved + HISTORY / 4 < self.seats.tick {
-                // The owner has had all that was asked of it, and the body lies still.
+                // The owner has applied every input that drove the body, and the body lies still.
                 pilot.slot = 0;
             }
         }
@@ -119,21 +119,22 @@ impl<G: Game> Play<'_, G> {
 }
 
 impl Pilot {
-    /// Moves the history from the owner's tick on by as much as it was off then, if it reaches back.
+    /// Reconciles: shifts the predicted history from the owner's tick on by the error at that tick,
+    /// if the history reaches back that far.
     fn correct(&mut self, track: &Track, tick: u64) -> bool {
         let held = self.since.max(tick.saturating_sub(HISTORY - 1))..=tick;
-        // Just after it was given, the owner's news of a body is older than any prediction.
+        // Just after a player is given a body, the owner's updates are older than any prediction.
         let first = track.tick.max(self.since);
         if !held.contains(&first) {
             return false;
         }
         let guessed = self.history[(first % HISTORY) as usize];
-        let offset = Offset::between(&guessed.pose, &track.course.pose);
+        let offset = Offset::between(&guessed.pose, &track.kinematics.pose);
         for later in first..=tick {
-            let course = &mut self.history[(later % HISTORY) as usize];
-            course.pose = offset.applied_to(&course.pose);
-            course.velocity += track.course.velocity - guessed.velocity;
-            course.spin += track.course.spin - guessed.spin;
+            let kinematics = &mut self.history[(later % HISTORY) as usize];
+            kinematics.pose = offset.applied_to(&kinematics.pose);
+            kinematics.velocity += track.kinematics.velocity - guessed.velocity;
+            kinematics.spin += track.kinematics.spin - guessed.spin;
         }
         true
     }

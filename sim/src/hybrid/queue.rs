@@ -1,6 +1,6 @@
-//! Which bodies each client hears of next.
+//! A priority accumulator: which bodies each client hears of next.
 //!
-//! A body's claim is the time since it was last sent, times a weight for being near, in view and
+//! A body's priority is the time since it was last sent, times a weight for being near, in view and
 //! fast. One that has waited long, or whose last update was lost, goes before all of those.
 
 use bytemuck::{Pod, Zeroable};
@@ -8,22 +8,22 @@ use rubblestep_core::store::{Slice, Slot};
 use rubblestep_hal::Micros;
 
 use super::track::{Track, Tracks, largest};
-use super::wire::{Heading, Packer, Receipt, Update, View};
+use super::wire::{Packer, PoseAck, PoseHeader, Update, View};
 use crate::World;
-use crate::net::Viewer;
+use crate::net::hooks::Recipient;
 
-/// From this age in milliseconds a claim rises steeply, to well above any other.
+/// From this age in milliseconds a priority rises steeply, to well above any other.
 const OVERDUE: u32 = 330;
 const MOST_FOR_WAITING: u32 = 40_000;
 const URGENT: u32 = 1 << 17;
 /// After a loss an update is sent this often and this far apart, as there is no time to learn of
-/// a second loss before the body's second is up.
+/// a second loss before the client, having heard nothing for a second, stops the body.
 const REPEATS: u8 = 5;
 const REPEAT_MILLIS: u32 = 40;
 /// A message is lost once so many later ones have come, or it has gone unanswered for so long.
 const REORDERING: i16 = 3;
 const PATIENCE_MILLIS: u32 = 600;
-/// Claims are ranked by their leading three bits.
+/// Priorities are ranked by their leading three bits.
 const RANKS: usize = 128;
 
 /// What one client was last sent of one body.
@@ -32,7 +32,7 @@ const RANKS: usize = 128;
 struct Sent {
     body: u32,
     millis: u32,
-    /// Which course it was.
+    /// The track's count of changes when it was sent.
     changes: u32,
     message: u16,
     unanswered: u8,
@@ -41,7 +41,7 @@ struct Sent {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Line {
+struct ClientAcks {
     serial: u64,
     /// A bit for each of the last 512 messages, by its number: whether it came.
     came: [u64; 8],
@@ -54,7 +54,7 @@ struct Line {
     idle: [u16; 2],
 }
 
-impl Line {
+impl ClientAcks {
     fn bit(message: u16) -> (usize, u64) {
         (usize::from(message / 64 % 8), 1 << (message % 64))
     }
@@ -74,7 +74,7 @@ impl Line {
 }
 
 fn weight(track: &Track, view: Option<View>) -> u32 {
-    let fast = (largest(track.course.velocity).floor_int() as u32 / 16).min(8);
+    let fast = (largest(track.kinematics.velocity).floor_int() as u32 / 16).min(8);
     let seen = view.map_or(1, |view| {
         let way = [0, 1, 2].map(|axis| i64::from(track.centre[axis]) - i64::from(view.from[axis]));
         let distance = way.iter().fold(0, |most, it| it.abs().max(most));
@@ -88,17 +88,17 @@ fn weight(track: &Track, view: Option<View>) -> u32 {
     seen + fast
 }
 
-/// 0 for no claim.
-fn rank(claim: u32) -> u8 {
-    claim
+/// 0 for no priority.
+fn rank(priority: u32) -> u8 {
+    priority
         .checked_ilog2()
-        .map_or(0, |log| 1 + 4 * log + (claim << 2 >> log & 3))
+        .map_or(0, |log| 1 + 4 * log + (priority << 2 >> log & 3))
         .min(RANKS as u32 - 1) as u8
 }
 
 rubblestep_core::carved! {
-    pub struct Queues<'a>(clients: u32, bodies: u32) {
-        lines: Slice<'a, Line> = (clients),
+    pub struct PriorityQueues<'a>(clients: u32, bodies: u32) {
+        acks: Slice<'a, ClientAcks> = (clients),
         sent: Slice<'a, Sent> = (clients.saturating_mul(bodies.saturating_add(1))),
         ranks: Slice<'a, u8> = (if clients == 0 { 0 } else { bodies.saturating_add(1) }),
     }
@@ -113,60 +113,65 @@ pub struct Scene<'s, 'w> {
     pub own: &'s [Slot],
 }
 
-impl Queues<'_> {
-    fn line(&mut self, viewer: Viewer) -> Option<(&mut Line, &mut [Sent], &mut [u8])> {
-        let line = self.lines.get_mut(viewer.place)?;
-        let sent = self.sent.chunks_mut(self.ranks.len()).nth(viewer.place)?;
-        if line.serial != viewer.serial {
-            *line = Line {
-                serial: viewer.serial,
+impl PriorityQueues<'_> {
+    fn acks(&mut self, recipient: Recipient) -> Option<(&mut ClientAcks, &mut [Sent], &mut [u8])> {
+        let acks = self.acks.get_mut(recipient.place)?;
+        let sent = self
+            .sent
+            .chunks_mut(self.ranks.len())
+            .nth(recipient.place)?;
+        if acks.serial != recipient.serial {
+            *acks = ClientAcks {
+                serial: recipient.serial,
                 next: 1,
                 idle: [u16::MAX; 2],
-                ..Line::zeroed()
+                ..ClientAcks::zeroed()
             };
             sent.fill(Sent::zeroed());
         }
-        Some((line, sent, &mut self.ranks))
+        Some((acks, sent, &mut self.ranks))
     }
 
-    pub fn take_receipt(&mut self, viewer: Viewer, receipt: &Receipt) {
-        let Some((line, ..)) = self.line(viewer) else {
+    pub fn take_ack(&mut self, recipient: Recipient, ack: &PoseAck) {
+        let Some((acks, ..)) = self.acks(recipient) else {
             return;
         };
-        let seen = u64::from_le_bytes(receipt.seen);
+        let seen = u64::from_le_bytes(ack.seen);
         for back in (0..64).filter(|back| seen >> back & 1 == 1) {
-            let (word, bit) = Line::bit(receipt.newest.wrapping_sub(back));
-            line.came[word] |= bit;
+            let (word, bit) = ClientAcks::bit(ack.newest.wrapping_sub(back));
+            acks.came[word] |= bit;
         }
-        if receipt.newest.wrapping_sub(line.newest) as i16 >= 0 {
-            line.newest = receipt.newest;
-            if let Some(View { from, toward }) = receipt.view {
-                (line.from, line.toward, line.has_view) = (from, toward, 1);
+        if ack.newest.wrapping_sub(acks.newest) as i16 >= 0 {
+            acks.newest = ack.newest;
+            if let Some(View { from, toward }) = ack.view {
+                (acks.from, acks.toward, acks.has_view) = (from, toward, 1);
             }
         }
     }
 
-    /// Writes a message of the bodies with the best claims, and gives its length, or 0 if none has any.
+    /// Writes a message of the bodies with the highest priorities, and gives its length, or 0 if none has any.
     pub fn write(
         &mut self,
         now: Micros,
-        viewer: Viewer,
+        recipient: Recipient,
         scene: &Scene<'_, '_>,
         buffer: &mut [u8],
     ) -> usize {
         let millis = (now.0 / 1000) as u32;
         let moment = [scene.tick as u16, (millis / REPEAT_MILLIS) as u16];
-        let Some((line, sent, ranks)) = self.line(viewer).filter(|(line, ..)| line.idle != moment)
+        let Some((acks, sent, ranks)) = self
+            .acks(recipient)
+            .filter(|(acks, ..)| acks.idle != moment)
         else {
             return 0;
         };
         let bodies = 1..=scene.world.highest_body_slot();
-        let (view, mut counts) = (scene.view(line), [0; RANKS]);
+        let (view, mut counts) = (scene.view(acks), [0; RANKS]);
         for body in bodies.clone() {
             let track = scene.tracks.get(scene.world, body);
-            let claim = track.map_or(0, |track| {
-                claim(
-                    line,
+            let priority = track.map_or(0, |track| {
+                priority(
+                    acks,
                     &mut sent[body as usize],
                     track,
                     millis,
@@ -174,12 +179,12 @@ impl Queues<'_> {
                     scene.own.contains(&body),
                 )
             });
-            ranks[body as usize] = rank(claim);
+            ranks[body as usize] = rank(priority);
             counts[usize::from(ranks[body as usize])] += 1;
         }
         let mut packer = Packer { buffer, len: 0 };
-        packer.put(&Heading {
-            number: line.next.to_le_bytes(),
+        packer.put(&PoseHeader {
+            number: acks.next.to_le_bytes(),
             tick: scene.tick,
         });
         let (empty, mut room) = (packer.len, packer.room() / Update::USUAL_BYTES);
@@ -194,51 +199,51 @@ impl Queues<'_> {
             let Some(track) = scene.tracks.get(scene.world, body) else {
                 continue;
             };
-            if !packer.put(&Update::new(track.id.number, &track.course)) {
+            if !packer.put(&Update::new(track.id.number, &track.kinematics)) {
                 break;
             }
             let sent = &mut sent[body as usize];
             *sent = Sent {
                 millis,
                 changes: track.changes,
-                message: line.next,
+                message: acks.next,
                 unanswered: 1,
                 repeats: sent.repeats.saturating_sub(1),
                 ..*sent
             };
         }
         if packer.len == empty {
-            line.idle = moment;
+            acks.idle = moment;
             return 0;
         }
-        let (word, bit) = Line::bit(line.next);
-        (line.came[word], line.next) = (line.came[word] & !bit, line.next.wrapping_add(1));
+        let (word, bit) = ClientAcks::bit(acks.next);
+        (acks.came[word], acks.next) = (acks.came[word] & !bit, acks.next.wrapping_add(1));
         packer.len
     }
 }
 
 impl Scene<'_, '_> {
     /// A client that names no view looks from its first body.
-    fn view(&self, line: &Line) -> Option<View> {
+    fn view(&self, acks: &ClientAcks) -> Option<View> {
         let own = self
             .own
             .first()
             .and_then(|&body| self.tracks.get(self.world, body));
-        match line.has_view {
+        match acks.has_view {
             0 => own.map(|track| View {
                 from: track.centre,
                 toward: [0; 3],
             }),
             _ => Some(View {
-                from: line.from,
-                toward: line.toward,
+                from: acks.from,
+                toward: acks.toward,
             }),
         }
     }
 }
 
-fn claim(
-    line: &Line,
+fn priority(
+    acks: &ClientAcks,
     sent: &mut Sent,
     track: &Track,
     millis: u32,
@@ -249,7 +254,7 @@ fn claim(
         sent.body = 0;
         return 0;
     } else if sent.body != track.id.number {
-        // A body that has just begun to move is the worst guessed.
+        // A body that has just begun to move is the worst extrapolated.
         *sent = Sent {
             body: track.id.number,
             millis: millis.wrapping_sub(OVERDUE),
@@ -258,7 +263,7 @@ fn claim(
         };
     }
     let age = millis.wrapping_sub(sent.millis).min(1 << 20);
-    line.review(sent, age);
+    acks.review(sent, age);
     let changed = sent.changes != track.changes;
     if (own && changed) || (sent.repeats > 0 && age >= REPEAT_MILLIS) {
         URGENT + age

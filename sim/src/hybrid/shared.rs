@@ -11,7 +11,7 @@ use super::Options;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Entry {
+struct SharedEntry {
     key: u64,
     /// Which run of `values` is its own. Unused entries hold the free ones.
     place: u32,
@@ -24,7 +24,7 @@ struct Entry {
 /// Values by key. Only those that change are sent, each once a tick at most.
 pub struct Shared<'a> {
     /// The first `len` are in use, in the order of their keys.
-    entries: Slice<'a, Entry>,
+    entries: Slice<'a, SharedEntry>,
     len: usize,
     unsent: usize,
     values: Slice<'a, u8>,
@@ -32,13 +32,19 @@ pub struct Shared<'a> {
 }
 
 impl<'a> Shared<'a> {
+    pub(super) const POOLS: u8 = 0;
+    pub(super) const LEAF_POOLS: u8 = 0;
+
+    /// Nothing here is journalled.
+    pub(super) fn undo(&mut self, _: u8, _: &rubblestep_core::store::Entry<'_>) {}
+
     pub(super) const fn bytes(options: &Options) -> u64 {
-        Slice::<Entry>::bytes(options.shared_entries)
+        Slice::<SharedEntry>::bytes(options.shared_entries)
             + Slice::<u8>::bytes(options.shared_entries.saturating_mul(options.value_bytes))
     }
 
     pub(super) fn carve(arena: &mut Arena<'a>, options: &Options) -> Self {
-        let mut entries = Slice::<Entry>::carve(arena, options.shared_entries);
+        let mut entries = Slice::<SharedEntry>::carve(arena, options.shared_entries);
         (0..)
             .zip(entries.iter_mut())
             .for_each(|(place, entry)| entry.place = place);
@@ -56,7 +62,7 @@ impl<'a> Shared<'a> {
         self.entries[..self.len].binary_search_by_key(&key, |entry| entry.key)
     }
 
-    fn value(&self, entry: &Entry) -> Option<&[u8]> {
+    fn value(&self, entry: &SharedEntry) -> Option<&[u8]> {
         (entry.gone == 0)
             .then(|| &self.values[entry.place as usize * self.value_bytes..][..entry.len.into()])
     }

@@ -10,13 +10,13 @@ use crate::{Filter, World};
 /// Where a body is and how it moves.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Course {
+pub struct Kinematics {
     pub pose: Pose,
     pub velocity: Vec3,
     pub spin: Vec3,
 }
 
-impl Course {
+impl Kinematics {
     pub fn of(world: &World<'_>, body: Slot) -> Self {
         let (velocity, spin) = world.velocities_at(body);
         Self {
@@ -91,7 +91,7 @@ pub fn largest(vector: Vec3) -> Fx {
     size.x.max(size.y).max(size.z)
 }
 
-/// What else than its course a client needs to simulate a body.
+/// What a client needs, besides its kinematics, to simulate a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Traits {
@@ -130,14 +130,14 @@ pub struct Track {
     /// The last pose that the stream gave it, and its traits there. These are state.
     pub rest: Pose,
     pub traits: Traits,
-    /// The owner's latest, and the tick at which that changed or was heard of.
-    pub course: Course,
+    /// The owner's latest kinematics, and the tick at which that changed or was heard of.
+    pub kinematics: Kinematics,
     pub tick: u64,
     /// On a client: the correction that is still to be blended in.
     pub offset: Offset,
     /// On the owner: its centre in whole voxels, for ranking it.
     pub centre: [i32; 3],
-    /// On the owner: how often its course has changed.
+    /// On the owner: how often its kinematics have changed.
     pub changes: u32,
     flags: u32,
     padding: u32,
@@ -148,7 +148,7 @@ impl Track {
     pub const PLACED: u32 = 1;
     /// As far as this peer knows, it lies at that pose.
     pub const RESTING: u32 = 2;
-    /// On a client: `course` has not been acted on.
+    /// On a client: `kinematics` has not been acted on.
     pub const FRESH: u32 = 4;
     /// On a client: its pose was only loaded, so the next is jumped to.
     pub const LOADED: u32 = 8;
@@ -163,14 +163,14 @@ impl Track {
 }
 
 rubblestep_core::carved! {
-    /// They lie slot for slot beside the bodies.
+    /// One track for each body, in the body's slot.
     pub struct Tracks<'a>(bodies: u32) {
         tracks: Slice<'a, Track> = (bodies.saturating_add(1)),
     }
 }
 
 impl Tracks<'_> {
-    /// That of the body in a slot, unless the slot is empty or has only just been filled.
+    /// The track of the body in a slot, unless the slot is empty or has only just been filled.
     pub fn get(&self, world: &World<'_>, body: Slot) -> Option<&Track> {
         let id = world.body_at(body).id();
         Some(&self.tracks[body as usize]).filter(|track| id.number != 0 && track.id == id)
@@ -184,7 +184,7 @@ impl Tracks<'_> {
                 id,
                 traits: Traits::USUAL,
                 offset: Offset::NONE,
-                course: Course::of(world, body),
+                kinematics: Kinematics::of(world, body),
                 ..Track::zeroed()
             };
         }

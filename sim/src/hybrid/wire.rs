@@ -3,9 +3,9 @@
 use rubblestep_core::{Fx, Pose, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::track::Course;
+use super::track::Kinematics;
 
-/// Binary places of a position in voxels, a velocity, a spin, and a part of a rotation.
+/// Fraction bits of a position in voxels, a velocity, a spin, and a part of a rotation.
 const POSITION_PLACES: u32 = 6;
 const VELOCITY_PLACES: u32 = 4;
 const SPIN_PLACES: u32 = 7;
@@ -13,7 +13,7 @@ const ROTATION_PLACES: u32 = 14;
 
 /// Begins a message from the owner. Updates fill the rest.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Heading {
+pub struct PoseHeader {
     pub number: [u8; 2],
     pub tick: u64,
 }
@@ -30,7 +30,7 @@ pub struct Update {
 
 /// A client's message.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Receipt {
+pub struct PoseAck {
     /// The highest number that has come, and a bit for it and each of the 63 before.
     pub newest: u16,
     pub seen: [u8; 8],
@@ -66,11 +66,11 @@ impl View {
 }
 
 impl Update {
-    /// Few take more.
+    /// Few updates take more bytes than this.
     pub const USUAL_BYTES: usize = 28;
 
-    pub fn new(body: u32, course: &Course) -> Self {
-        let parts = course.pose.rotation.to_array();
+    pub fn new(body: u32, kinematics: &Kinematics) -> Self {
+        let parts = kinematics.pose.rotation.to_array();
         let largest = (0..4).max_by_key(|&at| parts[at].abs()).unwrap_or(3);
         let rotation = (0..4)
             .filter(|&at| at != largest)
@@ -86,14 +86,14 @@ impl Update {
         let narrow = |vector: Vec3, places| vector.to_array().map(|it| narrow(it, places));
         Self {
             body,
-            position: narrow(course.pose.position, POSITION_PLACES),
+            position: narrow(kinematics.pose.position, POSITION_PLACES),
             rotation,
-            velocity: narrow(course.velocity, VELOCITY_PLACES),
-            spin: narrow(course.spin, SPIN_PLACES),
+            velocity: narrow(kinematics.velocity, VELOCITY_PLACES),
+            spin: narrow(kinematics.spin, SPIN_PLACES),
         }
     }
 
-    pub fn course(&self) -> Course {
+    pub fn kinematics(&self) -> Kinematics {
         let mut packed = self
             .rotation
             .iter()
@@ -105,7 +105,7 @@ impl Update {
         }
         parts[largest] = rest.max(Fx::ZERO).sqrt();
         let widen = |vector: [i32; 3], places| Vec3::from_array(vector.map(|it| widen(it, places)));
-        Course {
+        Kinematics {
             pose: Pose {
                 position: widen(self.position, POSITION_PLACES),
                 rotation: Quat::from_array(parts).normalize().unwrap_or_default(),
@@ -155,13 +155,13 @@ mod tests {
             };
             let back = Update::new(
                 1,
-                &Course {
+                &Kinematics {
                     pose,
                     velocity,
                     spin,
                 },
             )
-            .course();
+            .kinematics();
             assert!(largest(back.pose.position - position) <= Fx::from_ratio(1, 128));
             assert!(largest(back.velocity - velocity) <= Fx::from_ratio(1, 32));
             assert!(largest(back.spin - spin) <= Fx::from_ratio(1, 256));

@@ -7,7 +7,8 @@ use rubblestep_hal::Micros;
 use serde::{Deserialize, Serialize};
 
 use super::Key;
-use super::entry::{PIECE_BYTES, RECORD_BYTES};
+use super::entry::PIECE_BYTES;
+use super::ring::RECORD_BYTES;
 
 /// The most peers in a room.
 pub const MAX_PEERS: usize = 32;
@@ -64,14 +65,17 @@ pub struct Config {
     /// The players on this peer: none for a spectator or a dedicated owner.
     pub players: u8,
     /// Whether it may host, or succeed an owner. If not, it needs less memory.
+    #[doc(alias("host migration", "election"))]
     pub can_own: bool,
     /// Ticks a second, from 1 to 1,000. A joiner takes the room's.
     pub tick_rate: u16,
     /// Ticks from giving an input to its taking effect.
     pub input_delay: u8,
     /// The most ticks to run ahead of the stream, up to [`MAX_WINDOW`]. 0 is lockstep.
+    #[doc(alias = "max_prediction")]
     pub window: u8,
     /// Peers compare the hash of every so many confirmed ticks, or with 0 none. A joiner takes the room's.
+    #[doc(alias("checksum", "desync_detection"))]
     pub hash_interval: u32,
     /// Whether to keep what a [`Report`](super::Report) of a desync needs. It takes two more
     /// snapshots, another log and 300 KB, and hashes every tick.

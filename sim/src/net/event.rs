@@ -42,7 +42,7 @@ pub enum Event<'a, E> {
         /// The ticks so far.
         tick: u64,
     },
-    /// A peer's state was not the owner's. It is being mended, and is not connected meanwhile.
+    /// A peer's state was not the owner's. It is being repaired, and is not connected meanwhile.
     Desync {
         /// This peer or another.
         peer: PeerId,
@@ -55,7 +55,9 @@ pub enum Event<'a, E> {
     Settled(ActionId, Outcome),
     /// One of the game's own events.
     Game(E, Certainty),
-    /// A guess was wrong, and the state went back to be simulated again.
+    /// The state went back to the last confirmed tick, to be simulated again. A prediction was
+    /// wrong, or the room needed the confirmed state, as it does to save one for a report.
+    #[doc(alias = "rollback")]
     Rewound {
         /// The tick that it had reached.
         from: u64,
@@ -88,7 +90,7 @@ pub enum Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Certainty {
-    /// It happened in a guess. It will be confirmed or withdrawn.
+    /// It happened in a prediction. It will be confirmed or withdrawn.
     Predicted,
     /// It happened.
     Confirmed {
@@ -112,7 +114,7 @@ impl Certainty {
 pub enum Departure {
     /// It chose to.
     Quit,
-    /// It was silent for the timeout, or missed a handover.
+    /// It was silent for the timeout, or missed a host migration.
     Absent,
     /// The game or the owner put it out.
     Ejected,
@@ -176,7 +178,7 @@ impl core::error::Error for End {}
 pub enum Status {
     /// It has not been told to host or to join.
     Idle,
-    /// It is connecting, fetching the state or taking part in a handover.
+    /// It is connecting, fetching the state or taking part in a host migration.
     Connecting,
     /// It follows the owner's stream.
     Following,
@@ -241,7 +243,7 @@ pub struct Stats {
     pub loads: u64,
     /// The confirmed tick at which it first found a desync in itself.
     pub desync_found_tick: Option<u64>,
-    /// Desyncs of its own that were mended.
+    /// Desyncs of its own that were repaired.
     pub repairs: u64,
     /// Bytes both ways from finding each until it followed the stream again.
     pub repair_bytes: u64,

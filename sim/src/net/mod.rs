@@ -1,5 +1,6 @@
 //! Multiplayer on one ordered stream. A [`Room`] keeps a [`Replica`] the same on every peer: time
-//! and datagrams go in, datagrams and [`Event`]s come out. It knows nothing of voxels or physics.
+//! and datagrams go in, datagrams and [`Event`]s come out. It knows nothing of physics,
+//! and of voxels only the world's limits, which peers compare before they connect.
 //!
 //! Packets are authenticated, but nothing is encrypted.
 
@@ -7,7 +8,9 @@ mod address;
 mod config;
 mod entry;
 mod event;
-mod hosted;
+pub(crate) mod hooks;
+mod merkle;
+mod message;
 mod replica;
 mod report;
 mod ring;
@@ -17,15 +20,11 @@ mod screen;
 #[cfg(feature = "alloc")]
 mod simulator;
 mod transport;
-mod walk;
 
 pub use address::{ADDRESS_BYTES, Address};
 pub use config::{Capacity, Config, INPUT_BYTES, MAX_PEERS, MAX_PLAYERS, MAX_WINDOW};
 pub(crate) use entry::decode;
 pub use event::{ActionId, Certainty, Departure, End, Event, Outcome, RoomError, Stats, Status};
-#[doc(hidden)]
-pub use hosted::{Hosted, Viewer};
-pub(crate) use replica::sum_sectors;
 pub use replica::{Effect, Mismatch, PeerId, PlayerId, Players, Replica, Step, Terms};
 pub use report::{Finding, Odd, Report};
 pub use room::{Guest, Room};

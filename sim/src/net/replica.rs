@@ -3,11 +3,12 @@
 use core::fmt;
 
 use rubblestep_core::file::{FORMAT_VERSION, FileError, RULES_VERSION};
-use rubblestep_core::store::{SECTORS, hash_bytes};
-use rubblestep_core::{Error, Leaves, Limits, Section, Snapshot};
+use rubblestep_core::store::hash_bytes;
+use rubblestep_core::{Error, Leaves, Limits, Snapshot};
 use serde::{Deserialize, Serialize};
 
-use super::{Capacity, Config, Departure, Hosted, MAX_PLAYERS};
+use super::hooks::{Hooks, identity};
+use super::{Capacity, Config, Departure, MAX_PLAYERS};
 
 /// Names a peer for one stay in a room. Numbers rise in the order of joining, from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,6 +41,7 @@ impl Players {
 /// One item of the stream. The state is the fold of these, and of nothing else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[doc(alias = "log entry")]
 pub enum Step<'a> {
     /// One tick passes.
     Tick,
@@ -89,14 +91,6 @@ pub trait Replica: Leaves {
     /// The name and version of its logic. Peers that differ in either are not let in.
     const GAME: (&'static str, u32);
 
-    #[doc(hidden)]
-    const HYBRID: bool = false;
-
-    #[doc(hidden)]
-    fn identity(&self) -> (&str, u32) {
-        Self::GAME
-    }
-
     /// Applies one step, and says whether it was accepted. The bytes in it may be anything.
     fn apply(&mut self, step: Step<'_>, effects: &mut dyn FnMut(Effect<Self::Event>)) -> bool;
 
@@ -128,36 +122,9 @@ pub trait Replica: Leaves {
     }
 
     #[doc(hidden)]
-    fn sector_hashes(&mut self, section: Section) -> [u64; SECTORS] {
-        sum_sectors(self, section)
+    fn hooks(&mut self) -> &mut impl Hooks {
+        &mut []
     }
-
-    #[doc(hidden)]
-    fn window(&self) -> u64 {
-        u64::MAX
-    }
-
-    #[doc(hidden)]
-    fn is_hashable(&mut self) -> bool {
-        true
-    }
-
-    #[doc(hidden)]
-    fn hosted(&mut self) -> Option<&mut dyn Hosted> {
-        None
-    }
-}
-
-/// The hashes of a section's sectors, from its leaves.
-pub fn sum_sectors(state: &mut (impl Leaves + ?Sized), section: Section) -> [u64; SECTORS] {
-    let mut sums = [0u64; SECTORS];
-    let visited = state.visit(section, &mut |leaf| {
-        let hash = leaf.hash();
-        let sum = &mut sums[(hash >> (64 - SECTORS.ilog2())) as usize];
-        *sum = sum.wrapping_add(hash);
-        Ok(())
-    });
-    visited.map_or([0; SECTORS], |()| sums)
 }
 
 /// What two peers compare before they connect.
@@ -196,8 +163,8 @@ pub enum Mismatch {
     Limit(&'static str),
 }
 
-/// The limits that can change a result: the last only in a hybrid room, and the two before it only
-/// in others.
+/// The limits that peers compare. `stream_bytes` matters only in a hybrid room, whose commands
+/// travel, and `pairs` and `contacts` only in a rollback room, where every peer runs the physics.
 fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 11] {
     [
         ("bodies", &mut limits.bodies),
@@ -238,12 +205,12 @@ impl Terms {
         Self {
             format: FORMAT_VERSION,
             rules: RULES_VERSION,
-            game: hash_bytes(0, 0, replica.identity().0.as_bytes()),
-            version: replica.identity().1,
+            game: hash_bytes(0, 0, identity(replica).0.as_bytes()),
+            version: identity(replica).1,
             prefabs: config.prefabs,
             capacity: config.capacity,
             world: limits.map_or([0; _], |mut it| binding(&mut it).map(|(_, value)| *value)),
-            hybrid: replica.hosted().map(|hosted| hosted.capacity().0),
+            hybrid: replica.hooks().hybrid().map(|it| it.capacity().0),
         }
     }
 

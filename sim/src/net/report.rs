@@ -6,10 +6,11 @@ use rubblestep_core::file::{FileError, Header, Kind, RULES_VERSION, Sink};
 use rubblestep_core::store::{SECTORS, hash_bytes, scatter};
 use rubblestep_core::{Difference, Error, Section, Snapshot};
 
+use super::hooks::{Hooks, identity, sum_sectors};
 use super::{Replica, Step};
 
-/// A tick of the trail has 16 bits of each sector's hash, for so many sections. Any more that the
-/// state holds share the last place.
+/// For each tick the trail keeps 16 bits of every sector's hash, for so many sections. If the state
+/// holds more sections, the rest are mixed into the last.
 const TRAIL_SECTIONS: usize = 24;
 pub(super) const TRAIL_BYTES: usize = TRAIL_SECTIONS * SECTORS * 2;
 
@@ -26,17 +27,16 @@ pub(super) fn write_trail<R: Replica>(state: &mut R, trail: &mut [u8]) {
     let (cells, _) = trail.as_chunks_mut::<2>();
     for (section, place) in Section::all().zip(held_sections(state)) {
         let Some(place) = place else { continue };
-        for (cell, hash) in cells[usize::from(place) * SECTORS..]
-            .iter_mut()
-            .zip(state.sector_hashes(section))
-        {
+        let kept = state.hooks().kept_hashes(section);
+        let hashes = kept.unwrap_or_else(|| sum_sectors(state, section));
+        for (cell, hash) in cells[usize::from(place) * SECTORS..].iter_mut().zip(hashes) {
             *cell = (u16::from_le_bytes(*cell) ^ hash as u16).to_le_bytes();
         }
     }
 }
 
-pub(super) fn game_of<R: Replica>() -> u64 {
-    hash_bytes(0, R::GAME.1.into(), R::GAME.0.as_bytes())
+pub(super) fn game_id((name, version): (&str, u32)) -> u64 {
+    hash_bytes(0, version.into(), name.as_bytes())
 }
 
 /// All that a peer knew of one desync. Ticks are counts of those played.
@@ -170,13 +170,16 @@ impl<'a> Report<'a> {
 
     /// Whether it comes from a room of this game, in this version.
     pub fn is_of<R: Replica>(&self) -> bool {
-        self.game == game_of::<R>()
+        self.game == game_id(R::GAME)
     }
 
     /// Simulates the steps again in `ours`, to find the first tick and leaf that differed. The two
     /// are then left with the peer's state and the owner's. They need the limits that the room had.
     pub fn explain<R: Replica>(&self, ours: &mut R, theirs: &mut R) -> Result<Finding, FileError> {
-        Error::unless(self.is_of::<R>(), "game: the report is of another")?;
+        Error::unless(
+            self.game == game_id(identity(ours)),
+            "game: the report is of another",
+        )?;
         theirs.load(&Snapshot::open(&self.theirs)?)?;
         let (mut replayed, mut astray) = (None, None);
         if !self.start.is_empty() {

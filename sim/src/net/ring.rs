@@ -1,16 +1,17 @@
-//! The latest part of an endless run of bytes, and the records in it.
+//! Ring buffers that hold the latest part of an endless byte stream, and length-prefixed records
+//! in them. An offset counts bytes from the start of the stream, and never wraps.
 
 use core::ops::Range;
 
 use serde::Serialize;
 
-use super::entry::RECORD_BYTES;
-
+/// The longest record, with its length.
+pub const RECORD_BYTES: usize = 1024;
 /// Offsets from a peer are refused above this, so that no sum of them overflows.
 pub const MAX_OFFSET: u64 = 1 << 56;
 
 /// Holds one record while it is read or written.
-pub type Scratch = [u8; RECORD_BYTES];
+pub type RecordBuffer = [u8; RECORD_BYTES];
 
 /// The bytes are not a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,20 +36,20 @@ pub fn read(ring: &[u8], at: u64, bytes: &mut [u8]) {
 }
 
 /// Encodes `value` behind its length, which takes one byte below 128 and otherwise two.
-pub fn encode<'s>(value: &impl Serialize, scratch: &'s mut Scratch) -> &'s [u8] {
-    let len = postcard::to_slice(value, &mut scratch[2..]).map_or(0, |body| body.len());
+pub fn encode<'s>(value: &impl Serialize, buffer: &'s mut RecordBuffer) -> &'s [u8] {
+    let len = postcard::to_slice(value, &mut buffer[2..]).map_or(0, |body| body.len());
     debug_assert!(len > 0, "payloads are bounded so that every record fits");
     if len < 0x80 {
-        scratch[1] = len as u8;
-        &scratch[1..2 + len]
+        buffer[1] = len as u8;
+        &buffer[1..2 + len]
     } else {
-        scratch[..2].copy_from_slice(&(0x8000 | len as u16).to_be_bytes());
-        &scratch[..2 + len]
+        buffer[..2].copy_from_slice(&(0x8000 | len as u16).to_be_bytes());
+        &buffer[..2 + len]
     }
 }
 
 /// Where the body of the first record in `held` lies, if all of it has come.
-pub fn locate(ring: &[u8], held: Range<u64>) -> Result<Option<Range<u64>>, Malformed> {
+fn locate(ring: &[u8], held: Range<u64>) -> Result<Option<Range<u64>>, Malformed> {
     let mut head = [0; 2];
     read(ring, held.start, &mut head);
     let (start, len) = match head[0] {
@@ -68,10 +69,10 @@ pub fn locate(ring: &[u8], held: Range<u64>) -> Result<Option<Range<u64>>, Malfo
 pub fn record<'s>(
     ring: &[u8],
     held: Range<u64>,
-    scratch: &'s mut Scratch,
+    buffer: &'s mut RecordBuffer,
 ) -> Result<Option<(&'s [u8], u64)>, Malformed> {
     Ok(locate(ring, held)?.map(|body| {
-        let bytes = &mut scratch[..(body.end - body.start) as usize];
+        let bytes = &mut buffer[..(body.end - body.start) as usize];
         read(ring, body.start, bytes);
         (&*bytes, body.end)
     }))

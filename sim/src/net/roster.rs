@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::address::Packed;
-use super::entry::{Entry, PIECE_BYTES};
+use super::entry::{LogEntry, PIECE_BYTES};
 use super::ring::{MAX_OFFSET, Malformed};
 use super::{INPUT_BYTES, MAX_PEERS, PeerId, Players};
 
@@ -25,7 +25,7 @@ pub struct Member {
     pub actions: u32,
     /// Which of its last 64 actions were accepted, the latest in the lowest bit. With these a peer
     /// that skips ahead by a snapshot still learns how each ended.
-    pub verdicts: u64,
+    pub outcomes: u64,
     /// Where its unfinished large action starts in the stream.
     pub large_from: Option<u64>,
     /// How many desyncs it has had in close succession under this owner, and the tick of the last.
@@ -82,7 +82,7 @@ impl Roster {
         }
     }
 
-    /// Whether one that came from a peer is safe to compute with.
+    /// Whether a roster that came from another peer is safe to compute with.
     pub fn is_sane(&self) -> bool {
         self.tick < 1 << 42
             && self.lineage.index < MAX_OFFSET
@@ -92,6 +92,11 @@ impl Roster {
     /// Whether the state with that many ticks behind it is hashed.
     pub fn is_checked(&self, tick: u64) -> bool {
         tick < self.watch_until || tick.checked_rem(self.hash_interval.into()) == Some(0)
+    }
+
+    /// The most ticks to play at once after a hitch: a quarter of a second.
+    pub fn catch_up_ticks(&self) -> u64 {
+        u64::from(self.tick_rate / 4).max(2)
     }
 
     fn recent_desyncs(&self, member: &Member) -> u8 {
@@ -138,43 +143,34 @@ impl Roster {
         (seats.count_ones() == u32::from(count)).then_some(Players(seats))
     }
 
-    /// The most senior member after `passed` that could take over.
-    pub fn successor(&self, passed: PeerId) -> Option<&Member> {
+    /// The first member after `tried`, in the order of joining, that could take over.
+    pub fn successor(&self, tried: PeerId) -> Option<&Member> {
         self.members()
-            .filter(|member| member.can_own && member.id != self.owner && member.id > passed)
+            .filter(|member| member.can_own && member.id != self.owner && member.id > tried)
             .min_by_key(|member| member.id)
     }
 
     /// Whether `entry` may come next.
-    pub fn allows(&self, entry: &Entry<'_>) -> bool {
+    pub fn allows(&self, entry: &LogEntry<'_>) -> bool {
         match *entry {
-            Entry::Tick => !self.paused,
-            Entry::Idle
-            | Entry::Pause(_)
-            | Entry::Epoch { .. }
-            | Entry::Check(_)
-            | Entry::Output(_)
-            | Entry::Refused => true,
-            Entry::Input {
-                peer,
-                player,
-                bytes,
-            } => {
-                bytes.len() <= INPUT_BYTES
-                    && self
-                        .member(peer)
-                        .is_some_and(|it| it.players.contains(player))
+            LogEntry::Tick => !self.paused,
+            LogEntry::Idle
+            | LogEntry::Pause(_)
+            | LogEntry::Epoch(..)
+            | LogEntry::Check(_)
+            | LogEntry::Output(_)
+            | LogEntry::Refused => true,
+            LogEntry::Input(peer, player, bytes) => {
+                let plays = |it: &Member| it.players.contains(player);
+                bytes.len() <= INPUT_BYTES && self.member(peer).is_some_and(plays)
             }
-            Entry::Action { peer, bytes }
-            | Entry::Piece {
-                peer,
-                packed: bytes,
-                ..
-            } => bytes.len() <= PIECE_BYTES && self.member(peer).is_some(),
-            Entry::Large { peer } | Entry::Leave { peer, .. } | Entry::Differs { peer, .. } => {
+            LogEntry::Action(peer, bytes) | LogEntry::Piece(peer, _, bytes) => {
+                bytes.len() <= PIECE_BYTES && self.member(peer).is_some()
+            }
+            LogEntry::Large(peer) | LogEntry::Leave(peer, _) | LogEntry::Differs(peer, _) => {
                 self.member(peer).is_some()
             }
-            Entry::Join { peer, players, .. } => {
+            LogEntry::Join(peer, .., players) => {
                 peer == self.next_id()
                     && players.0 & self.seated() == 0
                     && self.members().count() < MAX_PEERS
@@ -183,21 +179,21 @@ impl Roster {
     }
 
     /// Takes in the entry that ends at `next`.
-    pub fn apply(&mut self, entry: &Entry<'_>, next: u64) -> Result<(), Malformed> {
+    pub fn apply(&mut self, entry: &LogEntry<'_>, next: u64) -> Result<(), Malformed> {
         if !self.allows(entry) {
             return Err(Malformed);
         }
         let at = core::mem::replace(&mut self.lineage.index, next);
         if let Some(member) = entry.sender().and_then(|peer| self.member_mut(peer)) {
             member.requests = member.requests.wrapping_add(1);
-            if let Entry::Piece { first: true, .. } = entry {
+            if let LogEntry::Piece(_, true, _) = entry {
                 member.large_from = Some(at);
             }
         }
         match *entry {
-            Entry::Tick => self.tick += 1,
-            Entry::Pause(paused) => self.paused = paused,
-            Entry::Epoch { owner, nonce } => {
+            LogEntry::Tick => self.tick += 1,
+            LogEntry::Pause(paused) => self.paused = paused,
+            LogEntry::Epoch(owner, nonce) => {
                 let id = ((self.lineage.epoch() >> 32) + 1) << 32 | u64::from(nonce);
                 let [first, second, third, _] = self.lineage.epochs;
                 (self.lineage.epochs, self.owner) = ([(id, at), first, second, third], owner);
@@ -206,18 +202,13 @@ impl Roster {
                     .flatten()
                     .for_each(|member| member.desyncs = 0);
             }
-            Entry::Differs { peer, tick } => {
+            LogEntry::Differs(peer, tick) => {
                 self.watch_until = self.tick + WATCH_SECONDS * u64::from(self.tick_rate);
                 let before = self.member(peer).map_or(0, |it| self.recent_desyncs(it));
                 let member = self.member_mut(peer).ok_or(Malformed)?;
                 (member.desyncs, member.desync_tick) = (before.saturating_add(1), tick);
             }
-            Entry::Join {
-                peer,
-                address,
-                can_own,
-                players,
-            } => {
+            LogEntry::Join(peer, address, can_own, players) => {
                 let free = self.members.iter_mut().find(|place| place.is_none());
                 *free.ok_or(Malformed)? = Some(Member {
                     id: peer,
@@ -228,7 +219,7 @@ impl Roster {
                 });
                 self.newest = peer;
             }
-            Entry::Leave { peer, .. } => {
+            LogEntry::Leave(peer, _) => {
                 for place in &mut self.members {
                     place.take_if(|member| member.id == peer);
                 }
@@ -238,10 +229,10 @@ impl Roster {
         Ok(())
     }
 
-    pub fn note_verdict(&mut self, peer: PeerId, accepted: bool) {
+    pub fn note_outcome(&mut self, peer: PeerId, accepted: bool) {
         if let Some(member) = self.member_mut(peer) {
             member.actions = member.actions.wrapping_add(1);
-            member.verdicts = member.verdicts << 1 | u64::from(accepted);
+            member.outcomes = member.outcomes << 1 | u64::from(accepted);
         }
     }
 }

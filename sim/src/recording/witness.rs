@@ -6,7 +6,9 @@ use rubblestep_core::file::{FileError, Sink};
 use rubblestep_core::store::{Arena, Slice};
 use rubblestep_core::{Annex, Error, Limits, Snapshot};
 
+use super::record::write_end;
 use super::{Options, Recorder};
+use crate::net::hooks::Hooks;
 use crate::net::{Event, Replica, Step};
 use crate::{World, game, hybrid};
 
@@ -46,17 +48,20 @@ impl AsMut<[u32]> for Digests<'_> {
     }
 }
 
-/// Records a room from any peer, by giving its confirmed steps to a second `Play` that never guesses.
+/// Records a room from any peer, by giving its confirmed steps to a second `Play` that never predicts.
 ///
 /// With a [`game::Play`] a tick's input is its steps, so [`Replica::apply_encoded`] verifies the
 /// recording. With a [`hybrid::Play`] it holds the world's effects alone.
+#[doc(alias("replay", "demo"))]
 pub struct Witness<'a, P, S> {
     copy: P,
     sink: S,
     recorder: Recorder<Digests<'a>>,
+    /// If set, the world is recorded without the game, and this gives each tick's input.
+    world_input: Option<fn(&P) -> &[u8]>,
     has_started: bool,
-    /// The copy has been loaded from the room's state, or has had its hash.
-    is_vouched_for: bool,
+    /// The copy is known to be the room's state: it was loaded from that, or had the same hash.
+    is_verified: bool,
     steps: Slice<'a, u8>,
     steps_len: usize,
     /// The first failure, as events come through a callback that cannot fail.
@@ -94,7 +99,8 @@ impl<'a, P: Played<'a>, S: Sink> Witness<'a, P, S> {
     }
 
     fn carve(mut copy: P, mut options: Options, sink: S, arena: &mut Arena<'a>) -> Self {
-        if P::HYBRID {
+        let is_hybrid = copy.hooks().hybrid().is_some();
+        if is_hybrid {
             options.game = hybrid::EFFECTS;
         }
         let digests = Digests(Slice::carve(arena, copy.world().limits().bodies));
@@ -102,22 +108,36 @@ impl<'a, P: Played<'a>, S: Sink> Witness<'a, P, S> {
             copy,
             sink,
             recorder: Recorder::new(options, 0, digests),
+            world_input: is_hybrid.then_some(|_| &[]),
             has_started: false,
-            is_vouched_for: false,
+            is_verified: false,
             steps: Slice::carve(arena, options.step_bytes),
             steps_len: 0,
             outcome: Ok(()),
         }
     }
 
+    /// Records the world without the game, for a game whose every tick is a function of the world
+    /// and of some bytes. `input` gives those bytes after the tick.
+    #[must_use]
+    pub fn with_world_input(mut self, input: fn(&P) -> &[u8]) -> Self {
+        self.world_input = Some(input);
+        self
+    }
+
+    /// The second `Play`. Any change to it is recorded as if the room had made it.
+    pub fn copy_mut(&mut self) -> &mut P {
+        &mut self.copy
+    }
+
     /// Call it with each of the room's events. After a failure it records no more.
     pub fn see(&mut self, event: &Event<'_, P::Event>) {
         self.outcome = self.outcome.and_then(|()| match *event {
             Event::Loaded { snapshot, .. } if !self.has_started => {
-                self.is_vouched_for = true;
+                self.is_verified = true;
                 self.copy.load(&Snapshot::open(&snapshot)?)
             }
-            Event::Hashed { hash, .. } if !core::mem::replace(&mut self.is_vouched_for, true) => {
+            Event::Hashed { hash, .. } if !core::mem::replace(&mut self.is_verified, true) => {
                 let is_equal = self.copy.hash_of(|_| true) == hash;
                 Ok(Error::unless(
                     is_equal,
@@ -138,42 +158,42 @@ impl<'a, P: Played<'a>, S: Sink> Witness<'a, P, S> {
         if core::mem::replace(&mut self.has_started, true) {
             return Ok(());
         }
-        self.recorder.skip_to(if P::HYBRID {
-            self.copy.world().tick()
-        } else {
-            self.copy.ticks()
-        });
-        self.copy.world().keep_commands(true);
-        match P::HYBRID {
-            true => self
-                .recorder
-                .start(&mut self.sink, self.copy.world(), &Annex::new()),
-            false => self
-                .recorder
-                .start(&mut self.sink, &mut self.copy, &Annex::new()),
+        let (recorder, sink, copy) = (&mut self.recorder, &mut self.sink, &mut self.copy);
+        recorder.skip_to((self.world_input).map_or(copy.ticks(), |_| copy.world().tick()));
+        copy.world().keep_commands(true);
+        match self.world_input {
+            Some(_) => recorder.start(sink, copy.world(), &Annex::new()),
+            None => recorder.start(sink, copy, &Annex::new()),
         }
     }
 
     fn apply(&mut self, step: Step<'_>) -> Result<(), FileError> {
         self.start()?;
-        self.copy.apply(step, &mut |_| ());
-        if !P::HYBRID {
-            let encoded = step.encode(&mut self.steps[self.steps_len..]);
-            self.steps_len += encoded
-                .map_err(|_| Error::Invalid("step_bytes: one tick's steps are longer"))?
-                .len();
+        let (recorder, sink, copy) = (&mut self.recorder, &mut self.sink, &mut self.copy);
+        copy.apply(step, &mut |_| ());
+        let (too_long, mut input) = (
+            Error::Invalid("step_bytes: one tick's steps are longer"),
+            &mut self.steps[self.steps_len..],
+        );
+        match (self.world_input, step) {
+            (None, _) => self.steps_len += step.encode(input).map_err(|_| too_long)?.len(),
+            (Some(world_input), Step::Tick) => {
+                input.put(world_input(copy)).map_err(|_| too_long)?;
+                self.steps_len = world_input(copy).len();
+            }
+            (Some(_), _) => {}
         }
         if step == Step::Tick {
-            let input = &self.steps[..core::mem::take(&mut self.steps_len)];
-            match P::HYBRID {
-                true => {
-                    self.copy.world().skip_tick();
-                    self.recorder
-                        .tick(&mut self.sink, self.copy.world(), input)?;
-                }
-                false => self.recorder.tick(&mut self.sink, &mut self.copy, input)?,
+            // Nothing steps a hybrid client's world, so its count of ticks is kept here.
+            if copy.hooks().hybrid().is_some() {
+                copy.world().skip_tick();
             }
-            self.copy.world().clear_commands();
+            let input = &self.steps[..core::mem::take(&mut self.steps_len)];
+            match self.world_input {
+                Some(_) => recorder.tick(sink, copy.world(), input)?,
+                None => recorder.tick(sink, copy, input)?,
+            }
+            copy.world().clear_commands();
         }
         Ok(())
     }
@@ -186,15 +206,11 @@ impl<'a, P: Played<'a>, S: Sink> Witness<'a, P, S> {
     /// Ends the file at the last whole tick, and gives the sink back, or else the first failure.
     pub fn finish(mut self) -> Result<S, FileError> {
         self.outcome.and_then(|()| self.start())?;
-        let is_between_ticks = self.steps_len == 0 && self.copy.world().commands().is_empty();
-        match (is_between_ticks, P::HYBRID) {
-            (false, _) => super::record::write_end(&mut self.sink),
-            (true, true) => self
-                .recorder
-                .finish(&mut self.sink, self.copy.world(), &Annex::new()),
-            (true, false) => self
-                .recorder
-                .finish(&mut self.sink, &mut self.copy, &Annex::new()),
+        let (sink, copy) = (&mut self.sink, &mut self.copy);
+        match self.world_input {
+            _ if self.steps_len > 0 || !copy.world().commands().is_empty() => write_end(sink),
+            Some(_) => self.recorder.finish(sink, copy.world(), &Annex::new()),
+            None => self.recorder.finish(sink, copy, &Annex::new()),
         }?;
         Ok(self.sink)
     }

@@ -109,7 +109,11 @@ impl<'a, G: Trial> Side<'a, G> {
         };
         let marks = take(Play::<G>::bytes(config.window))?;
         let play = Play::new(game, world, config.window, marks).map_err(reason)?;
-        let room = place.write(Room::new(play, &config, take(config.bytes())?, guests));
+        let memory = take(config.bytes())?;
+        let room = match role {
+            Role::Host => place.write(Room::new(play, &config, memory, guests)),
+            Role::Board => place.write(Room::follower(play, &config, memory)),
+        };
         let room = room.as_mut().map_err(|error| reason(*error))?;
         match role {
             Role::Host => room.host().map_err(|_| "it cannot host")?,

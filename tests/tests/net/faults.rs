@@ -267,7 +267,7 @@ fn trial(seed: u64, wires: &mut Wires) -> [u64; 3] {
     let (mut dice, mut shared) = (Random::new(seed), config(0));
     shared.capacity = Capacity::new(3 + dice.below(5) as u8, 3100);
     shared.capacity.queue_bytes = 2048 << dice.below(3);
-    shared.tick_rate = [10, 20, 30][dice.below(3) as usize];
+    shared.tick_rate = [10, 20, 30, 60][dice.below(4) as usize];
     shared.hash_interval = [1, 1, 7, 30][dice.below(4) as usize];
     shared.timeout = Micros::from_millis(TIMEOUT);
     let mut party = Party::new(seed, wires);

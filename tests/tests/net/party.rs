@@ -193,6 +193,10 @@ impl<'a> Party<'a> {
                 event,
             );
         });
+        // The room checks its own in each update.
+        for (_, room) in self.simulator.peers() {
+            room.state().world().check_invariants();
+        }
     }
 
     pub fn run(&mut self, millis: u64) {

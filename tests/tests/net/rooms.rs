@@ -1,7 +1,7 @@
 //! Each promise of a room, one at a time.
 
 use rubblestep::Random;
-use rubblestep::hal::{Chance, Node};
+use rubblestep::hal::{Chance, Micros, Node};
 use rubblestep::net::*;
 
 use crate::ledger::{Deed, News};
@@ -388,4 +388,48 @@ fn nobody_enters_before_the_successor_knows_of_them() {
     party.simulator.network.heal();
     assert!(party.until(|party| party.is_in(2)) < 500);
     party.agree(3);
+}
+
+/// Turns away every player but the first, as it joins.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct Doorman;
+
+impl rubblestep::game::Game for Doorman {
+    const NAME: &str = "doorman";
+    type Input = ();
+    type Action = ();
+    type Event = ();
+
+    fn tick(&mut self, _: &mut rubblestep::game::Context<Self>) {}
+
+    fn act(&mut self, _: &mut rubblestep::game::Context<Self>, _: PeerId, (): ()) -> bool {
+        false
+    }
+
+    fn joined(&mut self, context: &mut rubblestep::game::Context<Self>, player: PlayerId) {
+        if let Some(peer) = context.peer_of(player).filter(|_| player.0 > 0) {
+            context.eject(peer);
+        }
+    }
+}
+
+#[test]
+fn a_game_can_eject_a_follower_in_the_step_that_seats_it() {
+    let (wires, memory) = (&mut Wires::new(16), &mut vec![0; config(0).bytes()]);
+    let play = || {
+        let world = rubblestep::World::owned(&rubblestep::Limits::new(0, 0)).unwrap();
+        rubblestep::game::Play::owned(Doorman, world, 16).unwrap()
+    };
+    assert!(Room::<_, Node>::follower(play(), &config(1), memory).is_err());
+    let (mut simulator, mut weak) = (Simulator::new(1, wires), config(1));
+    weak.can_own = false;
+    let (owner, follower) = (
+        Room::owned(play(), &config(0)),
+        Room::follower(play(), &weak, memory),
+    );
+    simulator.insert(Node(0), owner.unwrap()).host().unwrap();
+    simulator.insert(Node(1), follower.unwrap()).join(Node(0));
+    (0..50).for_each(|_| simulator.step(Micros::from_millis(10), |_, _| ()));
+    let ejected = Status::Ended(End::Left(Departure::Ejected));
+    assert_eq!(simulator.peer(Node(1)).unwrap().status(), ejected);
 }

@@ -218,6 +218,10 @@ impl<'a> Crowd<'a> {
             Event::Report(report) => report.write(self.reports.push_mut(Vec::new())).unwrap(),
             _ => {}
         });
+        if self.limits.bodies < 100 {
+            // It visits every brick, which would make the one large room slow.
+            (self.simulator.peers()).for_each(|(_, it)| it.state().world().check_invariants());
+        }
     }
 
     pub fn run(&mut self, millis: u64) {

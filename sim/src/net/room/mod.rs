@@ -1,166 +1,107 @@
 //! One peer of a room.
 //!
-//! The owner closes ticks by its own clock and never rewinds. The others run far enough ahead of
-//! it that their inputs arrive just in time.
+//! The owner closes ticks by its own clock and never rewinds. Its followers run far enough ahead
+//! of it that their inputs arrive just in time.
+//!
+//! A [`Room`] is a [`Role`], which owns the data that only that role needs, and a [`Peer`], which
+//! holds all that outlasts a change of role.
 
-mod casebook;
-mod checkpoint;
-mod confirm;
-mod fetch;
-mod follow;
-mod guess;
-mod log;
-mod messages;
-mod outbox;
-mod own;
-mod pace;
-mod relay;
-mod request;
-mod succeed;
-mod tidings;
-mod traffic;
-mod watchdog;
-mod welcome;
+mod candidate;
+mod follower;
+mod guests;
+mod handshakes;
+mod io;
+mod owner;
+mod timeline;
+mod transfer;
+mod unreliable;
 
 use core::fmt;
 
-use rubblestep_core::Error;
+use rubblestep_core::file::FileError;
 use rubblestep_core::store::{Arena, Slice};
+use rubblestep_core::{Error, Snapshot};
 use rubblestep_hal::Micros;
 
-use self::casebook::Casebook;
-use self::checkpoint::{Checkpoint, WALK_BYTES};
-use self::follow::Upstream;
-use self::guess::Guesses;
-use self::log::Log;
-use self::messages::Messages;
-use self::outbox::Outbox;
-pub use self::own::Guest;
-use self::pace::Pace;
-use self::tidings::Tidings;
-use self::watchdog::Watchdog;
-use super::roster::{ROSTER_BYTES, Roster};
-use super::transport::{Allowance, Connection, Door, Knock, Nonces, Verdict};
+use self::candidate::Candidate;
+use self::follower::Follower;
+pub use self::guests::Guest;
+use self::guests::{Guests, Places};
+use self::handshakes::Handshakes;
+use self::io::Hosting;
+use self::owner::Owner;
+use self::timeline::{Timeline, TimelineMemory};
+use self::transfer::TransferBuffer;
+use self::unreliable::UnreliableQueue;
 use super::{
-    Address, Config, Departure, End, Event, PeerId, Players, Replica, RoomError, Stats, Status,
-    Terms,
+    ActionId, Address, Config, Departure, End, Event, INPUT_BYTES, PeerId, Players, Replica,
+    RoomError, Stats, Status, Terms,
 };
 
-/// The caller's callback.
+/// The caller's callback for events.
 type On<'o, R> = &'o mut dyn FnMut(Event<'_, <R as Replica>::Event>);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(clippy::large_enum_variant, reason = "there is no heap to box it on")]
 enum Role<A> {
     Idle,
-    /// It was told to host or to join, and will at the next update.
-    Founding,
-    Calling(A),
-    /// It is knocking at an owner or a successor, or is connected to one.
-    Following,
-    /// It is the successor, and waits until then for the others.
-    Gathering(Micros),
-    Owning,
+    /// It is calling an owner or a candidate, or is connected to one.
+    Follower(Follower<A>),
+    /// It is next in line after the owner has gone, and waits for the other members.
+    Candidate(Candidate),
+    Owner(Owner),
+    /// An owner that has left keeps its guests until they have the end of the stream.
     Ended(End),
+}
+
+/// What the caller has asked for. It takes effect in the next update, which has the time and the
+/// callback that it needs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Start<A> {
+    Host,
+    Join(A),
+}
+
+/// What every role works on.
+struct Peer<'a, R: Replica, A> {
+    config: Config,
+    now: Micros,
+    timeline: Timeline<'a, R>,
+    handshakes: Handshakes<A>,
+    guests: Guests<'a, A>,
+    transfer: TransferBuffer<'a>,
 }
 
 /// One peer's copy of a replicated state, and its connections. It never allocates or waits.
 ///
 /// Call [`update`](Self::update) at least once a tick. The `node_graph` and `demolition` examples
 /// are whole programs.
+#[doc(alias("session", "P2PSession", "lobby"))]
 pub struct Room<'a, R: Replica, A> {
-    replica: R,
-    config: Config,
-    terms: Terms,
+    peer: Peer<'a, R, A>,
     role: Role<A>,
-    me: Option<PeerId>,
-    now: Micros,
-    stats: Stats,
-
-    roster: Roster,
-    log: Log<'a>,
-    /// Whether the replica, less its guesses, is the fold of the stream as far as the roster is.
-    sound: bool,
-    /// Where a large action is put together.
-    assembly: Slice<'a, u8>,
-    checkpoint: Checkpoint<'a>,
-    /// A snapshot file and its hash.
-    level: Option<(&'a [u8], u64)>,
-    /// The next checkpoint is to come whole.
-    patch_failed: bool,
-    watchdog: Watchdog,
-    casebook: Casebook<'a>,
-
-    outbox: Outbox<'a>,
-    messages: Messages<'a>,
-    guesses: Guesses<R::Mark>,
-    tidings: Tidings<R::Event>,
-    pace: Pace,
-    stop: Option<u64>,
-    wants_resume: bool,
-
-    /// In a hybrid room: the ticks that the client's part has played, whether the owner's state
-    /// may have changes that are not in the stream yet, and the rate of those.
-    presented: u64,
-    output_waits: bool,
-    output_allowance: Allowance,
-
-    nonces: Nonces,
-    door: Door,
-    /// Answers to callers. More than these in one update are dropped, and the callers try again.
-    answers: [Option<(A, u64, Verdict)>; 8],
-    knock: Option<Knock<A>>,
-    upstream: Option<Upstream<A>>,
-    /// A connection that is given up, and owes a last acknowledgement.
-    parting: Option<(A, Connection)>,
-    /// The last successor that was tried in this handover.
-    passed: PeerId,
-    guests: Slice<'a, Option<Guest<A>>>,
-    /// One ring of requests for each guest.
-    inboxes: Slice<'a, u8>,
-    /// The owner itself is to be put out.
-    ousted: Option<Departure>,
+    start: Option<Start<A>>,
+    unreliable: UnreliableQueue<'a>,
+    hosting: Option<Hosting<R, A>>,
 }
 
-/// The sizes of the log, the checkpoint, the queue, the inboxes, an action going and coming, and
-/// the messages.
-const fn sizes(config: &Config) -> [u32; 7] {
-    let capacity = &config.capacity;
-    let guests = config.guests() as u32;
-    [
-        capacity.log_bytes,
-        config
-            .snapshot_bytes
-            .saturating_add(ROSTER_BYTES + WALK_BYTES as u32),
-        capacity.queue_bytes,
-        capacity.queue_bytes.saturating_mul(guests),
-        capacity.action_bytes,
-        capacity.action_bytes,
-        config.message_bytes,
-    ]
-}
-
-const fn carved_bytes(config: &Config) -> u64 {
-    let (sizes, mut sum, mut at) = (sizes(config), Casebook::bytes(config), 0);
-    while at < sizes.len() {
-        sum += Slice::<u8>::bytes(sizes[at]);
-        at += 1;
+rubblestep_core::carved! {
+    struct RoomMemory<'a>(config: &Config) {
+        timeline: TimelineMemory<'a> = (config),
+        transfer: TransferBuffer<'a> = (config.snapshot_bytes),
+        inboxes: Slice<'a, u8> = (config.capacity.queue_bytes.saturating_mul(config.guests() as u32)),
+        unreliable: UnreliableQueue<'a> = (config.message_bytes),
     }
-    sum
 }
 
 impl Config {
     /// How many places for guests [`Room::new`] needs: none, if this peer cannot own.
     pub const fn guests(&self) -> usize {
-        if self.can_own {
-            self.capacity.peers as usize
-        } else {
-            0
-        }
+        self.capacity.peers as usize * self.can_own as usize
     }
 
     /// The size of the buffer that [`Room::new`] needs, at any alignment.
     pub const fn bytes(&self) -> usize {
-        Arena::buffer_size(carved_bytes(self))
+        Arena::buffer_size(RoomMemory::bytes(self))
     }
 }
 
@@ -174,238 +115,246 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
         guests: &'a mut [Option<Guest<A>>],
     ) -> Result<Self, Error> {
         config.check()?;
-        let guests = guests
-            .get_mut(..config.guests())
-            .ok_or(Error::BufferTooSmall)?;
+        let guests = (guests.get_mut(..config.guests())).ok_or(Error::BufferTooSmall)?;
         guests.fill_with(|| None);
-        let arena = &mut Arena::lent(buffer, carved_bytes(config))?;
-        Self::carve(replica, config, arena, Slice::Borrowed(guests))
+        let arena = &mut Arena::lent(buffer, RoomMemory::bytes(config))?;
+        let hosting = Some((Slice::Borrowed(guests), Hosting::CODE));
+        Self::carve(replica, config, arena, hosting)
     }
 
-    /// The same, owning its memory. It allocates here and never again.
+    /// The same for a peer whose [`can_own`](Config::can_own) is false. Firmware that makes its
+    /// rooms only this way links none of the owner's code.
+    pub fn follower(replica: R, config: &Config, buffer: &'a mut [u8]) -> Result<Self, Error> {
+        config.check()?;
+        Error::unless(!config.can_own, "can_own: a follower cannot")?;
+        let arena = &mut Arena::lent(buffer, RoomMemory::bytes(config))?;
+        Self::carve(replica, config, arena, None)
+    }
+
+    /// Like [`new`](Self::new), but owning its memory. It allocates here and never again.
     #[cfg(feature = "alloc")]
     pub fn owned(replica: R, config: &Config) -> Result<Self, Error> {
         config.check()?;
         let guests = Slice::Boxed((0..config.guests()).map(|_| None).collect());
-        Self::carve(replica, config, &mut Arena::heap(), guests)
+        let hosting = Some((guests, Hosting::CODE));
+        Self::carve(replica, config, &mut Arena::heap(), hosting)
     }
 
     fn carve(
         mut replica: R,
         config: &Config,
         arena: &mut Arena<'a>,
-        guests: Slice<'a, Option<Guest<A>>>,
+        hosting: Option<(Places<'a, A>, Hosting<R, A>)>,
     ) -> Result<Self, Error> {
-        let served = replica
-            .hosted()
-            .is_none_or(|hosted| hosted.capacity().1 >= guests.len());
-        Error::unless(
-            served,
-            "clients: a peer that can own needs one for each of the room's peers",
-        )?;
-        Error::unless(
-            u64::from(config.window) <= replica.window(),
-            "window: the `Play` was made for a shorter one",
-        )?;
-        let [log, checkpoint, queue, inboxes, draft, assembly, messages] =
-            sizes(config).map(|len| Slice::carve(arena, len));
-        let nonces = Nonces::new(&config.key, config.entropy);
-        Ok(Self {
-            terms: Terms::new(&mut replica, config),
-            replica,
+        timeline::check_replica(&mut replica, config)?;
+        let (memory, (places, hosting)) = (RoomMemory::carve(arena, config), hosting.unzip());
+        let peer = Peer {
             config: *config,
-            role: Role::Idle,
-            me: None,
             now: Micros::ZERO,
-            stats: Stats::default(),
-            roster: Roster::new(config.tick_rate, config.hash_interval),
-            log: Log::new(log),
-            sound: false,
-            assembly,
-            checkpoint: Checkpoint::new(checkpoint),
-            level: None,
-            patch_failed: false,
-            watchdog: Watchdog::default(),
-            casebook: Casebook::carve(arena, config),
-            outbox: Outbox::new(queue, draft),
-            messages: Messages::new(messages),
-            guesses: Guesses::new(),
-            tidings: Tidings::new(),
-            pace: Pace::default(),
-            stop: None,
-            wants_resume: false,
-            presented: 0,
-            output_waits: false,
-            output_allowance: Allowance::default(),
-            door: Door::new(&nonces),
-            nonces,
-            answers: [None; 8],
-            knock: None,
-            upstream: None,
-            parting: None,
-            passed: PeerId(0),
-            guests,
-            inboxes,
-            ousted: None,
+            handshakes: Handshakes::new(config, Terms::new(&mut replica, config)),
+            timeline: Timeline::new(replica, config, memory.timeline),
+            guests: Guests::new(places.unwrap_or(Slice::Borrowed(&mut [])), memory.inboxes),
+            transfer: memory.transfer,
+        };
+        Ok(Self {
+            peer,
+            role: Role::Idle,
+            start: None,
+            unreliable: memory.unreliable,
+            hosting,
         })
+    }
+
+    /// Names the snapshot file that the room's world began as. A joiner that has the same as the
+    /// owner fetches only what has changed since.
+    pub fn set_level(&mut self, file: &'a [u8]) -> Result<(), FileError> {
+        self.peer.transfer.level = Some((file, Snapshot::open(&file)?.summary().state_hash));
+        Ok(())
     }
 
     /// Starts a room of one at the next update, from the state as it is then. Only an
     /// [idle](Status::Idle) peer can.
     pub fn host(&mut self) -> Result<(), RoomError> {
-        match self.role {
-            _ if !self.config.can_own => return Err(RoomError::NotOwner),
-            Role::Idle => self.role = Role::Founding,
+        match self.status() {
+            _ if !self.peer.config.can_own => return Err(RoomError::NotOwner),
+            Status::Idle => self.start = Some(Start::Host),
             _ => return Err(RoomError::NotIdle),
         }
         Ok(())
     }
 
     /// Joins the room of the peer at `address` as a new member, forsaking any that it is in.
+    #[doc(alias = "connect")]
     pub fn join(&mut self, address: A) {
-        self.role = Role::Calling(address);
+        self.start = Some(Start::Join(address));
     }
 
-    /// Runs the room up to `now`, between [`receive`](Self::receive) and
-    /// [`transmit`](Self::transmit). [`update`](Self::update) does all three.
-    pub fn advance(&mut self, now: Micros, mut on: impl FnMut(Event<'_, R::Event>)) {
-        self.take_turn(now, &mut on);
-    }
-
-    fn take_turn(&mut self, now: Micros, on: On<'_, R>) {
-        self.pace.pass(now, self.roster.tick_rate);
-        self.now = now;
-        self.seat_replica();
-        match self.role {
-            Role::Idle => {}
-            Role::Founding => self.found(on),
-            Role::Calling(address) => self.call(address, on),
-            Role::Following => self.follow(on),
-            Role::Gathering(deadline) => self.gather(deadline, on),
-            Role::Owning => self.own(on),
-            Role::Ended(_) => self.see_guests_out(),
+    /// Sets what this peer's `local`th player holds from now on. Only changes are sent, and only
+    /// the last before each update.
+    #[doc(alias = "add_local_input")]
+    pub fn input(&mut self, local: u8, input: &R::Input) -> Result<(), RoomError> {
+        if local >= self.peer.config.players {
+            return Err(RoomError::NoSuchPlayer);
         }
-        self.tidings.withdraw_stale(on);
+        let buffer = &mut [0; INPUT_BYTES];
+        let bytes = postcard::to_slice(input, buffer).map_err(|_| RoomError::TooLong)?;
+        self.peer.timeline.requests.set_input(local, bytes)
     }
 
-    fn end(&mut self, why: End, on: On<'_, R>) {
-        self.rewind(on);
-        self.hang_up();
-        self.outbox.lose_all(on);
-        (self.role, self.me) = (Role::Ended(why), None);
-        on(Event::Ended(why));
+    /// Sends an action to be ordered. The state shows it from the next update on, and
+    /// [`Event::Settled`] says how it ended. A peer's actions keep their order, so while a large one
+    /// is on its way the next finds the room [busy](RoomError::Busy).
+    #[doc(alias = "rpc")]
+    pub fn act(&mut self, action: &R::Action) -> Result<ActionId, RoomError> {
+        self.issue(&mut |draft| postcard::to_slice(action, draft).ok().map(|it| it.len()))
+    }
+
+    /// The same for an action that is already encoded.
+    pub fn act_bytes(&mut self, action: &[u8]) -> Result<ActionId, RoomError> {
+        self.issue(&mut |draft| {
+            draft.get_mut(..action.len())?.copy_from_slice(action);
+            Some(action.len())
+        })
+    }
+
+    fn issue(&mut self, write: timeline::Encode<'_>) -> Result<ActionId, RoomError> {
+        let connected = matches!(self.status(), Status::Following | Status::Owning);
+        let me = self.me().filter(|_| connected);
+        let (me, tick) = (me.ok_or(RoomError::NotConnected)?, self.tick());
+        self.peer.timeline.requests.issue(me, tick, write)
+    }
+
+    /// Leaves once all that this peer has sent is ordered. An owner hands over at once, with no
+    /// wait for the timeout. Keep updating until [`is_closed`](Self::is_closed).
+    #[doc(alias = "disconnect")]
+    pub fn leave(&mut self) {
+        self.peer.timeline.requests.quit();
     }
 
     /// Pauses the room when it reaches `tick`, or at once if it has. This binds the room while
     /// this peer owns it; until then it only stops prediction there.
     pub fn pause_at(&mut self, tick: u64) {
-        self.stop = Some(tick);
+        self.peer.timeline.clock.stop = Some(tick);
     }
 
     /// Takes back [`pause_at`](Self::pause_at), and if this peer owns the room, lets it run again.
     pub fn resume(&mut self) {
-        (self.stop, self.wants_resume) = (None, self.role == Role::Owning);
+        self.peer.timeline.clock.stop = None;
+        if let Role::Owner(owner) = &mut self.role {
+            owner.wants_resume = true;
+        }
     }
 
     /// Puts `peer` out at the next update. It can come back for as long as it has the key.
+    #[doc(alias = "kick")]
     pub fn eject(&mut self, peer: PeerId) -> Result<(), RoomError> {
-        if self.role != Role::Owning {
+        let (Role::Owner(owner), None) = (&mut self.role, self.start) else {
             return Err(RoomError::NotOwner);
-        }
-        self.roster.member(peer).ok_or(RoomError::NotConnected)?;
-        self.doom(peer, Departure::Ejected);
+        };
+        (self.peer.timeline.roster.member(peer)).ok_or(RoomError::NotConnected)?;
+        owner.kick(&mut self.peer, peer, Departure::Ejected);
         Ok(())
     }
 
-    /// The state, with this peer's guesses in it.
+    /// The state, with this peer's predictions in it.
     pub fn state(&self) -> &R {
-        &self.replica
+        &self.peer.timeline.replica
     }
 
     /// The same, to hash, save or poll it, or to reach what is a hybrid peer's own. Any change to
     /// what is replicated is a desync.
     pub fn state_mut(&mut self) -> &mut R {
-        &mut self.replica
+        &mut self.peer.timeline.replica
     }
 
-    /// The state without this peer's guesses, which the next update makes again. To save a game,
-    /// save this. Any change to it is a desync.
+    /// The state without this peer's predictions, which the next update makes again. To save a
+    /// game, save this. Any change to it is a desync.
     pub fn confirmed_state(&mut self) -> &mut R {
-        self.rewind(&mut |_| ());
-        &mut self.replica
+        self.peer.timeline.rewind(&mut |_| ());
+        self.state_mut()
     }
 
     /// Where this peer stands.
     pub fn status(&self) -> Status {
-        match self.role {
-            Role::Idle => Status::Idle,
-            Role::Owning => Status::Owning,
-            Role::Following if self.upstream.as_ref().is_some_and(Upstream::is_ready) => {
-                Status::Following
-            }
-            Role::Ended(why) => Status::Ended(why),
+        match (&self.role, self.start) {
+            (Role::Idle, None) => Status::Idle,
+            (Role::Owner(_), None) => Status::Owning,
+            (Role::Follower(follower), None) if follower.is_ready() => Status::Following,
+            (Role::Ended(why), None) => Status::Ended(*why),
             _ => Status::Connecting,
         }
     }
 
+    /// Whether it is out of the room, and owes nobody anything.
+    pub fn is_closed(&self) -> bool {
+        matches!(self.status(), Status::Ended(_)) && self.peer.guests.iter().next().is_none()
+    }
+
+    /// Whether this peer is sending the state to another. A game may wait for that before it starts.
+    pub fn is_sending_state(&self) -> bool {
+        self.peer.guests.iter().any(Guest::is_downloading)
+    }
+
     /// This peer's name, while it is a member.
     pub fn me(&self) -> Option<PeerId> {
-        self.me
+        self.peer.timeline.me()
     }
 
     /// The owner, as far as the stream has told.
+    #[doc(alias("server", "leader"))]
     pub fn owner(&self) -> Option<PeerId> {
-        self.me.map(|_| self.roster.owner)
+        self.me().map(|_| self.peer.timeline.roster.owner)
     }
 
     /// The members and their players, as far as the stream has told.
     pub fn peers(&self) -> impl Iterator<Item = (PeerId, Players)> {
-        self.roster
-            .members()
-            .map(|member| (member.id, member.players))
+        (self.peer.timeline.roster.members()).map(|member| (member.id, member.players))
     }
 
     /// This peer's players.
     pub fn players(&self) -> Players {
-        let member = self.me.and_then(|me| self.roster.member(me));
-        member.map_or(Players(0), |member| member.players)
+        self.peer.timeline.players()
     }
 
     /// The ticks that [`state`](Self::state) has behind it.
+    #[doc(alias = "current_frame")]
     pub fn tick(&self) -> u64 {
-        (self.roster.tick + self.guesses.ticks()).max(self.presented)
+        self.peer.timeline.tick()
     }
 
     /// How many of those are confirmed.
+    #[doc(alias = "confirmed_frame")]
     pub fn confirmed_tick(&self) -> u64 {
-        self.roster.tick
+        self.peer.timeline.roster.tick
     }
 
     /// How far the clock is into the next tick, from 0 to 1: the weight for drawing between ticks.
+    #[doc(alias = "interpolation")]
     pub fn tick_fraction(&self) -> rubblestep_core::Fx {
-        self.pace.fraction(self.tick())
+        self.peer.timeline.clock.fraction(self.tick())
     }
 
-    /// Whether the state holds no guess.
+    /// Whether the state holds no prediction.
     pub fn is_confirmed(&self) -> bool {
-        self.sound && self.guesses.is_empty()
+        self.peer.timeline.is_valid() && !self.peer.timeline.is_predicting()
     }
 
     /// Whether the room is paused. Actions and joins go on while it is.
     pub fn is_paused(&self) -> bool {
-        self.roster.paused
+        self.peer.timeline.roster.paused
     }
 
     /// This peer's counts.
+    #[doc(alias = "network_stats")]
     pub fn stats(&self) -> Stats {
-        self.stats
+        self.peer.timeline.stats
     }
 }
 
 impl<R: Replica, A: Address> fmt::Debug for Room<'_, R, A> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Room")
-            .field("me", &self.me)
+            .field("me", &self.me())
             .field("status", &self.status())
             .field("tick", &self.tick())
             .finish_non_exhaustive()

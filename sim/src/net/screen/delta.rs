@@ -9,7 +9,7 @@ const FAR_RUN: usize = 8;
 
 /// Some new bytes, and then a run of the old frame's.
 #[derive(Serialize, Deserialize)]
-struct Edit<'a> {
+struct Splice<'a> {
     new: &'a [u8],
     /// Twice the run's length, plus one if an `i32` follows that moves the place in the old frame.
     run: u32,
@@ -42,7 +42,7 @@ pub fn write(old: &[u8], new: &[u8], table: &mut [u32], out: &mut [u8]) -> usize
     let mut len = 0;
     let mut put = |new, run: usize, jump: i32| {
         let run = run as u32 * 2 + u32::from(jump != 0);
-        len += postcard::to_slice(&Edit { new, run }, &mut out[len..]).map_or(0, |it| it.len());
+        len += postcard::to_slice(&Splice { new, run }, &mut out[len..]).map_or(0, |it| it.len());
         if jump != 0 {
             len += postcard::to_slice(&jump, &mut out[len..]).map_or(0, |it| it.len());
         }
@@ -84,7 +84,7 @@ pub fn write(old: &[u8], new: &[u8], table: &mut [u32], out: &mut [u8]) -> usize
 pub fn read(old: &[u8], mut edits: &[u8], out: &mut [u8]) -> Option<usize> {
     let (mut len, mut shift) = (0usize, 0i32);
     while !edits.is_empty() {
-        let edit: Edit;
+        let edit: Splice;
         (edit, edits) = postcard::take_from_bytes(edits).ok()?;
         if edit.run % 2 == 1 {
             let jump;

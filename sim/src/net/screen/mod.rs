@@ -145,9 +145,7 @@ impl<'a> Screen<'a> {
         match *event {
             Event::Unreliable(from, [channel, message @ ..]) if *channel == self.channel => {
                 match decode(message) {
-                    Ok(Message::Receipt(kept, partial)) => {
-                        self.audience.take_receipt(from, kept, partial)
-                    }
+                    Ok(Message::Ack(kept, partial)) => self.audience.take_ack(from, kept, partial),
                     Ok(message)
                         if self
                             .watcher
@@ -169,8 +167,8 @@ impl<'a> Screen<'a> {
         false
     }
 
-    /// Call it before each of the room's updates. The owner sends frames, and the others receipts.
-    /// The first receipt asks for frames, so a peer that has no such screen is sent none.
+    /// Call it before each of the room's updates. The owner sends frames, and the others acks.
+    /// The first ack asks for frames, so a peer that has no such screen is sent none.
     pub fn send<R: Replica, A: Address>(&mut self, room: &mut Room<'_, R, A>) {
         let Some(owner) = room.owner() else { return };
         self.watcher.follow(owner, &mut self.shown);
@@ -187,12 +185,12 @@ impl<'a> Screen<'a> {
             self.audience
                 .dismiss(|peer| post.room.peers().all(|(member, _)| member != peer));
             self.audience.serve(&self.shown, post);
-        } else if let Some(receipt) = post
+        } else if let Some(ack) = post
             .room
             .timing_of(owner)
-            .and_then(|(now, _)| self.watcher.receipt(now))
+            .and_then(|(now, _)| self.watcher.ack(now))
         {
-            post.send(owner, &receipt);
+            post.send(owner, &ack);
         }
     }
 }

@@ -6,16 +6,16 @@
 use rubblestep_core::store::{Arena, Slice};
 use rubblestep_hal::Micros;
 
-use super::wire::{Leap, Message, PIECE_BYTES, Pieces};
+use super::wire::{FrameDelta, Message, PIECE_BYTES, Pieces};
 use super::{Frame, Post, delta};
 use crate::net::{Address, MAX_PEERS, PeerId, Replica};
 
-/// A receipt waits for the viewer's next update.
+/// An ack waits for the viewer's next update.
 const SLACK: Micros = Micros::from_millis(40);
 
 /// A frame in `Audience::frames`.
 #[derive(Clone, Copy, Default)]
-struct Held {
+struct KeptFrame {
     number: u64,
     len: usize,
 }
@@ -23,8 +23,8 @@ struct Held {
 #[derive(Clone, Copy, Default)]
 struct Viewer {
     peer: PeerId,
-    base: Held,
-    offer: Option<Held>,
+    base: KeptFrame,
+    offer: Option<KeptFrame>,
     /// What it has of the offer, the first piece not sent in this round, and when that round ends.
     received: Pieces,
     next_piece: u32,
@@ -82,7 +82,7 @@ impl<'a> Audience<'a> {
         frames[place * len..][..len].split_at_mut(len / 2)
     }
 
-    pub fn take_receipt(&mut self, peer: PeerId, kept: u64, partial: Option<(u64, Pieces)>) {
+    pub fn take_ack(&mut self, peer: PeerId, kept: u64, partial: Option<(u64, Pieces)>) {
         let places = &self.viewers[..self.places];
         let known = places
             .iter()
@@ -130,7 +130,7 @@ impl<'a> Audience<'a> {
                     &mut self.edits,
                 );
                 viewer.send_pieces(
-                    Leap::new(viewer.base.number, offer.number),
+                    FrameDelta::new(viewer.base.number, offer.number),
                     &self.edits[..len],
                     post,
                 );
@@ -141,8 +141,8 @@ impl<'a> Audience<'a> {
                 // One that is too long for a message waits to be the next offer.
                 post.send(
                     viewer.peer,
-                    &Message::Passing(
-                        Leap::new(viewer.base.number, frame.number),
+                    &Message::Transient(
+                        FrameDelta::new(viewer.base.number, frame.number),
                         &self.edits[..len],
                     ),
                 );
@@ -158,7 +158,7 @@ impl Viewer {
     fn renew_offer(&mut self, frame: &Frame<'_>, offered: &mut [u8]) {
         if self.offer.is_none() && self.base.number < frame.number {
             offered[..frame.len].copy_from_slice(frame.bytes());
-            self.offer = Some(Held {
+            self.offer = Some(KeptFrame {
                 number: frame.number,
                 len: frame.len,
             });
@@ -179,7 +179,7 @@ impl Viewer {
 
     fn send_pieces<R: Replica, A: Address>(
         &mut self,
-        leap: Leap,
+        step: FrameDelta,
         edits: &[u8],
         post: &mut Post<'_, '_, R, A>,
     ) {
@@ -190,8 +190,8 @@ impl Viewer {
                 self.next_piece,
                 &edits[self.next_piece as usize * PIECE_BYTES..],
             );
-            let message = Message::Lasting(
-                leap,
+            let message = Message::Baseline(
+                step,
                 piece,
                 edits.len() as u32,
                 &rest[..rest.len().min(PIECE_BYTES)],

@@ -5,11 +5,11 @@ use core::mem::swap;
 use rubblestep_core::store::{Arena, Slice};
 use rubblestep_hal::Micros;
 
-use super::wire::{Leap, Message, PIECE_BYTES, Pieces};
+use super::wire::{FrameDelta, Message, PIECE_BYTES, Pieces};
 use super::{Frame, delta};
 use crate::net::PeerId;
 
-/// Receipts are repeated, since an owner knows its viewers only by them.
+/// Acks are repeated, since an owner knows its viewers only by them.
 const ASKING: Micros = Micros::from_millis(250);
 const WATCHING: Micros = Micros::SECOND;
 
@@ -20,8 +20,8 @@ pub struct Watcher<'a> {
     base: Frame<'a>,
     kept: Frame<'a>,
     assembly: Slice<'a, u8>,
-    assembling: Option<(Leap, Pieces)>,
-    receipt_due: Micros,
+    assembling: Option<(FrameDelta, Pieces)>,
+    ack_due: Micros,
 }
 
 impl<'a> Watcher<'a> {
@@ -36,7 +36,7 @@ impl<'a> Watcher<'a> {
             kept: Frame::carve(arena, frame_bytes),
             assembly: Slice::carve(arena, delta::longest(frame_bytes)),
             assembling: None,
-            receipt_due: Micros::ZERO,
+            ack_due: Micros::ZERO,
         }
     }
 
@@ -45,17 +45,17 @@ impl<'a> Watcher<'a> {
         if core::mem::replace(&mut self.source, owner) != owner {
             self.base.clear();
             self.kept.clear();
-            (shown.number, self.assembling, self.receipt_due) = (0, None, Micros::ZERO);
+            (shown.number, self.assembling, self.ack_due) = (0, None, Micros::ZERO);
         }
     }
 
-    pub fn receipt(&mut self, now: Micros) -> Option<Message<'static>> {
+    pub fn ack(&mut self, now: Micros) -> Option<Message<'static>> {
         let kept = self.kept.number.max(self.base.number);
-        (now >= self.receipt_due).then(|| {
-            self.receipt_due = now + if kept == 0 { ASKING } else { WATCHING };
-            Message::Receipt(
+        (now >= self.ack_due).then(|| {
+            self.ack_due = now + if kept == 0 { ASKING } else { WATCHING };
+            Message::Ack(
                 kept,
-                self.assembling.map(|(leap, pieces)| (leap.frame, pieces)),
+                self.assembling.map(|(step, pieces)| (step.frame, pieces)),
             )
         })
     }
@@ -69,22 +69,22 @@ impl<'a> Watcher<'a> {
         draft: &mut Frame<'a>,
     ) -> bool {
         let made = match message {
-            Message::Passing(leap, edits) if from == self.source && leap.frame > shown => {
-                self.adopt(leap);
-                make(&self.base, leap, edits, draft)
+            Message::Transient(step, edits) if from == self.source && step.frame > shown => {
+                self.adopt(step);
+                make(&self.base, step, edits, draft)
             }
-            Message::Lasting(leap, piece, total, bytes) if from == self.source => {
-                self.receipt_due = Micros::ZERO;
-                self.assemble(leap, piece, total as usize, bytes, draft)
+            Message::Baseline(step, piece, total, bytes) if from == self.source => {
+                self.ack_due = Micros::ZERO;
+                self.assemble(step, piece, total as usize, bytes, draft)
             }
             _ => None,
         };
         made.is_some() && draft.number > shown
     }
 
-    /// A difference from the kept frame shows that the owner has its receipt.
-    fn adopt(&mut self, leap: Leap) {
-        if self.kept.number != 0 && leap.base() == Some(self.kept.number) {
+    /// A difference from the kept frame shows that the owner has its ack.
+    fn adopt(&mut self, step: FrameDelta) {
+        if self.kept.number != 0 && step.base() == Some(self.kept.number) {
             swap(&mut self.base, &mut self.kept);
             self.kept.clear();
         }
@@ -92,38 +92,38 @@ impl<'a> Watcher<'a> {
 
     fn assemble(
         &mut self,
-        leap: Leap,
+        step: FrameDelta,
         piece: u32,
         total: usize,
         bytes: &[u8],
         draft: &mut Frame<'a>,
     ) -> Option<()> {
-        let is_stale = self.assembling.is_some_and(|(it, _)| leap.frame < it.frame);
-        if is_stale || leap.frame <= self.kept.number.max(self.base.number) {
+        let is_stale = self.assembling.is_some_and(|(it, _)| step.frame < it.frame);
+        if is_stale || step.frame <= self.kept.number.max(self.base.number) {
             return None;
         }
-        self.adopt(leap);
-        self.assembling.take_if(|(it, _)| *it != leap);
+        self.adopt(step);
+        self.assembling.take_if(|(it, _)| *it != step);
         let edits = self.assembly.get_mut(..total)?;
         let place = edits.get_mut((piece as usize).checked_mul(PIECE_BYTES)?..)?;
         place.get_mut(..bytes.len())?.copy_from_slice(bytes);
-        let (_, pieces) = self.assembling.get_or_insert((leap, Pieces::default()));
+        let (_, pieces) = self.assembling.get_or_insert((step, Pieces::default()));
         pieces.insert(piece);
         let whole = pieces.whole as usize;
         self.assembling
             .take_if(|_| whole >= total.div_ceil(PIECE_BYTES))?;
-        make(&self.base, leap, edits, draft)?;
+        make(&self.base, step, edits, draft)?;
         self.kept.copy_from(draft);
         Some(())
     }
 }
 
-fn make(base: &Frame<'_>, leap: Leap, edits: &[u8], draft: &mut Frame<'_>) -> Option<()> {
-    let old = match leap.base()? {
+fn make(base: &Frame<'_>, step: FrameDelta, edits: &[u8], draft: &mut Frame<'_>) -> Option<()> {
+    let old = match step.base()? {
         0 => &[],
         number if number == base.number => base.bytes(),
         _ => return None,
     };
-    (draft.len, draft.number) = (delta::read(old, edits, &mut draft.buffer)?, leap.frame);
+    (draft.len, draft.number) = (delta::read(old, edits, &mut draft.buffer)?, step.frame);
     Some(())
 }

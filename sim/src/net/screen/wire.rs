@@ -7,12 +7,12 @@ pub const PIECE_BYTES: usize = 184;
 
 /// A frame, and the one that it is given as a difference from. Frame 0 is empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Leap {
+pub struct FrameDelta {
     pub frame: u64,
     pub back: u64,
 }
 
-impl Leap {
+impl FrameDelta {
     pub fn new(base: u64, frame: u64) -> Self {
         Self {
             frame,
@@ -60,9 +60,9 @@ impl Pieces {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Message<'a> {
     /// A frame to show and forget.
-    Passing(Leap, &'a [u8]),
+    Transient(FrameDelta, &'a [u8]),
     /// Part of a frame to keep and acknowledge: the piece, the length of all, and its bytes.
-    Lasting(Leap, u32, u32, &'a [u8]),
+    Baseline(FrameDelta, u32, u32, &'a [u8]),
     /// The last frame that the viewer kept, and what it has of a later one. This also asks for more.
-    Receipt(u64, Option<(u64, Pieces)>),
+    Ack(u64, Option<(u64, Pieces)>),
 }

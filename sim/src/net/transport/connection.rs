@@ -1,104 +1,79 @@
 //! Packets between two peers that have shaken hands.
 //!
-//! A packet is a zero byte, the low 16 bits of its number, frames, and a tag over all of those, the
-//! whole number and the direction.
+//! A packet is a zero byte, the low 16 bits of its number, chunks, and a tag. The tag also covers
+//! the whole number and the direction, so that a packet cannot be replayed or reflected.
 
 use core::ops::Range;
 
 use rubblestep_hal::Micros;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::key::TAG_BYTES;
-use super::{Allowance, Inflow, Key, MAX_DATAGRAM, MIN_DATAGRAM, Outflow, Sink, Source};
-use crate::net::{Departure, PeerId, ring};
-
-/// The lane of the ordered stream, and of the sums of a walk on their way to the owner.
-pub const STREAM: usize = 0;
-/// The lane of requests on the way to the owner, and of a checkpoint on the way from it.
-pub const SIDE: usize = 1;
+use super::lane::{RecvLane, SendLane};
+use super::{Key, MAX_DATAGRAM, MIN_DATAGRAM, RecvBuffer, SendBuffer, TokenBucket};
+use crate::net::ring;
 
 /// What a packet adds to an unreliable message, at most.
 pub const UNRELIABLE_OVERHEAD: usize = 32;
 const HEAD_BYTES: usize = 3;
-/// More than a frame's own fields take.
-const FRAME_BYTES: usize = 16;
-/// The time between packets while there is something to say that is not urgent. It is a little
+/// More than a chunk's own fields take.
+const CHUNK_BYTES: usize = 16;
+/// The time between packets while there is something to send that is not urgent. It is a little
 /// under three ticks at 60 Hz, and one at 20.
 const REGULAR: Micros = Micros::from_millis(45);
 const PING: Micros = Micros::from_millis(250);
+/// At least so many packets are sent within one timeout, so that loss does not look like silence.
 const PACKETS_A_TIMEOUT: u64 = 24;
+/// Background messages fill this percentage of the send rate. The rest is for bursts in the lanes,
+/// and for datagrams that jitter brings together.
+const BACKGROUND_SHARE: u32 = 85;
 
-/// Why an owner turns a peer away.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Refusal {
-    Full,
-    StateTooLarge,
-    Dropped(Departure),
-}
-
-/// Says what the lanes are to carry. It is repeated until heard, and the lanes wait for that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Signal {
-    /// A successor wants the stream from this offset.
-    Pull(u64),
-    Welcome {
-        peer: PeerId,
-        /// It is a new member, whatever it claimed.
-        fresh: bool,
-        /// Where its stream starts, and the offset by which it has caught up.
-        from: u64,
-        until: u64,
-        /// The moment of the checkpoint that it must load first, and how that comes.
-        checkpoint: Option<(u64, Transfer)>,
-    },
-    Refuse(Refusal),
-    /// The log has moved on from the checkpoint. It is to load that, and call again.
-    Overtaken,
-}
-
-/// How a checkpoint travels. Each ends with the roster, and then a snapshot or a patch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Transfer {
-    /// As it is, in that many bytes.
-    Whole(u32),
-    /// As a patch to the level.
-    Level(u32),
-    /// As the answers in a walk, and a patch to the peer's own state.
-    Walk,
-}
-
-/// A message beside the lanes.
+/// What an endpoint's connections have in common.
 #[derive(Clone, Copy, Debug)]
-pub enum Unreliable<'a> {
-    /// The caller's own.
-    User(&'a [u8]),
-    /// A hybrid state's.
-    Aside(&'a [u8]),
+pub struct Params {
+    pub key: Key,
+    /// The most bytes sent in any second.
+    pub send_rate: u32,
+    pub timeout: Micros,
+}
+
+/// What a signal must be.
+pub trait Wire: Copy + Serialize + DeserializeOwned {}
+
+impl<S: Copy + Serialize + DeserializeOwned> Wire for S {}
+
+/// One of the two lanes in each direction. The first has the first claim on a packet's space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Lane {
+    First,
+    Second,
+}
+
+/// The kind of an unreliable message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    Normal,
+    /// Sent only with the part of the send rate that nothing else has used.
+    Background,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-enum Frame<'a> {
-    Bytes {
-        side: bool,
-        at: u64,
-        bytes: &'a [u8],
-    },
-    Have {
-        side: bool,
-        whole: u64,
-    },
-    AlsoHave {
-        side: bool,
-        start: u64,
-        len: u32,
-    },
+enum Chunk<'a, S> {
+    /// Bytes of a lane, and their offset.
+    Data(Lane, u64, &'a [u8]),
+    /// Everything before this offset has arrived.
+    Ack(Lane, u64),
+    /// So has the run with this start and length.
+    SelectiveAck(Lane, u64, u32),
     /// The sender's clock in milliseconds. It comes back with the time that it was held added.
     Ping(u16),
     Pong(u16),
-    Signal(u8, Signal),
-    Heard(u8),
-    Unreliable(&'a [u8]),
-    Aside(&'a [u8]),
+    /// A signal behind its sequence number.
+    Signal(u8, S),
+    SignalAck(u8),
+    Normal(&'a [u8]),
+    Background(&'a [u8]),
 }
 
 struct Packet<'b> {
@@ -106,45 +81,46 @@ struct Packet<'b> {
     len: usize,
 }
 
-impl Packet<'_> {
-    fn room(&self) -> usize {
-        (self.buffer.len() - TAG_BYTES - self.len).saturating_sub(FRAME_BYTES)
+impl<'b> Packet<'b> {
+    fn new(buffer: &'b mut [u8]) -> Self {
+        let len = HEAD_BYTES;
+        Self { buffer, len }
     }
 
-    fn put(&mut self, frame: &Frame<'_>) {
+    /// How many bytes one more `Data` chunk can hold.
+    fn space(&self) -> u64 {
+        (self.buffer.len() - TAG_BYTES - self.len).saturating_sub(CHUNK_BYTES) as u64
+    }
+
+    /// Leaves out a chunk that does not fit, which is no worse than losing it.
+    fn put<S: Serialize>(&mut self, chunk: &Chunk<'_, S>) {
         let end = self.buffer.len() - TAG_BYTES;
-        self.len +=
-            postcard::to_slice(frame, &mut self.buffer[self.len..end]).map_or(0, |it| it.len());
+        let written = postcard::to_slice(chunk, &mut self.buffer[self.len..end]);
+        self.len += written.map_or(0, |it| it.len());
     }
 
-    fn put_bytes(&mut self, lane: usize, source: &Source<'_>, range: Range<u64>) {
+    fn put_data<S: Serialize>(&mut self, lane: Lane, from: &SendBuffer<'_>, range: Range<u64>) {
         if !range.is_empty() {
             let bytes = &mut [0; MAX_DATAGRAM][..(range.end - range.start) as usize];
-            ring::read(source.ring, range.start + source.shift, bytes);
-            self.put(&Frame::Bytes {
-                side: lane == SIDE,
-                at: range.start,
-                bytes,
-            });
+            ring::read(from.ring, range.start + from.shift, bytes);
+            self.put::<S>(&Chunk::Data(lane, range.start, bytes));
         }
     }
 }
 
-/// Which packet numbers have been seen: the highest, and a bit for it and each of the 63 before.
+/// The packet numbers that have arrived: the highest, and a bit for it and each of the 63 before.
 #[derive(Clone, Copy, Debug, Default)]
-struct Seen {
+struct ReplayWindow {
     highest: u64,
     bits: u64,
 }
 
-impl Seen {
-    /// The nearest number with those low bits, unless it is old or was seen.
-    fn unseen(&self, low: u16) -> Option<u64> {
+impl ReplayWindow {
+    /// The nearest number with those low bits, unless it is too old or has arrived before.
+    fn expand(&self, low: u16) -> Option<u64> {
         let ahead = low.wrapping_sub(self.highest as u16) as i16;
-        let fresh = ahead > 0 || (ahead > -64 && self.bits >> -ahead & 1 == 0);
-        self.highest
-            .checked_add_signed(ahead.into())
-            .filter(|_| fresh)
+        let is_new = ahead > 0 || (ahead > -64 && self.bits >> -ahead & 1 == 0);
+        (self.highest.checked_add_signed(ahead.into())).filter(|_| is_new)
     }
 
     fn insert(&mut self, number: u64) {
@@ -156,30 +132,32 @@ impl Seen {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Connection {
-    key: Key,
-    /// Whether this end accepted it.
+/// One end of a connection. A signal of type `S` says what the lanes are to carry: it is repeated
+/// until it is acknowledged, and the lanes send nothing until then.
+#[derive(Debug)]
+pub struct Connection<S> {
+    params: Params,
+    /// Whether this end is the listener's.
     accepted: bool,
-    number: u64,
-    seen: Seen,
-    pub outflows: [Option<Outflow>; 2],
-    pub inflows: [Option<Inflow>; 2],
-    /// The latest signal each way, until it is heard or taken, and the count of them.
-    telling: (Option<Signal>, u8),
-    told: (Option<Signal>, u8),
-    /// The signal, and so the lanes behind it, are kept back for now.
-    pub muted: bool,
-    owes_heard: bool,
+    next_number: u64,
+    replay: ReplayWindow,
+    send: [Option<SendLane>; 2],
+    recv: [Option<RecvLane>; 2],
+    /// The latest signal each way, until it is acknowledged or taken, and its sequence number.
+    signal_out: (Option<S>, u8),
+    signal_in: (Option<S>, u8),
+    /// The outgoing signal, and so the lanes behind it, are held back for now.
+    held: bool,
+    owes_signal_ack: bool,
     owes_pong: Option<(u16, Micros)>,
     next_ping: Micros,
     last_sent: Option<Micros>,
-    last_heard: Micros,
-    /// The smoothed round trip and its mean deviation.
-    timing: Option<(u64, u64)>,
-    allowance: Allowance,
-    /// Counts the same bytes against the lower rate for messages aside.
-    spare: Allowance,
+    last_received: Micros,
+    /// The smoothed round trip and its mean deviation, in microseconds.
+    rtt: Option<(u64, u64)>,
+    bucket: TokenBucket,
+    /// Counts the same bytes against the lower rate for background messages.
+    background: TokenBucket,
     /// Sixteenths of the send rate that are given up because of loss.
     backoff: u32,
 }
@@ -188,62 +166,96 @@ fn millis(time: Micros) -> u16 {
     (time.0 / 1000) as u16
 }
 
-impl Connection {
-    pub(super) fn new(key: Key, accepted: bool, now: Micros) -> Self {
+impl<S: Wire> Connection<S> {
+    pub(super) fn new(params: Params, accepted: bool, now: Micros) -> Self {
         Self {
-            key,
+            params,
             accepted,
-            number: 0,
-            seen: Seen::default(),
-            outflows: [None, None],
-            inflows: [None; 2],
-            telling: (None, 0),
-            told: (None, 0),
-            muted: false,
-            owes_heard: false,
+            next_number: 0,
+            replay: ReplayWindow::default(),
+            send: [None, None],
+            recv: [None, None],
+            signal_out: (None, 0),
+            signal_in: (None, 0),
+            held: false,
+            owes_signal_ack: false,
             owes_pong: None,
             next_ping: now,
             last_sent: None,
-            last_heard: now,
-            timing: None,
-            allowance: Allowance::default(),
-            spare: Allowance::default(),
+            last_received: now,
+            rtt: None,
+            bucket: TokenBucket::default(),
+            background: TokenBucket::default(),
             backoff: 0,
         }
     }
 
-    pub fn silence(&self, now: Micros) -> Micros {
-        now - self.last_heard
+    /// Starts to send a lane from that offset, or with none stops.
+    pub fn send_from(&mut self, lane: Lane, offset: Option<u64>) {
+        self.send[lane as usize] = offset.map(SendLane::new);
+    }
+
+    /// Starts to receive a lane from that offset, or with none stops.
+    pub fn receive_from(&mut self, lane: Lane, offset: Option<u64>) {
+        self.recv[lane as usize] = offset.map(RecvLane::new);
+    }
+
+    /// A bulk lane repeats little, which saves bytes and costs a round trip now and then.
+    pub fn set_bulk(&mut self, lane: Lane, bulk: bool) {
+        if let Some(lane) = &mut self.send[lane as usize] {
+            lane.set_bulk(bulk);
+        }
+    }
+
+    /// The offset before which the other end has everything, if the lane is being sent.
+    pub fn acked(&self, lane: Lane) -> Option<u64> {
+        Some(self.send[lane as usize].as_ref()?.acked.end)
+    }
+
+    /// The offset before which everything has arrived, if the lane is being received.
+    pub fn received(&self, lane: Lane) -> Option<u64> {
+        Some(self.recv[lane as usize].as_ref()?.received.end)
+    }
+
+    /// Stops sending both lanes, and makes a packet due at once.
+    pub fn finish(&mut self) {
+        (self.send, self.last_sent) = ([None, None], None);
+    }
+
+    pub fn has_timed_out(&self, now: Micros) -> bool {
+        now - self.last_received > self.params.timeout
     }
 
     pub fn round_trip(&self) -> Micros {
-        Micros(self.timing.map_or(0, |(mean, _)| mean))
+        Micros(self.rtt.map_or(0, |(mean, _)| mean))
     }
 
     /// A time that few round trips exceed.
     pub fn slow_round_trip(&self) -> Micros {
-        Micros(
-            self.timing
-                .map_or(200_000, |(mean, deviation)| mean + 2 * deviation),
-        )
+        Micros(self.rtt.map_or(200_000, |(mean, spread)| mean + 2 * spread))
     }
 
-    pub fn signal(&mut self, signal: Signal) {
-        (self.telling, self.muted) = ((Some(signal), self.telling.1 + 1), false);
-        self.hurry();
+    /// Replaces any signal that has not been acknowledged yet.
+    pub fn signal(&mut self, signal: S) {
+        self.signal_out = (Some(signal), self.signal_out.1 + 1);
+        self.hold_signal(false);
+    }
+
+    /// Holds the signal back or lets it go. Either way a packet is due at once.
+    pub fn hold_signal(&mut self, held: bool) {
+        (self.held, self.last_sent) = (held, None);
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.held
     }
 
     pub fn is_signalling(&self) -> bool {
-        self.telling.0.is_some()
+        self.signal_out.0.is_some()
     }
 
-    pub fn take_signal(&mut self) -> Option<Signal> {
-        self.told.0.take()
-    }
-
-    /// Makes the next packet due at once.
-    pub fn hurry(&mut self) {
-        self.last_sent = None;
+    pub fn take_signal(&mut self) -> Option<S> {
+        self.signal_in.0.take()
     }
 
     /// Takes in a datagram, and says whether it was authentic and new.
@@ -251,19 +263,24 @@ impl Connection {
         &mut self,
         now: Micros,
         datagram: &[u8],
-        mut sinks: [Sink<'_>; 2],
-        unreliable: &mut dyn FnMut(Unreliable<'_>),
+        mut buffers: [RecvBuffer<'_>; 2],
+        unreliable: &mut dyn FnMut(Channel, &[u8]),
     ) -> bool {
-        let Some(mut frames) = self.open(datagram) else {
+        let Some(mut chunks) = self.open(datagram) else {
             return false;
         };
-        self.last_heard = now;
-        while let Ok((frame, rest)) = postcard::take_from_bytes(frames) {
-            frames = rest;
-            match frame {
-                Frame::Unreliable(bytes) => unreliable(Unreliable::User(bytes)),
-                Frame::Aside(bytes) => unreliable(Unreliable::Aside(bytes)),
-                _ => self.take_frame(now, &frame, &mut sinks),
+        self.last_received = now;
+        while let Ok((chunk, rest)) = postcard::take_from_bytes(chunks) {
+            chunks = rest;
+            match chunk {
+                Chunk::Data(lane, at, bytes) => {
+                    if let Some(recv) = &mut self.recv[lane as usize] {
+                        recv.receive(at, bytes, &mut buffers[lane as usize]);
+                    }
+                }
+                Chunk::Normal(bytes) => unreliable(Channel::Normal, bytes),
+                Chunk::Background(bytes) => unreliable(Channel::Background, bytes),
+                _ => self.handle_control(now, chunk),
             }
         }
         true
@@ -273,139 +290,111 @@ impl Connection {
         let &[0, low, high] = datagram.first_chunk()? else {
             return None;
         };
-        let number = self.seen.unseen(u16::from_le_bytes([low, high]))?;
-        let body = self
-            .key
-            .open(number << 1 | u64::from(!self.accepted), datagram)?;
-        self.seen.insert(number);
+        let number = self.replay.expand(u16::from_le_bytes([low, high]))?;
+        let context = number << 1 | u64::from(!self.accepted);
+        let body = self.params.key.open(context, datagram)?;
+        self.replay.insert(number);
         body.get(HEAD_BYTES..)
     }
 
-    fn take_frame(&mut self, now: Micros, frame: &Frame<'_>, sinks: &mut [Sink<'_>; 2]) {
-        match *frame {
-            Frame::Bytes { side, at, bytes } => {
-                if let Some(inflow) = &mut self.inflows[usize::from(side)] {
-                    inflow.receive(at, bytes, &mut sinks[usize::from(side)]);
+    fn handle_control(&mut self, now: Micros, chunk: Chunk<'_, S>) {
+        match chunk {
+            Chunk::Ack(lane, end) if let Some(send) = &mut self.send[lane as usize] => {
+                send.ack(end)
+            }
+            Chunk::SelectiveAck(lane, at, len) if let Some(it) = &mut self.send[lane as usize] => {
+                it.selective_ack(at, at.saturating_add(len.into()))
+            }
+            Chunk::Ping(stamp) => self.owes_pong = Some((stamp, now)),
+            Chunk::Pong(stamp) => {
+                let sample = (millis(now).wrapping_sub(stamp) as i16).max(0) as u64 * 1000;
+                let (mean, spread) = self.rtt.unwrap_or((sample, sample / 16));
+                let spread = (spread * 7 + mean.abs_diff(sample)) / 8;
+                self.rtt = Some(((mean * 7 + sample) / 8, spread));
+            }
+            Chunk::Signal(number, signal) => {
+                self.owes_signal_ack = true;
+                if number > self.signal_in.1 {
+                    self.signal_in = (Some(signal), number);
                 }
             }
-            Frame::Have { side, whole } => {
-                if let Some(outflow) = &mut self.outflows[usize::from(side)] {
-                    outflow.acknowledge(whole);
-                }
-            }
-            Frame::AlsoHave { side, start, len } => {
-                if let Some(outflow) = &mut self.outflows[usize::from(side)] {
-                    outflow.acknowledge_run(start, start.saturating_add(len.into()));
-                }
-            }
-            Frame::Ping(stamp) => self.owes_pong = Some((stamp, now)),
-            Frame::Pong(stamp) => {
-                self.measure((millis(now).wrapping_sub(stamp) as i16).max(0) as u64 * 1000)
-            }
-            Frame::Signal(count, signal) => {
-                self.owes_heard = true;
-                if count > self.told.1 {
-                    self.told = (Some(signal), count);
-                }
-            }
-            Frame::Heard(count) if count == self.telling.1 => self.telling.0 = None,
-            Frame::Heard(_) | Frame::Unreliable(_) | Frame::Aside(_) => {}
+            Chunk::SignalAck(number) if number == self.signal_out.1 => self.signal_out.0 = None,
+            _ => {}
         }
     }
 
-    fn measure(&mut self, sample: u64) {
-        let (mean, deviation) = self.timing.unwrap_or((sample, sample / 16));
-        self.timing = Some((
-            (mean * 7 + sample) / 8,
-            (deviation * 7 + mean.abs_diff(sample)) / 8,
-        ));
-    }
-
-    /// Writes the next packet, if one is due and the budget of `rate` bytes a second allows it.
+    /// Writes the next packet to `out`, if one is due and the send rate allows it.
     pub fn transmit(
         &mut self,
         now: Micros,
-        (rate, timeout): (u32, Micros),
-        sources: &[Source<'_>; 2],
-        buffer: &mut [u8],
+        from: [SendBuffer; 2],
+        out: &mut [u8],
     ) -> Option<usize> {
-        self.review(now);
-        if !self.may_send(now, rate) || !self.is_due(now, timeout, sources) {
+        self.detect_loss(now);
+        if !self.may_send(now) || !self.is_due(now, &from) {
             return None;
         }
-        let most = self.longest_packet((rate, timeout)).min(buffer.len());
-        let mut packet = Packet {
-            buffer: &mut buffer[..most],
-            len: HEAD_BYTES,
-        };
+        let most = self.longest_packet().min(out.len());
+        let mut packet = Packet::new(&mut out[..most]);
         self.put_control(now, &mut packet);
-        for (lane, source) in sources.iter().enumerate() {
-            if let (Some(outflow), None) = (&mut self.outflows[lane], self.telling.0) {
-                packet.put_bytes(lane, source, outflow.take_overdue(packet.room() as u64));
-                packet.put_bytes(
-                    lane,
-                    source,
-                    outflow.take_latest(source, packet.room() as u64),
-                );
+        for (lane, from) in [Lane::First, Lane::Second].into_iter().zip(&from) {
+            if let (Some(send), None) = (&mut self.send[lane as usize], self.signal_out.0) {
+                packet.put_data::<S>(lane, from, send.take_lost(packet.space()));
+                packet.put_data::<S>(lane, from, send.take_latest(from, packet.space()));
             }
         }
         self.last_sent = Some(now);
         Some(self.seal(packet))
     }
 
-    /// Writes a packet of one unreliable message, if the budget allows it. The message must leave
-    /// 32 bytes of `buffer` free.
-    pub fn transmit_unreliable(
+    /// Writes a packet of one unreliable message, if it fits and the send rate allows it.
+    pub fn transmit_normal(&mut self, now: Micros, bytes: &[u8], out: &mut [u8]) -> Option<usize> {
+        (bytes.len() + UNRELIABLE_OVERHEAD <= out.len() && self.may_send(now))
+            .then(|| self.seal_alone(&Chunk::Normal(bytes), out))
+    }
+
+    /// If there is rate to spare, lets `write` make a message and give its length, or 0 for none.
+    pub fn transmit_background(
         &mut self,
         now: Micros,
-        rate: u32,
-        bytes: &[u8],
-        buffer: &mut [u8],
+        out: &mut [u8],
+        write: impl FnOnce(&mut [u8]) -> usize,
     ) -> Option<usize> {
-        self.may_send(now, rate)
-            .then(|| self.seal_alone(&Frame::Unreliable(bytes), buffer))
+        let space = self.longest_packet().min(out.len()) - UNRELIABLE_OVERHEAD;
+        let (message, rate) = (&mut [0; MAX_DATAGRAM][..space], self.params.send_rate / 100);
+        let spare = self.may_send(now) && self.background.refill(now, rate * BACKGROUND_SHARE);
+        let len = spare.then(|| write(message)).filter(|&len| len > 0)?;
+        Some(self.seal_alone(&Chunk::Background(&message[..len]), out))
     }
 
-    /// Whether less than `share` hundredths of the budget are being used.
-    pub fn has_spare(&mut self, now: Micros, rate: u32, share: u32) -> bool {
-        self.may_send(now, rate) && self.spare.refill(now, rate / 100 * share)
-    }
-
-    pub fn transmit_aside(&mut self, bytes: &[u8], buffer: &mut [u8]) -> usize {
-        self.seal_alone(&Frame::Aside(bytes), buffer)
-    }
-
-    fn seal_alone(&mut self, frame: &Frame<'_>, buffer: &mut [u8]) -> usize {
-        let mut packet = Packet {
-            buffer,
-            len: HEAD_BYTES,
-        };
-        packet.put(frame);
+    fn seal_alone(&mut self, chunk: &Chunk<'_, S>, out: &mut [u8]) -> usize {
+        let mut packet = Packet::new(out);
+        packet.put(chunk);
         self.seal(packet)
     }
 
-    fn may_send(&mut self, now: Micros, rate: u32) -> bool {
-        self.allowance.refill(now, self.eased(rate))
+    fn may_send(&mut self, now: Micros) -> bool {
+        self.bucket.refill(now, self.rate())
     }
 
-    /// What is left of the budget of `rate` after backing off.
-    fn eased(&self, rate: u32) -> u32 {
-        let rate = Allowance::within(rate, MAX_DATAGRAM);
+    /// The send rate after backing off.
+    fn rate(&self) -> u32 {
+        let rate = TokenBucket::within(self.params.send_rate, MAX_DATAGRAM);
         (rate / 16 * (16 - self.backoff)).max(rate.min(2000))
     }
 
-    /// At a low rate, full packets would be so far apart that losing a few would look like silence.
-    pub fn longest_packet(&self, (rate, timeout): (u32, Micros)) -> usize {
-        let bytes =
-            u64::from(self.eased(rate)) * timeout.0 / (PACKETS_A_TIMEOUT * Micros::SECOND.0);
+    /// At a low rate packets are kept small, so that enough of them fit in a timeout.
+    fn longest_packet(&self) -> usize {
+        let bytes = u64::from(self.rate()) * self.params.timeout.0;
+        let bytes = bytes / (PACKETS_A_TIMEOUT * Micros::SECOND.0);
         bytes.clamp(MIN_DATAGRAM as u64, MAX_DATAGRAM as u64) as usize
     }
 
-    /// Halves the rate after heavy loss, down to an eighth, and otherwise wins some back.
-    fn review(&mut self, now: Micros) {
+    /// Halves the rate after heavy loss, down to an eighth, and otherwise wins an eighth back.
+    fn detect_loss(&mut self, now: Micros) {
         let patience = self.slow_round_trip() + REGULAR + REGULAR;
-        for outflow in self.outflows.iter_mut().flatten() {
-            match outflow.review(now, patience) {
+        for lane in self.send.iter_mut().flatten() {
+            match lane.detect_loss(now, patience) {
                 Some(true) => self.backoff = (8 + self.backoff / 2).min(14),
                 Some(false) => self.backoff = self.backoff.saturating_sub(2),
                 None => {}
@@ -413,76 +402,55 @@ impl Connection {
         }
     }
 
-    fn is_due(&self, now: Micros, timeout: Micros, sources: &[Source<'_>; 2]) -> bool {
-        let Some(quiet) = self.last_sent.map(|sent| now - sent) else {
-            return true;
-        };
-        let lanes = self
-            .outflows
-            .iter()
-            .zip(sources)
-            .filter(|_| !self.is_signalling());
-        let mut lanes = lanes.filter_map(|(outflow, source)| Some((outflow.as_ref()?, source)));
-        let owed: usize = self
-            .inflows
-            .iter()
-            .flatten()
-            .map(|inflow| inflow.owed)
-            .sum();
-        let urgent = owed > 2 * MAX_DATAGRAM
-            || self.owes_heard
-            || lanes
-                .clone()
-                .any(|(outflow, source)| outflow.is_urgent(source));
-        let waiting = owed > 0
-            || self.is_signalling()
-            || lanes.any(|(outflow, source)| !outflow.is_idle(source));
-        urgent
-            || (waiting && quiet >= REGULAR)
-            || quiet >= PING.min(Micros(timeout.0 / PACKETS_A_TIMEOUT))
+    fn is_due(&self, now: Micros, from: &[SendBuffer<'_>; 2]) -> bool {
+        let unacked: usize = self.recv.iter().flatten().map(|it| it.unacked).sum();
+        let mut urgent = unacked > 2 * MAX_DATAGRAM || self.owes_signal_ack;
+        let mut waiting = unacked > 0 || self.is_signalling();
+        for (lane, from) in self.send.iter().zip(from) {
+            if let (Some(lane), None) = (lane, self.signal_out.0) {
+                urgent |= lane.is_urgent(from);
+                waiting |= lane.acked.end < from.end;
+            }
+        }
+        let keep_alive = PING.min(Micros(self.params.timeout.0 / PACKETS_A_TIMEOUT));
+        let quiet = self.last_sent.map(|sent| now - sent);
+        urgent || quiet.is_none_or(|quiet| (waiting && quiet >= REGULAR) || quiet >= keep_alive)
     }
 
     fn put_control(&mut self, now: Micros, packet: &mut Packet<'_>) {
-        if let ((Some(signal), count), false) = (self.telling, self.muted) {
-            packet.put(&Frame::Signal(count, signal));
+        let mut put = |chunk: Chunk<'_, S>| packet.put(&chunk);
+        if let ((Some(signal), number), false) = (self.signal_out, self.held) {
+            put(Chunk::Signal(number, signal));
         }
-        if core::mem::take(&mut self.owes_heard) {
-            packet.put(&Frame::Heard(self.told.1));
+        if core::mem::take(&mut self.owes_signal_ack) {
+            put(Chunk::SignalAck(self.signal_in.1));
         }
         if let Some((stamp, arrived)) = self.owes_pong.take() {
-            packet.put(&Frame::Pong(stamp.wrapping_add(millis(now - arrived))));
+            put(Chunk::Pong(stamp.wrapping_add(millis(now - arrived))));
         }
         if now >= self.next_ping {
-            self.next_ping = now + self.timing.map_or(Micros::ZERO, |_| PING);
-            packet.put(&Frame::Ping(millis(now)));
+            self.next_ping = now + self.rtt.map_or(Micros::ZERO, |_| PING);
+            put(Chunk::Ping(millis(now)));
         }
-        for (inflow, side) in self.inflows.iter_mut().zip([false, true]) {
-            if let Some(inflow) = inflow.as_mut().filter(|inflow| inflow.owed > 0) {
-                inflow.owed = 0;
-                packet.put(&Frame::Have {
-                    side,
-                    whole: inflow.end(),
-                });
-                for &(start, end) in inflow.held.runs() {
-                    packet.put(&Frame::AlsoHave {
-                        side,
-                        start,
-                        len: (end - start) as u32,
-                    });
+        for (recv, lane) in self.recv.iter_mut().zip([Lane::First, Lane::Second]) {
+            if let Some(recv) = recv.as_mut().filter(|recv| recv.unacked > 0) {
+                recv.unacked = 0;
+                put(Chunk::Ack(lane, recv.received.end));
+                for &(start, end) in &recv.received.runs {
+                    put(Chunk::SelectiveAck(lane, start, (end - start) as u32));
                 }
             }
         }
     }
 
     fn seal(&mut self, Packet { buffer, len }: Packet<'_>) -> usize {
-        let [low, high] = (self.number as u16).to_le_bytes();
+        let [low, high] = (self.next_number as u16).to_le_bytes();
         buffer[..HEAD_BYTES].copy_from_slice(&[0, low, high]);
-        let len = self
-            .key
-            .seal(self.number << 1 | u64::from(self.accepted), buffer, len);
-        self.number += 1;
-        self.allowance.spend(len);
-        self.spare.spend_down_to(len, 4 * MAX_DATAGRAM);
+        let context = self.next_number << 1 | u64::from(self.accepted);
+        let len = self.params.key.seal(context, buffer, len);
+        self.next_number += 1;
+        self.bucket.spend(len);
+        self.background.spend_down_to(len, 4 * MAX_DATAGRAM);
         len
     }
 }

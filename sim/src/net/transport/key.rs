@@ -30,7 +30,8 @@ impl Key {
         hasher.finish()
     }
 
-    /// Its contexts are ones that no packet's tag uses.
+    /// Makes a key from this one and `bytes`. Its two contexts are beyond any packet number, so no
+    /// overheard tag gives away half of a derived key.
     pub(super) fn derive(&self, bytes: &[u8]) -> Self {
         let [low, high] =
             [u64::MAX, u64::MAX - 1].map(|context| u128::from(self.tag(context, bytes)));
@@ -44,8 +45,8 @@ impl Key {
         len + TAG_BYTES
     }
 
-    /// What is before the tag, if the tag holds.
-    pub(super) fn open<'d>(&self, context: u64, datagram: &'d [u8]) -> Option<&'d [u8]> {
+    /// The bytes before the tag, if the tag is valid.
+    pub(in crate::net) fn open<'d>(&self, context: u64, datagram: &'d [u8]) -> Option<&'d [u8]> {
         let (body, tag) = datagram.split_last_chunk()?;
         (self.tag(context, body) == u64::from_le_bytes(*tag)).then_some(body)
     }

@@ -1,4 +1,5 @@
-//! One direction of a reliable, ordered run of bytes, cut to fit whatever room a packet has.
+//! A lane is one direction of a reliable, ordered byte stream, cut to fit whatever space a packet
+//! has. Positions in it are byte offsets.
 
 use core::ops::Range;
 
@@ -6,69 +7,75 @@ use rubblestep_hal::Micros;
 
 use crate::net::ring;
 
-/// The most bytes on their way at once.
-const FLIGHT: u64 = 32 * 1024;
-/// So many of the latest unacknowledged bytes go in every packet, so that losing one costs the
-/// time to the next and not a round trip.
+/// The most unacknowledged bytes.
+const MAX_IN_FLIGHT: u64 = 32 * 1024;
+/// So many of the latest unacknowledged bytes go in every packet, so that a lost packet costs the
+/// time to the next one and not a round trip.
 const REPEAT: u64 = 192;
 
-/// What a lane sends from.
+/// The bytes that a lane sends.
 #[derive(Clone, Copy, Default)]
-pub struct Source<'a> {
+pub struct SendBuffer<'a> {
     pub ring: &'a [u8],
-    /// Where in the ring the lane's offset 0 is.
+    /// The ring offset of the lane's offset 0.
     pub shift: u64,
     pub end: u64,
-    /// Bytes after this can wait for the next regular packet.
+    /// Bytes after this offset can wait for the next regular packet.
     pub urgent: u64,
 }
 
-impl<'a> Source<'a> {
-    /// All of `bytes`, at once.
-    pub fn of(bytes: &'a [u8]) -> Self {
-        let end = bytes.len() as u64;
+impl<'a> SendBuffer<'a> {
+    /// The `range` of a ring, from the lane's offset 0 on, with all of it urgent.
+    pub fn new(ring: &'a [u8], range: Range<u64>) -> Self {
+        let (shift, end) = (range.start, range.end - range.start);
         Self {
-            ring: bytes,
-            shift: 0,
+            ring,
+            shift,
             end,
             urgent: end,
         }
     }
+
+    pub fn of(bytes: &'a [u8]) -> Self {
+        Self::new(bytes, 0..bytes.len() as u64)
+    }
 }
 
-/// What a lane receives into.
+/// The space that a lane receives into.
 #[derive(Default)]
-pub struct Sink<'a> {
-    pub ring: &'a mut [u8],
-    /// Bytes from here on would overwrite some that are still needed.
-    pub limit: u64,
+pub struct RecvBuffer<'a> {
+    ring: &'a mut [u8],
+    limit: u64,
 }
 
-/// All bytes before `whole`, and a few runs beyond, in order.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Coverage {
-    pub whole: u64,
-    runs: [(u64, u64); 5],
-    len: usize,
+impl<'a> RecvBuffer<'a> {
+    /// Bytes from `limit` on are dropped, as they would overwrite some that are still needed.
+    pub fn new(limit: u64, ring: &'a mut [u8]) -> Self {
+        Self { ring, limit }
+    }
+
+    /// Fills `bytes` once, without wrapping round.
+    pub fn of(bytes: &'a mut [u8]) -> Self {
+        Self::new(bytes.len() as u64, bytes)
+    }
 }
 
-impl Coverage {
-    fn new(whole: u64) -> Self {
-        Self {
-            whole,
-            ..Self::default()
-        }
+/// A set of offsets: all before `end`, and a few separate runs beyond it, in order.
+#[derive(Debug, Default)]
+pub struct RangeSet {
+    pub end: u64,
+    pub runs: heapless::Vec<(u64, u64), 5, u8>,
+}
+
+impl RangeSet {
+    fn before(end: u64) -> Self {
+        let runs = heapless::Vec::new();
+        Self { end, runs }
     }
 
-    pub fn runs(&self) -> &[(u64, u64)] {
-        &self.runs[..self.len]
-    }
-
-    /// If there are then too many runs, the last is forgotten.
-    pub fn add(&mut self, mut start: u64, mut end: u64) {
-        let before = *self;
-        self.len = 0;
-        let mut later = before.runs();
+    pub fn insert(&mut self, mut start: u64, mut end: u64) {
+        let before = core::mem::take(&mut self.runs);
+        let mut later = before.as_slice();
         while let [(from, to), rest @ ..] = later
             && *from <= end
         {
@@ -84,18 +91,18 @@ impl Coverage {
     }
 
     fn push(&mut self, start: u64, end: u64) {
-        if start <= self.whole {
-            self.whole = self.whole.max(end);
-        } else if start < end && self.len < self.runs.len() {
-            self.runs[self.len] = (start, end);
-            self.len += 1;
+        if start <= self.end {
+            self.end = self.end.max(end);
+        } else if start < end {
+            // A run that does not fit is forgotten, and so is sent again.
+            _ = self.runs.push((start, end));
         }
     }
 
-    /// The first bytes within `range` that are missing.
-    fn gap(&self, range: Range<u64>) -> Range<u64> {
-        let mut start = range.start.max(self.whole);
-        for &(from, to) in self.runs() {
+    /// The first missing offsets within `range`.
+    fn first_gap(&self, range: Range<u64>) -> Range<u64> {
+        let mut start = range.start.max(self.end);
+        for &(from, to) in &self.runs {
             if start < from {
                 return start..from.min(range.end);
             }
@@ -105,143 +112,112 @@ impl Coverage {
     }
 
     fn missing_before(&self, end: u64) -> u64 {
-        let held = self
-            .runs()
-            .iter()
-            .map(|&(from, to)| to.min(end) - from.min(end));
-        end.saturating_sub(self.whole) - held.sum::<u64>()
+        let length = |&(from, to): &(u64, u64)| to.min(end) - from.min(end);
+        end.saturating_sub(self.end) - self.runs.iter().map(length).sum::<u64>()
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Inflow {
-    pub(super) held: Coverage,
-    /// Bytes heard since the last acknowledgement.
-    pub(super) owed: usize,
+#[derive(Debug)]
+pub struct RecvLane {
+    pub received: RangeSet,
+    /// Bytes that have arrived since the last ack, duplicates included.
+    pub unacked: usize,
 }
 
-impl Inflow {
+impl RecvLane {
     pub fn new(from: u64) -> Self {
-        Self {
-            held: Coverage::new(from),
-            owed: 0,
-        }
+        let (received, unacked) = (RangeSet::before(from), 0);
+        Self { received, unacked }
     }
 
-    /// The offset before which everything has come.
-    pub fn end(&self) -> u64 {
-        self.held.whole
-    }
-
-    pub(super) fn receive(&mut self, at: u64, bytes: &[u8], sink: &mut Sink<'_>) {
-        self.owed = self.owed.saturating_add(bytes.len());
-        let start = at.max(self.end());
-        let end = at.saturating_add(bytes.len() as u64).min(sink.limit);
-        if start < end && end - start <= sink.ring.len() as u64 {
-            ring::write(
-                sink.ring,
-                start,
-                &bytes[(start - at) as usize..(end - at) as usize],
-            );
-            self.held.add(start, end);
+    pub fn receive(&mut self, at: u64, bytes: &[u8], buffer: &mut RecvBuffer<'_>) {
+        self.unacked = self.unacked.saturating_add(bytes.len());
+        let start = at.max(self.received.end);
+        let end = at.saturating_add(bytes.len() as u64).min(buffer.limit);
+        if start < end && end - start <= buffer.ring.len() as u64 {
+            let new = &bytes[(start - at) as usize..(end - at) as usize];
+            ring::write(buffer.ring, start, new);
+            self.received.insert(start, end);
         }
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Outflow {
-    acknowledged: Coverage,
+#[derive(Debug)]
+pub struct SendLane {
+    pub acked: RangeSet,
     sent: u64,
-    /// When the bytes that were on their way at the start of this round should all have arrived.
+    /// Loss is detected in rounds: the bytes in flight at a round's start, and their deadline.
     round: Option<(Micros, Range<u64>)>,
-    /// The part of the last round that is being sent again.
-    overdue: Range<u64>,
-    /// In a lane that repeats its latest bytes only once: how far it has.
+    /// The part of the last round whose gaps are being retransmitted.
+    lost: Range<u64>,
+    /// In bulk mode the latest bytes are repeated only once, and this is how far that has come.
     repeated: Option<u64>,
 }
 
-impl Outflow {
+impl SendLane {
     pub fn new(from: u64) -> Self {
         Self {
-            acknowledged: Coverage::new(from),
+            acked: RangeSet::before(from),
             sent: from,
             round: None,
-            overdue: from..from,
+            lost: from..from,
             repeated: None,
         }
     }
 
-    /// For a state or a walk, whose bytes count for more than a round trip now and then.
-    pub fn thrifty() -> Self {
-        Self {
-            repeated: Some(0),
-            ..Self::new(0)
+    pub fn set_bulk(&mut self, bulk: bool) {
+        self.repeated = bulk.then(|| self.repeated.unwrap_or(0));
+    }
+
+    /// Each ack replaces the runs of the last, as a receiver may forget a run.
+    pub fn ack(&mut self, end: u64) {
+        if (self.acked.end..=self.sent).contains(&end) {
+            self.acked = RangeSet::before(end);
         }
     }
 
-    pub fn set_thrifty(&mut self, thrifty: bool) {
-        self.repeated = thrifty.then(|| self.repeated.unwrap_or(0));
-    }
-
-    /// The offset before which the other end has everything.
-    pub fn delivered(&self) -> u64 {
-        self.acknowledged.whole
-    }
-
-    /// Runs are taken anew from each acknowledgement, as a receiver may forget one.
-    pub(super) fn acknowledge(&mut self, whole: u64) {
-        if (self.delivered()..=self.sent).contains(&whole) {
-            self.acknowledged = Coverage::new(whole);
+    pub fn selective_ack(&mut self, start: u64, end: u64) {
+        if self.acked.end < start && start < end && end <= self.sent {
+            self.acked.insert(start, end);
         }
     }
 
-    pub(super) fn acknowledge_run(&mut self, start: u64, end: u64) {
-        if self.delivered() < start && start < end && end <= self.sent {
-            self.acknowledged.add(start, end);
-        }
-    }
-
-    /// Ends a round if it is time, and then says whether over a quarter of it went missing.
-    pub(super) fn review(&mut self, now: Micros, patience: Micros) -> Option<bool> {
-        let ended = self
-            .round
-            .take_if(|(due, bytes)| *due <= now || self.acknowledged.whole >= bytes.end);
+    /// Ends a round that is acknowledged or out of time, and then says whether over a quarter of
+    /// its bytes were lost.
+    pub fn detect_loss(&mut self, now: Micros, patience: Micros) -> Option<bool> {
+        let acked = self.acked.end;
+        let ended = (self.round).take_if(|(due, bytes)| *due <= now || acked >= bytes.end);
         let heavy_loss = ended.map(|(_, bytes)| {
-            self.overdue = self.delivered()..bytes.end;
-            self.acknowledged.missing_before(bytes.end) * 4 > bytes.end - bytes.start
+            self.lost = acked..bytes.end;
+            self.acked.missing_before(bytes.end) * 4 > bytes.end - bytes.start
         });
-        if self.round.is_none() && self.delivered() < self.sent {
-            self.round = Some((now + patience, self.delivered()..self.sent));
+        if self.round.is_none() && acked < self.sent {
+            self.round = Some((now + patience, acked..self.sent));
         }
         heavy_loss
     }
 
-    fn reach(&self, source: &Source<'_>) -> u64 {
-        source.end.min(self.delivered() + FLIGHT)
+    fn window_end(&self, buffer: &SendBuffer<'_>) -> u64 {
+        buffer.end.min(self.acked.end + MAX_IN_FLIGHT)
     }
 
-    pub(super) fn is_urgent(&self, source: &Source<'_>) -> bool {
-        self.sent < self.reach(source).min(source.urgent)
-            || !self.acknowledged.gap(self.overdue.clone()).is_empty()
+    pub fn is_urgent(&self, buffer: &SendBuffer<'_>) -> bool {
+        self.sent < self.window_end(buffer).min(buffer.urgent)
+            || !self.acked.first_gap(self.lost.clone()).is_empty()
     }
 
-    pub(super) fn is_idle(&self, source: &Source<'_>) -> bool {
-        self.delivered() >= source.end
+    /// Up to `space` bytes to retransmit.
+    pub fn take_lost(&mut self, space: u64) -> Range<u64> {
+        let gap = self.acked.first_gap(self.lost.clone());
+        self.lost.start = gap.end.min(gap.start + space).max(gap.start);
+        gap.start..self.lost.start
     }
 
-    /// Up to `room` bytes that are overdue.
-    pub(super) fn take_overdue(&mut self, room: u64) -> Range<u64> {
-        let gap = self.acknowledged.gap(self.overdue.clone());
-        self.overdue.start = gap.end.min(gap.start + room).max(gap.start);
-        gap.start..self.overdue.start
-    }
-
-    /// Up to `room` of the latest bytes.
-    pub(super) fn take_latest(&mut self, source: &Source<'_>, room: u64) -> Range<u64> {
-        let end = self.reach(source).min(self.sent + room).max(self.sent);
-        let start = end
-            .saturating_sub(REPEAT.min(room))
-            .clamp(self.delivered().max(self.repeated.unwrap_or(0)), self.sent);
+    /// Up to `space` bytes: those never sent, and before them the ones to repeat.
+    pub fn take_latest(&mut self, buffer: &SendBuffer<'_>, space: u64) -> Range<u64> {
+        let end = (self.window_end(buffer)).clamp(self.sent, self.sent + space);
+        let oldest = self.acked.end.max(self.repeated.unwrap_or(0));
+        let start = (end.saturating_sub(REPEAT.min(space))).clamp(oldest, self.sent);
         self.repeated = self.repeated.map(|_| self.sent);
         self.sent = end;
         start..end

@@ -1,20 +1,23 @@
-//! Authenticated connections over datagrams: two reliable lanes of bytes each way, and unreliable
-//! messages beside them. The lanes own no storage; they read and write the room's rings in place.
+//! Authenticated connections over datagrams. Each has two reliable lanes of bytes each way, a
+//! reliable signal, and unreliable messages.
+//!
+//! The transport knows nothing of rooms. Its lanes own no storage: they read and write the
+//! caller's ring buffers in place.
 
-mod allowance;
+mod bucket;
 mod connection;
 mod handshake;
 mod key;
 mod lane;
+#[cfg(test)]
+mod tests;
 
-pub(super) use allowance::Allowance;
-pub(super) use connection::{
-    Connection, Refusal, SIDE, STREAM, Signal, Transfer, UNRELIABLE_OVERHEAD, Unreliable,
-};
-pub(super) use handshake::{Base, Claim, Door, Greeting, Knock, Pass, Verdict};
+pub(super) use bucket::TokenBucket;
+pub(super) use connection::{Channel, Connection, Lane, Params, UNRELIABLE_OVERHEAD};
+pub(super) use handshake::{CALL_BYTES, ConnectAttempt, Cookie, Listener, seal_greeting};
 pub use key::Key;
 pub(super) use key::Nonces;
-pub(super) use lane::{Inflow, Outflow, Sink, Source};
+pub(super) use lane::{RecvBuffer, SendBuffer};
 
 /// The longest datagram that a room sends.
 pub const MAX_DATAGRAM: usize = 1200;

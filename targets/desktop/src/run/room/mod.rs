@@ -2,11 +2,11 @@
 
 mod bots;
 mod desync;
+mod mirror;
 mod mode;
 mod netsim;
 mod seat;
 mod udp;
-mod witness;
 
 use std::path::PathBuf;
 

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use rubblestep::hybrid::{self, ClientPhysics};
-use rubblestep::net::{MAX_PEERS, Replica};
+use rubblestep::net::MAX_PEERS;
+use rubblestep::recording::{Played, Witness};
 use rubblestep::{World, game, script};
 
 use super::bots::{Bots, Plan};
@@ -11,7 +12,7 @@ use super::seat::Tuning;
 /// How the peers keep in step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Mode {
-    /// Every peer simulates everything, and rewinds when it has guessed wrong
+    /// Every peer simulates everything, and rewinds when it has predicted wrongly
     Rollback,
     /// The owner alone plays; structure is exact everywhere, and poses follow within a budget
     Hybrid,
@@ -20,7 +21,7 @@ pub enum Mode {
 pub type Rollback<'a> = game::Play<'a, Bots>;
 pub type Hybrid<'a> = hybrid::Play<'a, Bots>;
 
-pub trait Seated<'a>: Replica<Input = u8, Action = script::Action, Event = ()> + Sized {
+pub trait Seated<'a>: Played<'a, Input = u8, Action = script::Action, Event = ()> {
     const MODE: Mode;
 
     fn seat(bots: Bots, world: World<'a>, tuning: Tuning) -> Result<Self>;
@@ -28,6 +29,9 @@ pub trait Seated<'a>: Replica<Input = u8, Action = script::Action, Event = ()> +
     fn plan(&self) -> Plan;
     fn world(&self) -> &World<'a>;
     fn world_mut(&mut self) -> &mut World<'a>;
+
+    /// Gives a recording what the stream does not hold.
+    fn watch<W>(_witness: &mut Witness<'a, Self, W>, _peer: &World<'_>) {}
 }
 
 impl<'a> Seated<'a> for Rollback<'a> {
@@ -70,6 +74,10 @@ impl<'a> Seated<'a> for Hybrid<'a> {
 
     fn bots(&self) -> &Bots {
         self.game()
+    }
+
+    fn watch<W>(witness: &mut Witness<'a, Self, W>, peer: &World<'_>) {
+        witness.watch(peer);
     }
 
     fn plan(&self) -> Plan {

@@ -12,9 +12,9 @@ use serde::Serialize;
 use super::Records;
 use super::bots::Bots;
 use super::desync::Reports;
+use super::mirror::Mirror;
 use super::mode::{Hybrid, Mode, Rollback, Seated};
 use super::seat::{Bot, PeerReport, Stage, Tuning, empty_world, has_finished, hashes};
-use super::witness::Witness;
 use crate::{Run, corrupt};
 
 const STEP: Micros = Micros::from_millis(5);
@@ -219,7 +219,7 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
 
     fn run(
         &mut self,
-        witness: &mut Witness<'_, S>,
+        mirror: &mut Mirror<'a, '_, S>,
         watched: Node,
         progress: &mut dyn FnMut(u64),
     ) -> Result<()> {
@@ -228,11 +228,11 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
             self.simulator.step(STEP, |node, event| {
                 self.reports.see(u32::from(node.0) + 1, &event);
                 if node == watched {
-                    witness.see(&event);
+                    mirror.see(&event);
                 }
             });
             if let Some(room) = self.simulator.peer(watched) {
-                witness.watch(room.state().world());
+                mirror.watch(room.state().world());
             }
             let now = self.simulator.network.now();
             for (node, room) in self.simulator.peers() {
@@ -346,7 +346,7 @@ impl Netsim {
         (faults.delay, faults.jitter) = (Micros(self.rtt * 500), Micros::from_millis(self.jitter));
         faults.loss = Chance::per_million((self.loss * 1e4) as u32);
 
-        let mut witness = Witness::<S>::new(&limits, records.recording)?;
+        let mut mirror = Mirror::<S>::new(&limits, records.recording)?;
         let host = simulator.insert(
             Node(0),
             self.tuning.room(game, world, KEY, dice.next_u64(), false)?,
@@ -355,7 +355,7 @@ impl Netsim {
         bot.events = events;
         let watched = Node(self.drop_owner_at.is_some().into());
         if watched == Node(0) {
-            witness.copy(host.state_mut())?;
+            mirror.copy(host.state_mut())?;
         }
         let mut trial = Trial {
             settings: self,
@@ -369,22 +369,23 @@ impl Netsim {
             unchecked: None,
         };
         (1..self.players).try_for_each(|_| trial.add_joiner(Node(0), false))?;
-        trial.run(&mut witness, watched, progress)?;
+        trial.run(&mut mirror, watched, progress)?;
 
         std::mem::replace(&mut trial.reports.outcome, Ok(()))?;
-        let world = witness.finish()?;
+        let world = mirror.world();
         let (hash, state_hash) = hashes(world);
         let stayed = trial
             .simulator
             .peers()
             .map(|(node, room)| trial.bots[usize::from(node.0)].report(room));
-        Ok(NetsimReport {
+        let report = NetsimReport {
             mode: S::MODE,
             peers: trial.dropped.into_iter().chain(stayed).collect(),
             seconds: trial.simulator.network.now().0 as f64 / 1e6,
             removed: world.totals().removed,
             snapshot_bytes: Snapshot::save(world, &mut |_: &[u8]| Ok(()))?,
             reference: Reference { hash, state_hash },
-        })
+        };
+        mirror.finish().map(|()| report)
     }
 }

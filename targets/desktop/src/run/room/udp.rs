@@ -12,9 +12,9 @@ use rubblestep::{Limits, World};
 use super::Records;
 use super::bots::Bots;
 use super::desync::Reports;
+use super::mirror::Mirror;
 use super::mode::{Hybrid, Mode, Rollback, Seated};
 use super::seat::{Bot, PeerReport, Stage, Tuning, empty_world, has_finished};
-use super::witness::Witness;
 use crate::Run;
 
 const NAP: Duration = Duration::from_millis(2);
@@ -110,18 +110,18 @@ impl UdpPeer<'_> {
             entropy(),
             reports.are_kept(),
         )?);
-        let mut witness = self
+        let mut mirror = self
             .records
             .recording
-            .map(|sink| Witness::new(&limits, Some(sink)))
+            .map(|sink| Mirror::new(&limits, Some(sink)))
             .transpose()?;
         if !level.is_empty() {
             room.set_level(level)?;
         }
-        match (address, &mut witness) {
+        match (address, &mut mirror) {
             (Some(address), _) => room.join(address),
             (None, None) => room.host()?,
-            (None, Some(witness)) => witness.copy(room.state_mut()).and(Ok(room.host()?))?,
+            (None, Some(mirror)) => mirror.copy(room.state_mut()).and(Ok(room.host()?))?,
         }
         let mut bot = Bot::new(entropy());
         bot.events = stage.events;
@@ -129,15 +129,11 @@ impl UdpPeer<'_> {
             link: self.link,
             clock: SystemClock::start(),
             room,
-            witness,
+            mirror,
             reports,
         };
         let ending = peer.play_out(&mut bot, self.progress);
-        let recorded = peer
-            .witness
-            .take()
-            .map(|mut witness| witness.finish().map(drop))
-            .transpose();
+        let recorded = peer.mirror.take().map(Mirror::finish).transpose();
         ending.and(recorded)?;
         let report = bot.report(&mut peer.room);
         peer.say_goodbye()?;
@@ -149,7 +145,7 @@ struct Playing<'a, 's, S: Seated<'a>> {
     link: UdpLink,
     clock: SystemClock,
     room: Box<Room<'a, S, SocketAddr>>,
-    witness: Option<Witness<'s, S>>,
+    mirror: Option<Mirror<'a, 's, S>>,
     reports: Reports,
 }
 
@@ -159,9 +155,9 @@ impl<'a, S: Seated<'a>> Playing<'a, '_, S> {
         let (now, me) = (self.clock.now(), self.room.me().unwrap_or_default());
         self.room.update(now, &mut self.link, |event| {
             self.reports.see(me.0, &event);
-            self.witness.iter_mut().for_each(|it| it.see(&event));
+            self.mirror.iter_mut().for_each(|it| it.see(&event));
         })?;
-        self.witness
+        self.mirror
             .iter_mut()
             .for_each(|it| it.watch(self.room.state().world()));
         Ok(now)

@@ -6,24 +6,30 @@ use rubblestep_hal::Micros;
 const TICK: u64 = Micros::SECOND.0;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Pace {
+pub struct TickClock {
     /// In millionths of a tick.
     clock: u64,
     read: Option<Micros>,
-    /// Whether it has been set since it was last let go.
+    /// Whether it has been steered since it was last held.
     aligned: bool,
     /// The last tick that was counted as stalled.
     stalled: u64,
+    /// The tick at which the caller wants the room to pause.
+    pub stop: Option<u64>,
 }
 
-impl Pace {
-    pub fn pass(&mut self, now: Micros, rate: u16) {
+impl TickClock {
+    pub fn advance(&mut self, now: Micros, rate: u16) {
         let elapsed = now - self.read.replace(now).unwrap_or(now);
         self.clock += elapsed.0.min(Micros::SECOND.0) * u64::from(rate);
     }
 
     pub fn due(&self) -> u64 {
         self.clock / TICK
+    }
+
+    pub fn before_stop(&self, tick: u64) -> u64 {
+        tick.min(self.stop.unwrap_or(u64::MAX))
     }
 
     pub fn is_aligned(&self) -> bool {
@@ -61,10 +67,8 @@ impl Pace {
     }
 
     pub fn fraction(&self, tick: u64) -> Fx {
-        Fx::from_ratio(
-            self.clock.saturating_sub(tick * TICK).min(TICK) as i32,
-            TICK as i32,
-        )
+        let part = self.clock.saturating_sub(tick * TICK).min(TICK);
+        Fx::from_ratio(part as i32, TICK as i32)
     }
 }
 

@@ -4,12 +4,12 @@ use rubblestep_hal::Micros;
 
 /// Bytes that may be spent, in millionths. It may be overdrawn by one item, so any size gets by.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Allowance {
+pub struct TokenBucket {
     balance: i64,
     filled: Micros,
 }
 
-impl Allowance {
+impl TokenBucket {
     /// No more than this much time is saved up.
     const BURST: u64 = 50_000;
 
@@ -23,7 +23,8 @@ impl Allowance {
         self.balance > 0
     }
 
-    /// The rate at which no second sees more than `most` bytes, with items of up to `largest`.
+    /// The refill rate that keeps every second within `most` bytes, given that a burst and one
+    /// overdrawn item of up to `largest` bytes come on top of it.
     pub fn within(most: u32, largest: usize) -> u32 {
         let steady = u64::from(most).saturating_sub(largest as u64) * Micros::SECOND.0;
         (steady / (Micros::SECOND.0 + Self::BURST)) as u32
@@ -33,7 +34,7 @@ impl Allowance {
         self.balance -= bytes as i64 * Micros::SECOND.0 as i64;
     }
 
-    /// The same, but a debt of more than `most` bytes is forgiven.
+    /// Spends `bytes`, but a debt of more than `most` bytes is forgiven.
     pub fn spend_down_to(&mut self, bytes: usize, most: usize) {
         self.spend(bytes);
         self.balance = self.balance.max(-(most as i64) * Micros::SECOND.0 as i64);

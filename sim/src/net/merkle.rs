@@ -1,8 +1,11 @@
-//! Two peers' way down the hash tree, to the leaves in which their snapshots differ.
+//! A Merkle diff: two peers descend the hash tree to the leaves in which their snapshots differ.
 //!
-//! A node has 32 children: the root's are sections, a section's are sectors, and so on by the
-//! scattered key. In each round the peer sends its sums for the children of the open nodes, and the
-//! owner answers with the children to open next and those that it will send whole.
+//! A subtree has 32 children: the root's are sections, a section's are sectors, and so on by the
+//! scattered key. In each round the follower sends its sums for the children of the open subtrees,
+//! and the owner answers with the children to open next and those that it will send whole.
+//!
+//! The follower's lane holds the sums of every round, one after another. The owner's holds the
+//! answers of every round, then the length of the roster and the patch, and then those.
 
 use core::ops::Range;
 
@@ -11,27 +14,29 @@ use rubblestep_core::file::FileError;
 use rubblestep_core::patch::Heading;
 use rubblestep_core::store::scatter;
 
-/// Children that differ once these are used up are sent whole.
+/// The most subtrees that are opened. Children that differ beyond that are sent whole.
 const NODES: usize = 40;
 const DIGIT_BITS: u32 = 5;
 const DEEPEST: u32 = 8;
 const SUMS_BYTES: usize = 4 << DIGIT_BITS;
 const ANSWER_BYTES: usize = 8;
-/// All that a peer, and then an owner, can say in one walk.
+const LENGTH_BYTES: usize = 4;
+/// The most that a follower sends in one diff.
 pub const ALL_SUMS_BYTES: usize = NODES * SUMS_BYTES;
-pub const ALL_ANSWERS_BYTES: usize = NODES * ANSWER_BYTES;
+/// What a diff needs beside the snapshots and the patch.
+pub const DIFF_BYTES: usize = ALL_SUMS_BYTES + NODES * ANSWER_BYTES + LENGTH_BYTES;
 /// The children of a node with fewer leaves or bytes cost less to send than to open.
 const WORTH_OPENING: (u32, u32) = (48, 8192);
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Node {
+struct Subtree {
     path: u64,
     depth: u32,
     /// The children that are sent whole.
     changed: u32,
 }
 
-impl Node {
+impl Subtree {
     fn shift(&self) -> u32 {
         64 - DIGIT_BITS * (self.depth + 1)
     }
@@ -42,26 +47,29 @@ impl Node {
     }
 }
 
-/// Tags come in runs at multiples of 32, and the nines keep those in use from sharing a child.
+/// The root has 32 children for 256 section tags. The tags in use come in short runs that start at
+/// multiples of 32, so shifting each run on by nine keeps them in separate children.
 fn path_of(leaf: Heading) -> u64 {
     let tag = u64::from(leaf.section.0);
     (tag + 9 * (tag / 32)) << (64 - DIGIT_BITS) | scatter(leaf.key) >> DIGIT_BITS
 }
 
 #[derive(Clone, Debug)]
-pub struct Walk {
-    nodes: [Node; NODES],
+pub struct MerkleDiff {
+    nodes: [Subtree; NODES],
     open: Range<usize>,
 }
 
-impl Walk {
-    pub fn new() -> Self {
+impl Default for MerkleDiff {
+    fn default() -> Self {
         Self {
-            nodes: [Node::default(); NODES],
+            nodes: [Subtree::default(); NODES],
             open: 0..1,
         }
     }
+}
 
+impl MerkleDiff {
     pub fn is_over(&self) -> bool {
         self.open.is_empty()
     }
@@ -76,9 +84,14 @@ impl Walk {
         self.open.start * ANSWER_BYTES..self.open.end * ANSWER_BYTES
     }
 
+    /// Where the patch's length lies in the owner's lane, if this round is the last.
+    pub fn patch_length(&self) -> Range<usize> {
+        self.answers().end..self.answers().end + LENGTH_BYTES
+    }
+
     pub fn is_changed(&self, leaf: Heading) -> bool {
         let path = path_of(leaf);
-        let has_it = |node: &Node| {
+        let has_it = |node: &Subtree| {
             node.child_holding(path)
                 .is_some_and(|child| node.changed >> child & 1 == 1)
         };
@@ -88,7 +101,7 @@ impl Walk {
     /// Mixes the leaves of `snapshot` into this round's `sums`, so that doing it for an equal one
     /// leaves zeros. Gives the count and size of each open node's leaves.
     #[inline(never)]
-    pub fn tally(
+    pub fn mix(
         &self,
         snapshot: &Snapshot<'_>,
         sums: &mut [u8],
@@ -119,7 +132,7 @@ impl Walk {
         sums: &mut [u8],
         answers: &mut [u8],
     ) -> Result<(), FileError> {
-        let sizes = self.tally(snapshot, sums)?;
+        let sizes = self.mix(snapshot, sums)?;
         let sums = sums
             .chunks(SUMS_BYTES)
             .zip(sizes)
@@ -145,7 +158,7 @@ impl Walk {
             node.changed = u32::from_le_bytes(answer[0]);
             for child in (0..1 << DIGIT_BITS).filter(|child| large >> child & 1 == 1) {
                 if end < NODES && node.depth < DEEPEST {
-                    self.nodes[end] = Node {
+                    self.nodes[end] = Subtree {
                         path: node.path | child << node.shift(),
                         depth: node.depth + 1,
                         changed: 0,

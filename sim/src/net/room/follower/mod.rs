@@ -1,0 +1,267 @@
+//! A peer that does not own the room: it calls the owner, follows it, and looks for a successor
+//! when the owner has gone.
+
+mod download;
+mod upstream;
+
+use rubblestep_hal::Micros;
+
+use self::upstream::{Trouble, Upstream};
+use super::candidate::Candidate;
+use super::handshakes::Handshakes;
+use super::{On, Peer};
+use crate::net::message::{Connection, Greeting, JoinRequest, PatchBase, Reply, Signal};
+use crate::net::transport::ConnectAttempt;
+use crate::net::{Address, Departure, End, Mismatch, PeerId, Replica};
+
+#[allow(clippy::large_enum_variant, reason = "there is no heap to box it on")]
+enum FollowerState {
+    /// With the count of replies since the last authentic one that say that the key is wrong.
+    Calling(ConnectAttempt<Signal>, u8),
+    Connected(Upstream),
+}
+
+pub struct Follower<A> {
+    /// The owner's, or a candidate's.
+    address: A,
+    state: FollowerState,
+    /// The last successor that it has tried in this host migration.
+    tried: PeerId,
+    /// A patch did not apply, so the next checkpoint is to come whole.
+    patch_failed: bool,
+}
+
+impl FollowerState {
+    /// It calls for longer than the timeout, as a successor may be that late to miss the owner.
+    fn call<R: Replica, A>(peer: &mut Peer<R, A>, round_trip: Micros) -> Self {
+        peer.timeline.drop_unconfirmed();
+        let deadline = peer.now + Micros(peer.config.timeout.0 * 3 / 2);
+        let nonce = peer.handshakes.nonces.draw();
+        Self::Calling(ConnectAttempt::new(nonce, deadline, round_trip), 0)
+    }
+
+    fn hang_up<A>(self, address: A, handshakes: &mut Handshakes<A>) {
+        if let Self::Connected(upstream) = self {
+            handshakes.part(address, upstream.connection);
+        }
+    }
+}
+
+impl<A: Address> Follower<A> {
+    pub fn new<R: Replica>(peer: &mut Peer<R, A>, address: A) -> Self {
+        Self {
+            address,
+            state: FollowerState::call(peer, Micros::ZERO),
+            tried: PeerId(0),
+            patch_failed: false,
+        }
+    }
+
+    pub fn hang_up(self, handshakes: &mut Handshakes<A>) {
+        self.state.hang_up(self.address, handshakes);
+    }
+
+    #[inline(never)]
+    fn call<R: Replica>(&mut self, peer: &mut Peer<R, A>, address: A, round_trip: Micros) {
+        let before = core::mem::replace(&mut self.state, FollowerState::call(peer, round_trip));
+        before.hang_up(
+            core::mem::replace(&mut self.address, address),
+            &mut peer.handshakes,
+        );
+    }
+
+    /// Whether it has caught up with the owner's stream.
+    pub fn is_ready(&self) -> bool {
+        matches!(&self.state, FollowerState::Connected(it) if it.is_ready())
+    }
+
+    /// The connection to the owner, once it has caught up.
+    pub fn ready(&mut self) -> Option<(A, &mut Connection)> {
+        match &mut self.state {
+            FollowerState::Connected(it) if it.is_ready() => {
+                Some((self.address, &mut it.connection))
+            }
+            _ => None,
+        }
+    }
+
+    /// Gives the candidate that it becomes, if the owner has gone and its own turn has come.
+    pub fn advance<R: Replica>(&mut self, peer: &mut Peer<R, A>, on: On<R>) -> Option<Candidate> {
+        let trouble = match &mut self.state {
+            FollowerState::Calling(attempt, _) if peer.now < attempt.deadline => return None,
+            // It takes three such replies, as one may be the answer to a damaged datagram.
+            FollowerState::Calling(_, 3..) if peer.timeline.me().is_none() => {
+                Trouble::End(End::WrongKey)
+            }
+            FollowerState::Calling(..) => Trouble::OwnerGone,
+            FollowerState::Connected(upstream) => {
+                let outcome = upstream.advance(peer, &mut self.patch_failed, on);
+                if upstream.is_ready() {
+                    self.tried = PeerId(0);
+                }
+                outcome.err().filter(|_| !peer.timeline.has_ended())?
+            }
+        };
+        match trouble {
+            Trouble::End(why) => peer.timeline.end(why, on),
+            Trouble::NeedsState(round_trip) => self.call(peer, self.address, round_trip),
+            Trouble::OwnerGone => return self.try_next_successor(peer, on),
+        }
+        None
+    }
+
+    fn try_next_successor<R: Replica>(
+        &mut self,
+        peer: &mut Peer<R, A>,
+        on: On<R>,
+    ) -> Option<Candidate> {
+        // One that has asked to leave takes no part: others may have seen it go, and would not call it.
+        let has_quit = peer.timeline.requests.has_quit();
+        while let Some(me) = peer.timeline.me().filter(|_| !has_quit)
+            && let Some(&next) = peer.timeline.roster.successor(self.tried)
+        {
+            self.tried = next.id;
+            if next.id != me {
+                self.call(peer, A::unpack(next.address), Micros::ZERO);
+                return None;
+            }
+            peer.timeline.rewind(on);
+            if peer.timeline.is_valid() && peer.config.can_own {
+                peer.timeline.drop_unconfirmed();
+                return Some(Candidate::new(me, peer.now, peer.config.timeout));
+            }
+        }
+        let quit = has_quit.then_some(End::Left(Departure::Quit));
+        peer.timeline.end(quit.unwrap_or(End::NoAnswer), on);
+        None
+    }
+
+    /// Whether it is calling an earlier successor, with its own turn still to come. Members who
+    /// know that the earlier one has left are calling this peer already, and must not give it up.
+    fn may_yet_own<R: Replica>(&self, peer: &Peer<R, A>) -> bool {
+        let turn_to_come = peer.timeline.me().is_some_and(|me| self.tried < me);
+        let can_own = peer.timeline.is_valid() && peer.config.can_own;
+        matches!(self.state, FollowerState::Calling(..)) && turn_to_come && can_own
+    }
+
+    /// Says whether the datagram was authentic and expected.
+    pub fn receive<R: Replica>(
+        &mut self,
+        peer: &mut Peer<R, A>,
+        from: A,
+        datagram: &[u8],
+        on: On<R>,
+    ) -> bool {
+        if let [0, ..] = datagram {
+            return from == self.address && self.receive_packet(peer, datagram, on);
+        }
+        match Greeting::read(&peer.config.key, datagram) {
+            Some((Greeting::Reply(nonce, reply), authentic)) if from == self.address => {
+                return self.handle_reply(peer, nonce, (reply, authentic), on);
+            }
+            Some((Greeting::Hello(nonce, false, _), true)) if self.is_ready() => {
+                (peer.handshakes).reply(from, nonce, Reply::Redirect(self.address.pack()));
+            }
+            Some((Greeting::Hello(_, false, _), true)) => {}
+            Some((Greeting::Hello(nonce, ..), true)) if self.may_yet_own(peer) => {
+                peer.handshakes.reply(from, nonce, Reply::Wait);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn receive_packet<R: Replica>(
+        &mut self,
+        peer: &mut Peer<R, A>,
+        datagram: &[u8],
+        on: On<R>,
+    ) -> bool {
+        let offer = match &mut self.state {
+            FollowerState::Connected(upstream) => return upstream.receive(peer, datagram, on),
+            FollowerState::Calling(attempt, _) => &mut attempt.offer,
+        };
+        // No lane is open yet, so the first packet needs no buffers.
+        let (now, ignore) = (peer.now, &mut |_, _: &[u8]| ());
+        let opened = offer.take_if(|it| it.1.receive(now, datagram, Default::default(), ignore));
+        let state = opened.map(|it| FollowerState::Connected(Upstream::new(it.1)));
+        state.map(|state| self.state = state).is_some()
+    }
+
+    fn handle_reply<R: Replica>(
+        &mut self,
+        peer: &mut Peer<R, A>,
+        nonce: u64,
+        (reply, authentic): (Reply, bool),
+        on: On<R>,
+    ) -> bool {
+        let (attempt, wrong_key) = match &mut self.state {
+            FollowerState::Calling(attempt, wrong_key) if attempt.nonce == nonce => {
+                (attempt, wrong_key)
+            }
+            _ => return false,
+        };
+        let hints = wrong_key.saturating_add(matches!(reply, Reply::WrongKey).into());
+        *wrong_key = if authentic { 0 } else { hints };
+        match reply {
+            _ if !authentic => {}
+            // The reply's tag shows that the key is right, so the hello was damaged on its way.
+            Reply::WrongKey => {}
+            Reply::Wait => attempt.extend(peer.now + peer.config.timeout),
+            Reply::Cookie(cookie) => attempt.take_cookie(peer.handshakes.params, cookie, peer.now),
+            Reply::Redirect(owner) => {
+                let nonce = peer.handshakes.nonces.draw();
+                *attempt = ConnectAttempt::new(nonce, attempt.deadline, Micros::ZERO);
+                self.address = A::unpack(owner);
+            }
+            Reply::Full => peer.timeline.end(End::Full, on),
+            Reply::Differs(terms) => {
+                let what = peer.handshakes.terms.mismatch(&terms);
+                (peer.timeline).end(End::Differs(what.unwrap_or(Mismatch::Format), terms), on);
+            }
+        }
+        authentic
+    }
+
+    pub fn transmit<R: Replica>(
+        &mut self,
+        peer: &mut Peer<R, A>,
+        out: &mut [u8],
+    ) -> Option<(A, usize)> {
+        if let FollowerState::Calling(attempt, _) = &mut self.state
+            && attempt.poll(peer.now)
+        {
+            let (nonce, cookie) = (attempt.nonce, attempt.offer.as_ref().map(|it| it.0));
+            let greeting = match cookie {
+                None => Greeting::Hello(nonce, peer.timeline.me().is_some(), peer.handshakes.terms),
+                Some(cookie) => Greeting::Join(nonce, cookie, self.join_request(peer)),
+            };
+            return Some((self.address, greeting.write(&peer.config.key, out)));
+        }
+        (peer.handshakes.transmit_parting(peer.now, out)).or_else(|| match &mut self.state {
+            FollowerState::Connected(upstream) => {
+                Some((self.address, upstream.transmit(peer, out)?))
+            }
+            FollowerState::Calling(..) => None,
+        })
+    }
+
+    fn join_request<R: Replica>(&self, peer: &Peer<R, A>) -> JoinRequest {
+        let timeline = &peer.timeline;
+        JoinRequest {
+            players: peer.config.players,
+            can_own: peer.config.can_own,
+            member: timeline.me(),
+            lineage: timeline.roster.lineage,
+            oldest: timeline.held_stream().map(|it| *it.start()),
+            differs: timeline.detector.differs,
+            base: match (timeline.me(), peer.transfer.level) {
+                _ if self.patch_failed => PatchBase::Nothing,
+                (Some(_), _) => PatchBase::Own,
+                (None, Some((_, hash))) => PatchBase::Level(hash),
+                (None, None) => PatchBase::Nothing,
+            },
+        }
+    }
+}
