@@ -23,6 +23,8 @@ pub enum Error {
     /// A transaction failed after changing more than the journal holds, and so could not be taken
     /// back. The world is sound, but it has left its replicas behind.
     Irreversible,
+    /// A constructor that owns its memory wanted so many bytes, and could not get them.
+    OutOfMemory(usize),
 }
 
 /// What ran out: a field of [`Limits`](crate::Limits), unless it says otherwise.
@@ -98,6 +100,10 @@ impl fmt::Display for Error {
                 return write!(formatter, "the limit `{}` is reached", resource.name());
             }
             Self::Invalid(what) => return write!(formatter, "invalid {what}"),
+            Self::OutOfMemory(bytes) => {
+                let mebibytes = bytes.div_ceil(1 << 20);
+                return write!(formatter, "out of memory: {mebibytes} MiB were wanted");
+            }
             Self::StaleId => "an id names nothing in this world",
             Self::Malformed => "the bytes are cut short or not a valid encoding",
             Self::BufferTooSmall => "the buffer is smaller than the limits need",

@@ -30,7 +30,7 @@ pub use faults::{Chance, Faults};
 pub use link::{Link, LinkError, Received};
 pub use network::{Endpoint, Network, NetworkStats, Node, Slot};
 pub use pacer::Pacer;
-pub use serial::{SerialLink, serial_buffer_bytes};
+pub use serial::{SerialLink, serial_buffer_bytes, serial_send_rate};
 pub use storage::{MemoryStorage, Storage, StorageFull};
 #[cfg(feature = "std")]
 pub use system::{FileStorage, SystemClock, UdpLink};

@@ -19,6 +19,11 @@ pub trait Link {
     ///
     /// A datagram longer than `buffer` is dropped, never cut short.
     fn receive(&mut self, buffer: &mut [u8]) -> Received<Self::Address, Self::Error>;
+
+    /// A peer that the link knows to have gone, as a relay or a platform may. Each is given once.
+    fn take_gone(&mut self) -> Option<Self::Address> {
+        None
+    }
 }
 
 /// What [`Link::receive`] gives: a datagram's sender and length, or `None` if none is waiting.

@@ -6,7 +6,7 @@
 
 use cobs::CobsEncoder;
 use crc::{CRC_32_ISCSI, Crc};
-use embedded_io::{Read, ReadReady, Write};
+use embedded_io::{Error, ErrorKind, Read, ReadReady, Write};
 
 use crate::link::{Link, LinkError, Received, deliver};
 
@@ -19,9 +19,16 @@ pub const fn serial_buffer_bytes(max_datagram: usize) -> usize {
     2 * (cobs::max_encoding_length(max_datagram + CRC_BYTES) + 1)
 }
 
+/// The bytes of datagrams that a line of `baud` carries in a second: the most that a room's
+/// `send_rate` should be.
+pub const fn serial_send_rate(baud: u32) -> u32 {
+    // Ten bits for each byte, and a third of those for the framing of short datagrams.
+    baud / 15
+}
+
 /// A link to the one peer at the other end of a serial port.
 ///
-/// Sending waits until the port has taken the frame. The port should buffer what arrives between
+/// Sending waits until the port has taken the frame and flushed it. The port should buffer what arrives between
 /// two calls of [`Link::receive`]; bytes that it loses are treated as noise.
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -33,6 +40,7 @@ pub struct SerialLink<'a, P> {
     /// Bytes since the last zero. It passes the length of `incoming` in a frame that is too long.
     received: usize,
     damaged: u32,
+    flushes: bool,
 }
 
 impl<'a, P> SerialLink<'a, P> {
@@ -47,10 +55,19 @@ impl<'a, P> SerialLink<'a, P> {
             incoming,
             received: 0,
             damaged: 0,
+            flushes: true,
         })
     }
 
-    /// How many frames were dropped as damaged or too long.
+    /// Never flushes the port, for one that sends what it is given by itself, as a UART with a
+    /// buffer or DMA does. Flushing that waits for the last bit: 23 ms for 256 bytes at 115,200 baud.
+    #[must_use]
+    pub fn without_flush(self) -> Self {
+        let flushes = false;
+        Self { flushes, ..self }
+    }
+
+    /// How many frames were dropped as damaged or too long, and how often the port reported noise.
     pub fn damaged_frames(&self) -> u32 {
         self.damaged
     }
@@ -78,6 +95,12 @@ impl<'a, P> SerialLink<'a, P> {
         self.damaged = self.damaged.saturating_add(length.is_none().into());
         length
     }
+}
+
+/// The kinds that embedded-io has left for a line's faults.
+fn is_noise(kind: ErrorKind) -> bool {
+    use ErrorKind::*;
+    matches!(kind, Other | InvalidData | Interrupted | OutOfMemory)
 }
 
 fn frame<'a>(datagram: &[u8], buffer: &'a mut [u8]) -> Option<&'a [u8]> {
@@ -110,22 +133,33 @@ impl<P: Read + ReadReady + Write> Link for SerialLink<'_, P> {
         for part in [&[0], frame, &[0]] {
             self.port.write_all(part).map_err(LinkError::Device)?;
         }
-        self.port.flush().map_err(LinkError::Device)
+        match self.flushes {
+            true => self.port.flush().map_err(LinkError::Device),
+            false => Ok(()),
+        }
     }
 
-    /// An error from the port, such as an overrun, leaves the link fit for the next call.
+    /// A UART reports noise, a bad stop bit and an overrun as errors. Those count as damage, and any
+    /// other error leaves the link fit for the next call.
     fn receive(&mut self, buffer: &mut [u8]) -> Received<(), P::Error> {
         // Bounded, so that a line that babbles cannot hold up the caller's tick.
         for _ in 0..4 * self.incoming.len() {
-            if !self.port.read_ready().map_err(LinkError::Device)? {
-                break;
-            }
             let mut byte = [0];
-            if self.port.read(&mut byte).map_err(LinkError::Device)? == 0 {
-                return Err(LinkError::Closed);
-            }
-            if let Some(length) = self.accept(byte[0], buffer) {
-                return Ok(Some(((), length)));
+            let read = (self.port.read_ready())
+                .and_then(|ready| ready.then(|| self.port.read(&mut byte)).transpose());
+            match read {
+                Ok(None) => break,
+                Ok(Some(0)) => return Err(LinkError::Closed),
+                Ok(Some(_)) => {
+                    if let Some(length) = self.accept(byte[0], buffer) {
+                        return Ok(Some(((), length)));
+                    }
+                }
+                // If a byte of a frame went with it, that frame's checksum fails.
+                Err(error) if is_noise(error.kind()) => {
+                    self.damaged = self.damaged.saturating_add(1)
+                }
+                Err(error) => return Err(LinkError::Device(error)),
             }
         }
         Ok(None)

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
-use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -47,37 +47,41 @@ const UDP_DATAGRAM: usize = 1200;
 const UDP_ATTEMPTS: usize = 256;
 
 /// A UDP socket that never waits, for datagrams of up to 1,200 bytes.
+///
+/// It gives no [`LinkError::Device`]. Whatever the system reports on an open UDP socket, such as a
+/// full buffer, a network that is down or a peer's closed port, costs one datagram and may pass.
+///
+/// An IPv4 peer always has an IPv4 address here, even on an IPv6 socket. So an address that this
+/// link gives is one that every peer can use.
 #[derive(Debug)]
-pub struct UdpLink(UdpSocket);
+pub struct UdpLink {
+    socket: UdpSocket,
+    is_ipv6: bool,
+    /// The system's code.
+    last_error: Option<i32>,
+}
 
 impl UdpLink {
     /// Opens a socket at `address`. Port 0 asks for any free port.
     pub fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
         let socket = UdpSocket::bind(address)?;
         socket.set_nonblocking(true)?;
-        Ok(Self(socket))
+        Ok(Self {
+            is_ipv6: socket.local_addr()?.is_ipv6(),
+            socket,
+            last_error: None,
+        })
     }
 
     /// The address that the socket was given.
     pub fn local_address(&self) -> io::Result<SocketAddr> {
-        self.0.local_addr()
+        self.socket.local_addr()
     }
-}
 
-/// Whether an error means only that some datagram was lost. Windows reports a peer's closed port
-/// on a later call, and a datagram longer than the buffer as WSAEMSGSIZE.
-fn is_loss(error: &io::Error) -> bool {
-    use ErrorKind::*;
-    const WSAEMSGSIZE: i32 = 10040;
-    (cfg!(windows) && error.raw_os_error() == Some(WSAEMSGSIZE))
-        || matches!(
-            error.kind(),
-            ConnectionRefused
-                | ConnectionReset
-                | HostUnreachable
-                | NetworkUnreachable
-                | Interrupted
-        )
+    /// The last error that cost a datagram. It may explain why a peer does not answer.
+    pub fn last_error(&self) -> Option<io::Error> {
+        self.last_error.map(io::Error::from_raw_os_error)
+    }
 }
 
 impl Link for UdpLink {
@@ -88,31 +92,33 @@ impl Link for UdpLink {
         UDP_DATAGRAM
     }
 
-    fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> Result<(), LinkError<io::Error>> {
+    fn send(&mut self, mut to: SocketAddr, datagram: &[u8]) -> Result<(), LinkError<io::Error>> {
         if datagram.len() > UDP_DATAGRAM {
             return Err(LinkError::TooLong);
         }
-        match self.0.send_to(datagram, to) {
-            Err(error) if error.kind() != ErrorKind::WouldBlock && !is_loss(&error) => {
-                Err(LinkError::Device(error))
-            }
-            _ => Ok(()),
+        match to.ip().to_canonical() {
+            IpAddr::V4(ip) if self.is_ipv6 => to.set_ip(ip.to_ipv6_mapped().into()),
+            ip => to.set_ip(ip),
         }
+        if let Err(error) = self.socket.send_to(datagram, to) {
+            self.last_error = error.raw_os_error();
+        }
+        Ok(())
     }
 
     fn receive(&mut self, buffer: &mut [u8]) -> Received<SocketAddr, io::Error> {
         // The spare byte shows that the system cut a datagram short.
         let mut arrived = [0; UDP_DATAGRAM + 1];
         for _ in 0..UDP_ATTEMPTS {
-            match self.0.recv_from(&mut arrived) {
-                Ok((length, from)) => {
+            match self.socket.recv_from(&mut arrived) {
+                Ok((length, mut from)) => {
                     if length <= UDP_DATAGRAM && deliver(&arrived[..length], buffer).is_some() {
+                        from.set_ip(from.ip().to_canonical());
                         return Ok(Some((from, length)));
                     }
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                Err(error) if is_loss(&error) => {}
-                Err(error) => return Err(LinkError::Device(error)),
+                Err(error) => self.last_error = error.raw_os_error(),
             }
         }
         Ok(None)

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::convert::Infallible;
 
+use embedded_io::ErrorKind;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -118,4 +119,59 @@ proptest! {
         let sent: Vec<_> = parts.into_iter().map(|(_, sent)| sent).collect();
         prop_assert_eq!(received(&line).0, sent);
     }
+}
+
+/// Reports its faults as read errors, in place of a byte, and counts the waits for it to drain.
+struct Uart {
+    line: VecDeque<Result<u8, ErrorKind>>,
+    flushes: u32,
+}
+
+impl embedded_io::ErrorType for Uart {
+    type Error = ErrorKind;
+}
+
+impl embedded_io::Read for Uart {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, ErrorKind> {
+        buffer[0] = self.line.pop_front().unwrap()?;
+        Ok(1)
+    }
+}
+
+impl embedded_io::ReadReady for Uart {
+    fn read_ready(&mut self) -> Result<bool, ErrorKind> {
+        Ok(!self.line.is_empty())
+    }
+}
+
+impl embedded_io::Write for Uart {
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, ErrorKind> {
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> Result<(), ErrorKind> {
+        self.flushes += 1;
+        Ok(())
+    }
+}
+
+#[test]
+fn a_uarts_noise_costs_its_frame_and_only_a_dead_port_is_an_error() {
+    let frames = [&b"first"[..], b"second"].map(framed).concat();
+    let mut line: VecDeque<_> = frames.into_iter().map(Ok).collect();
+    line[3] = Err(ErrorKind::Other);
+    line.push_back(Err(ErrorKind::NotConnected));
+    let (buffer, datagram) = (&mut [0; serial_buffer_bytes(MAX)], &mut [0; MAX]);
+    let mut link = SerialLink::new(Uart { line, flushes: 0 }, MAX, buffer).unwrap();
+    assert_eq!(link.receive(datagram), Ok(Some(((), 6))));
+    assert_eq!((&datagram[..6], link.damaged_frames()), (&b"second"[..], 2));
+    assert_eq!(
+        link.receive(datagram),
+        Err(LinkError::Device(ErrorKind::NotConnected))
+    );
+
+    link.send((), b"waits").unwrap();
+    let mut link = link.without_flush();
+    link.send((), b"does not").unwrap();
+    assert_eq!(link.into_port().flushes, 1);
 }

@@ -72,3 +72,39 @@ fn a_tick_is_never_early() {
     assert!(clock.now() >= Micros::from_millis(10));
     assert!(clock.cycles() >= 10_000_000);
 }
+
+fn next_sender(link: &mut UdpLink) -> Option<std::net::SocketAddr> {
+    (0..5000).find_map(|_| {
+        SystemClock::start().delay_ms(1);
+        Some(link.receive(&mut [0; 8]).unwrap()?.0)
+    })
+}
+
+#[test]
+fn a_send_that_the_system_refuses_costs_only_its_datagram() {
+    let [mut sender, mut receiver] = [(); 2].map(|()| UdpLink::bind("127.0.0.1:0").unwrap());
+    // Another family, and a port that nothing can have.
+    for to in ["[::1]:9", "127.0.0.1:0"] {
+        sender.send(to.parse().unwrap(), b"lost").unwrap();
+        assert!(sender.last_error().is_some());
+    }
+    sender
+        .send(receiver.local_address().unwrap(), b"kept")
+        .unwrap();
+    assert_eq!(next_sender(&mut receiver), sender.local_address().ok());
+}
+
+/// Such a socket is what a host on `[::]` has, but on loopback alone.
+#[test]
+#[cfg(target_os = "linux")]
+fn an_ipv6_socket_knows_an_ipv4_peer_by_its_ipv4_address() {
+    let mut host = UdpLink::bind("[::ffff:127.0.0.1]:0").unwrap();
+    let mut joiner = UdpLink::bind("127.0.0.1:0").unwrap();
+    joiner
+        .send(host.local_address().unwrap(), b"hello")
+        .unwrap();
+    let seen = next_sender(&mut host).unwrap();
+    assert_eq!(seen, joiner.local_address().unwrap());
+    host.send(seen, b"reply").unwrap();
+    assert!(next_sender(&mut joiner).unwrap().is_ipv4());
+}

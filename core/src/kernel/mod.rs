@@ -96,7 +96,9 @@ impl<'a> Kernel<'a> {
     #[cfg(feature = "alloc")]
     pub fn owned(limits: &Limits) -> Result<Self, Error> {
         limits.check()?;
-        Ok(Self::carve(&mut Arena::heap(), limits))
+        let arena = &mut Arena::heap();
+        let kernel = Self::carve(arena, limits);
+        arena.check().map(|()| kernel)
     }
 
     /// The limits that it was made with.

@@ -14,6 +14,9 @@ pub struct Arena<'a> {
     /// `None` stands for the heap.
     lent: Option<&'a mut [u64]>,
     pools: u8,
+    /// The bytes asked of the heap so far, and whether it has refused any.
+    #[cfg(feature = "alloc")]
+    asked: (usize, bool),
 }
 
 impl<'a> Arena<'a> {
@@ -40,6 +43,8 @@ impl<'a> Arena<'a> {
         Ok(Self {
             lent: Some(words),
             pools: 0,
+            #[cfg(feature = "alloc")]
+            asked: (0, false),
         })
     }
 
@@ -49,7 +54,18 @@ impl<'a> Arena<'a> {
         Self {
             lent: None,
             pools: 0,
+            asked: (0, false),
         }
+    }
+
+    /// Fails if the heap has refused a slice. That slice is empty, so call this before using any.
+    #[inline]
+    pub fn check(&self) -> Result<(), Error> {
+        #[cfg(feature = "alloc")]
+        if let (bytes, true) = self.asked {
+            return Err(Error::OutOfMemory(bytes));
+        }
+        Ok(())
     }
 
     /// Numbers pools in the order of carving, which is how [`carved!`](crate::carved) finds them.
@@ -90,7 +106,11 @@ impl<'a, T: Pod> Slice<'a, T> {
     pub fn carve(arena: &mut Arena<'a>, len: u32) -> Self {
         #[cfg(feature = "alloc")]
         if arena.lent.is_none() {
-            return Self::Boxed(bytemuck::zeroed_slice_box(len as usize));
+            let (items, (asked, refused)) =
+                (bytemuck::try_zeroed_slice_box(len as usize), arena.asked);
+            let bytes = (len as usize).saturating_mul(size_of::<T>());
+            arena.asked = (asked.saturating_add(bytes), refused || items.is_err());
+            return Self::Boxed(items.unwrap_or_default());
         }
         Self::Borrowed(bytemuck::cast_slice_mut(
             arena.take_lent(len as usize * size_of::<T>()),

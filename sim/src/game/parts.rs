@@ -3,6 +3,8 @@
 use rubblestep_core::{Error, FieldPath};
 use serde::{Deserialize, Serialize};
 
+use crate::net::codec;
+
 /// A part's key and length.
 const HEAD_BYTES: usize = 12;
 
@@ -55,7 +57,7 @@ impl<'b> Parts<'b> {
         let (head, body) = self.buffer[self.len..]
             .split_at_mut_checked(HEAD_BYTES)
             .ok_or(FULL)?;
-        let len = postcard::to_slice(value, body).map_err(|_| FULL)?.len();
+        let len = codec::encode(value, body, FULL)?.len();
         head[..8].copy_from_slice(&key.to_le_bytes());
         head[8..].copy_from_slice(&(len as u32).to_le_bytes());
         self.len += HEAD_BYTES + len;
@@ -70,7 +72,7 @@ impl<'b> Parts<'b> {
 impl<'b> Part<'b> {
     /// The value in it, which must use all of its bytes.
     pub fn decode<T: Deserialize<'b>>(&self) -> Result<T, Error> {
-        crate::net::decode(self.bytes).map_err(|_| Error::Malformed)
+        codec::decode(self.bytes)
     }
 
     /// The parts that a [`Parts`] wrote.

@@ -6,6 +6,7 @@ use rubblestep_core::{Error, FieldPath, Kernel, Leaf, Leaves, Limits, Mark, Sect
 
 use super::{Context, Game, Part, Parts, Seats};
 use crate::World;
+use crate::net::codec;
 use crate::net::hooks::{Hooks, sum_sectors};
 use crate::net::{Effect, PeerId, Replica, Step};
 
@@ -87,6 +88,7 @@ impl<'a, G: Game> Play<'a, G> {
         let copies = Slice::carve(arena, copies_bytes(game.state_bytes(), window));
         let [mut scratch, leaf] =
             [(); 2].map(|()| Slice::carve(arena, copy_bytes(game.state_bytes())));
+        arena.check()?;
         let seats = Seats::new(game.identity().1);
         encode(&seats, &game, &mut scratch)?;
         Ok(Self {
@@ -238,6 +240,18 @@ impl<G: Game> Replica for Play<'_, G> {
 impl<G: Game> Hooks for Play<'_, G> {
     fn identity(&self) -> Option<(&str, u32)> {
         Some(self.game.identity())
+    }
+
+    fn reads_input(&self, bytes: &[u8]) -> bool {
+        codec::check::<G::Input>(bytes).is_ok()
+    }
+
+    fn reads_action(&self, bytes: &[u8]) -> bool {
+        codec::check::<G::Action>(bytes).is_ok()
+    }
+
+    fn step_rate(&self) -> Option<u32> {
+        (self.world.tick() > 0).then(|| self.world.settings().tick_rate)
     }
 
     fn kept_hashes(&mut self, section: Section) -> Option<[u64; SECTORS]> {

@@ -9,7 +9,7 @@ use super::shared::TOO_LONG;
 use super::{Game, Options, Shared};
 use crate::World;
 use crate::game::Seats;
-use crate::net::{MAX_PLAYERS, PeerId, PlayerId};
+use crate::net::{MAX_PLAYERS, PeerId, PlayerId, codec};
 
 /// Each player's body, or the default id.
 pub(super) type Controls = [BodyId; MAX_PLAYERS];
@@ -75,7 +75,8 @@ impl<'c, G: Game> Host<'c, '_, G> {
     /// `call_bytes` are waiting.
     pub fn call(&mut self, to: Option<PeerId>, call: &G::Call) -> Result<(), Error> {
         let buffer = &mut [0; Options::MAX_VALUE_BYTES as usize];
-        self.call_bytes(to, postcard::to_slice(call, buffer).map_err(|_| TOO_LONG)?)
+        let bytes = codec::encode(call, buffer, TOO_LONG)?;
+        self.call_bytes(to, codec::check::<G::Call>(bytes)?)
     }
 
     /// The same for a call that is already encoded.

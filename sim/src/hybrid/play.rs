@@ -17,6 +17,7 @@ use super::wire::View;
 use super::{Client, Game, Host, Options, Shared};
 use crate::World;
 use crate::game::Seats;
+use crate::net::codec;
 use crate::net::hooks::{Hooks, HybridHooks, Recipient};
 use crate::net::{Effect, MAX_PLAYERS, PeerId, PlayerId, Players, Replica, Step, decode};
 
@@ -62,27 +63,33 @@ impl<'a, G: Game> Play<'a, G> {
     ) -> Result<Self, Error> {
         options.check(world.limits())?;
         let arena = &mut Arena::lent(buffer, Memory::bytes(options, world.limits()))?;
-        Ok(Self::carve(game, world, options, arena))
+        Self::carve(game, world, options, arena)
     }
 
     /// The same, owning its memory.
     #[cfg(feature = "alloc")]
     pub fn owned(game: G, world: World<'a>, options: &Options) -> Result<Self, Error> {
         options.check(world.limits())?;
-        Ok(Self::carve(game, world, options, &mut Arena::heap()))
+        Self::carve(game, world, options, &mut Arena::heap())
     }
 
-    fn carve(game: G, mut world: World<'a>, options: &Options, arena: &mut Arena<'a>) -> Self {
+    fn carve(
+        game: G,
+        mut world: World<'a>,
+        options: &Options,
+        arena: &mut Arena<'a>,
+    ) -> Result<Self, Error> {
         world.keep_commands(false);
         world.clear_commands();
         let mut memory = Memory::carve(arena, options, world.limits());
+        arena.check()?;
         for body in 1..=world.highest_body_slot() {
             if let Some(track) = memory.tracks.entry(&world, body) {
                 (track.rest, track.traits) = (track.kinematics.pose, Traits::of(&world, body));
                 track.set(Track::PLACED, true);
             }
         }
-        Self {
+        Ok(Self {
             game,
             world,
             options: *options,
@@ -93,7 +100,7 @@ impl<'a, G: Game> Play<'a, G> {
             owning: false,
             host_ticks: 0,
             inbox_len: 0,
-        }
+        })
     }
 
     /// The game.
@@ -277,6 +284,18 @@ impl<G: Game> Replica for Play<'_, G> {
 impl<G: Game> Hooks for Play<'_, G> {
     fn identity(&self) -> Option<(&str, u32)> {
         Some(self.game.identity())
+    }
+
+    fn reads_input(&self, bytes: &[u8]) -> bool {
+        codec::check::<G::Input>(bytes).is_ok()
+    }
+
+    fn reads_action(&self, bytes: &[u8]) -> bool {
+        codec::check::<G::Action>(bytes).is_ok()
+    }
+
+    fn step_rate(&self) -> Option<u32> {
+        (self.world.tick() > 0).then(|| self.world.settings().tick_rate)
     }
 
     /// The leaves hold the poses at which bodies last rested, which are not the world's.

@@ -87,10 +87,7 @@ impl<'a> Shared<'a> {
     /// Sets the value at `key`. It fails if the value is too long or the table is full.
     pub fn set(&mut self, key: u64, value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
         let buffer = &mut [0; Options::MAX_VALUE_BYTES as usize];
-        self.set_bytes(
-            key,
-            postcard::to_slice(value, buffer).map_err(|_| TOO_LONG)?,
-        )
+        self.set_bytes(key, crate::net::codec::encode(value, buffer, TOO_LONG)?)
     }
 
     /// The same for a value that is already encoded.

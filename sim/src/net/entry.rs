@@ -35,6 +35,8 @@ pub enum LogEntry<'a> {
     Output(&'a [u8]),
     /// The game refused the action just before. Only a hybrid room needs it, as only its owner can tell.
     Refused,
+    /// Every peer hashes its state here, outside the regular checks.
+    Hash,
 }
 
 /// An entry that a peer asks for, and the tick before which it would like it.

@@ -5,6 +5,7 @@ use core::fmt;
 use rubblestep_hal::Micros;
 use serde::{Deserialize, Serialize};
 
+use super::message::PROTOCOL;
 use super::{Mismatch, PeerId, Report, Step, Terms};
 
 /// Something that happened in a room. One callback is given all of them, in order.
@@ -68,6 +69,14 @@ pub enum Event<'a, E> {
     Unreliable(PeerId, &'a [u8]),
     /// This peer is out of the room.
     Ended(End),
+    /// The game steps its world at another rate than the room ticks, so physics runs too fast or
+    /// too slowly. This is told once.
+    TickRatesDiffer {
+        /// The room's [`tick_rate`](super::Config::tick_rate).
+        room: u32,
+        /// The world's [`tick_rate`](crate::Settings::tick_rate).
+        world: u32,
+    },
 }
 
 /// Counts a peer's own actions, from 0.
@@ -145,6 +154,8 @@ pub enum End {
     StateTooLarge,
     /// The owner sent a stream or a snapshot that makes no sense.
     Malformed,
+    /// The room speaks this other version of the network protocol.
+    Protocol(u8),
 }
 
 impl fmt::Display for End {
@@ -161,6 +172,12 @@ impl fmt::Display for End {
             Self::NoAnswer => "no owner answered",
             Self::WrongKey => "the room has a different key",
             Self::Differs(what, _) => return write!(out, "the room differs in {what}"),
+            Self::Protocol(theirs) => {
+                return write!(
+                    out,
+                    "the room speaks version {theirs} of the protocol, and this peer {PROTOCOL}"
+                );
+            }
             Self::Full => "the room is full",
             Self::StateTooLarge => {
                 "the state is over `snapshot_bytes`, or the game's part over `STATE_BYTES`"
@@ -204,11 +221,16 @@ pub enum RoomError {
     NotOwner,
     /// It has been told to host or to join before.
     NotIdle,
+    /// The value's type cannot go through postcard, as with `#[serde(tag)]`, `untagged` or `flatten`.
+    Encoding,
 }
 
 impl fmt::Display for RoomError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
+            Self::Encoding => {
+"the value does not survive postcard, as with `#[serde(tag)]`, `untagged` or `flatten`"
+}
             Self::NotConnected => "not connected",
             Self::Busy => "too much is on its way already",
             Self::TooLong => "the encoding is longer than its limit",

@@ -29,6 +29,21 @@ pub trait Hooks {
         true
     }
 
+    /// Whether the game reads back an input that was just encoded.
+    fn reads_input(&self, _bytes: &[u8]) -> bool {
+        true
+    }
+
+    /// The same for an action.
+    fn reads_action(&self, _bytes: &[u8]) -> bool {
+        true
+    }
+
+    /// The tick rate that its world is stepped at, if it has been stepped.
+    fn step_rate(&self) -> Option<u32> {
+        None
+    }
+
     fn hybrid(&mut self) -> Option<&mut dyn HybridHooks> {
         None
     }

@@ -4,7 +4,7 @@
 //! scattered key. In each round the follower sends its sums for the children of the open subtrees,
 //! and the owner answers with the children to open next and those that it will send whole.
 //!
-//! The follower's lane holds the sums of every round, one after another. The owner's holds the
+//! The follower's pipe holds the sums of every round, one after another. The owner's holds the
 //! answers of every round, then the length of the roster and the patch, and then those.
 
 use core::ops::Range;
@@ -84,7 +84,7 @@ impl MerkleDiff {
         self.open.start * ANSWER_BYTES..self.open.end * ANSWER_BYTES
     }
 
-    /// Where the patch's length lies in the owner's lane, if this round is the last.
+    /// Where the patch's length lies in the owner's pipe, if this round is the last.
     pub fn patch_length(&self) -> Range<usize> {
         self.answers().end..self.answers().end + LENGTH_BYTES
     }

@@ -5,49 +5,61 @@ use serde::{Deserialize, Serialize};
 
 use super::address::Packed;
 use super::roster::Lineage;
-use super::transport::{self, CALL_BYTES, Cookie, Lane};
+use super::transport::{self, CALL_BYTES, Cookie, Pipe};
 use super::{Departure, Key, PeerId, Terms};
 
 pub type Connection = transport::Connection<Signal>;
 
 /// Carries the stream from the owner, or in a host migration from a member to the candidate.
-pub const STREAM: Lane = Lane::First;
+pub const STREAM: Pipe = Pipe::First;
 /// Carries a follower's sums in a Merkle diff to the owner.
-pub const SUMS: Lane = Lane::First;
+pub const SUMS: Pipe = Pipe::First;
 /// Carries a follower's inputs and actions to the owner.
-pub const REQUESTS: Lane = Lane::Second;
+pub const REQUESTS: Pipe = Pipe::Second;
 /// Carries a checkpoint from the owner.
-pub const CHECKPOINT: Lane = Lane::Second;
+pub const CHECKPOINT: Pipe = Pipe::Second;
 
-/// A datagram of the handshake. Each holds the caller's nonce.
+/// The version of all that peers send each other. Raise it with any change to that.
+pub const PROTOCOL: u8 = 2;
+/// The first byte of a greeting. That of a connection's packet is 0.
+const MARKER: u8 = b'R';
+
+/// A datagram of the handshake.
+///
+/// Every version of the protocol starts it with the marker, its version and the caller's nonce, pads
+/// a call, and ends it with the same tag. So peers of different versions can tell each other so.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Greeting {
-    /// Never sent: it reserves the first byte 0, which marks a connection's packets.
-    Reserved,
     /// Says whether the caller is a member already, and gives its terms.
-    Hello(u64, bool, Terms),
-    Reply(u64, Reply),
-    Join(u64, Cookie, JoinRequest),
+    Hello(bool, Terms),
+    Reply(Reply),
+    Join(Cookie, JoinRequest),
+    /// A candidate gives its id and stream, and whether it is a last resort, to a member that has not
+    /// called it. That member is to call, or else to say that the room has gone on without the candidate.
+    Probe(PeerId, Lineage, bool),
+    /// Stands for any call of another version.
+    Foreign,
 }
 
 impl Greeting {
-    /// The greeting in `datagram`, and whether its tag is valid.
-    pub fn read(key: &Key, datagram: &[u8]) -> Option<(Self, bool)> {
-        let greeting = postcard::from_bytes(datagram).ok()?;
-        let padded = matches!(greeting, Self::Reply(..)) || datagram.len() >= CALL_BYTES;
-        padded.then(|| (greeting, key.open(0, datagram).is_some()))
+    /// The nonce and the greeting in `datagram`, and whether its tag is valid.
+    pub fn read(key: &Key, datagram: &[u8]) -> Option<(u64, Self, bool)> {
+        let ((MARKER, version, nonce), body) = postcard::take_from_bytes(datagram).ok()? else {
+            return None;
+        };
+        let is_padded = datagram.len() >= CALL_BYTES;
+        let greeting = match version {
+            PROTOCOL => postcard::from_bytes(body).ok()?,
+            _ if is_padded => Self::Foreign,
+            _ => Self::Reply(Reply::Protocol(version)),
+        };
+        (is_padded || matches!(greeting, Self::Reply(_)))
+            .then(|| (nonce, greeting, key.open(0, datagram).is_some()))
     }
 
-    /// Whether `datagram` is the authentic hello of a peer that is in no room.
-    pub fn is_from_newcomer(key: &Key, bytes: &[u8]) -> bool {
-        matches!(
-            Self::read(key, bytes),
-            Some((Self::Hello(_, false, _), true))
-        )
-    }
-
-    pub fn write(&self, key: &Key, out: &mut [u8]) -> usize {
-        transport::seal_greeting(key, self, matches!(self, Self::Reply(..)), out)
+    pub fn write(&self, key: &Key, nonce: u64, out: &mut [u8]) -> usize {
+        let datagram = (MARKER, PROTOCOL, nonce, self);
+        transport::seal_greeting(key, &datagram, matches!(self, Self::Reply(_)), out)
     }
 }
 
@@ -63,6 +75,12 @@ pub enum Reply {
     WrongKey,
     /// The one who was called is itself calling an earlier successor, and may yet take over.
     Wait,
+    /// The one who was called has desynced, and takes over only if nobody else can.
+    Desynced,
+    /// The answer to a probe from a peer that is no longer a member.
+    Dropped,
+    /// The one who was called speaks this other version of the protocol.
+    Protocol(u8),
 }
 
 /// Who a caller says it is, and what it has.
@@ -90,7 +108,7 @@ pub enum PatchBase {
     Own,
 }
 
-/// Tells a follower what the lanes are to carry.
+/// Tells a follower what the pipes are to carry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Signal {
     /// A candidate wants the follower's stream from this offset.
@@ -114,12 +132,14 @@ pub struct Welcome {
     pub checkpoint: Option<(u64, Transfer)>,
 }
 
-/// Why an owner turns a peer away.
+/// Why an owner or a candidate turns a peer away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Refusal {
     Full,
     StateTooLarge,
     Dropped(Departure),
+    /// A candidate has found that it has desynced, and stands down.
+    Desynced,
 }
 
 /// How a checkpoint travels. Each form ends with the roster, and then a snapshot or a patch.

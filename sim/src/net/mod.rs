@@ -5,12 +5,14 @@
 //! Packets are authenticated, but nothing is encrypted.
 
 mod address;
+pub(crate) mod codec;
 mod config;
 mod entry;
 mod event;
 pub(crate) mod hooks;
 mod merkle;
 mod message;
+pub mod relay;
 mod replica;
 mod report;
 mod ring;

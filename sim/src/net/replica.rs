@@ -136,7 +136,7 @@ pub struct Terms {
     version: u32,
     prefabs: u64,
     capacity: Capacity,
-    world: [u32; 11],
+    world: [u32; 13],
     /// The sizes of a hybrid game's shared table.
     hybrid: Option<[u32; 2]>,
 }
@@ -164,8 +164,8 @@ pub enum Mismatch {
 }
 
 /// The limits that peers compare. `stream_bytes` matters only in a hybrid room, whose commands
-/// travel, and `pairs` and `contacts` only in a rollback room, where every peer runs the physics.
-fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 11] {
+/// travel, and the four before it only in a rollback room, where every peer runs the game.
+fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 13] {
     [
         ("bodies", &mut limits.bodies),
         ("shapes", &mut limits.shapes),
@@ -177,6 +177,8 @@ fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 11] {
         ("anchors", &mut limits.anchors),
         ("pairs", &mut limits.pairs),
         ("contacts", &mut limits.contacts),
+        ("contact_events", &mut limits.contact_events),
+        ("journal_bytes", &mut limits.journal_bytes),
         ("stream_bytes", &mut limits.stream_bytes),
     ]
 }
@@ -249,7 +251,7 @@ impl Terms {
             .into_iter()
             .zip(sizes(other.capacity, other.hybrid));
         let sizes = sizes.map(|(ours, theirs)| (ours != theirs, Mismatch::Capacity(ours.0)));
-        let binds = |&at: &usize| at < 8 || (at == 10) == hybrid.is_some();
+        let binds = |&at: &usize| at < 8 || (at == 12) == hybrid.is_some();
         let limits = (0..names.len())
             .filter(binds)
             .map(|at| (world[at] != other.world[at], Mismatch::Limit(names[at])));

@@ -159,6 +159,7 @@ impl Roster {
             | LogEntry::Epoch(..)
             | LogEntry::Check(_)
             | LogEntry::Output(_)
+            | LogEntry::Hash
             | LogEntry::Refused => true,
             LogEntry::Input(peer, player, bytes) => {
                 let plays = |it: &Member| it.players.contains(player);

@@ -207,11 +207,28 @@ impl<'s> Recording<'s> {
     }
 }
 
-/// Whether a block's place holds what a disk or erased flash has where nothing was written.
+/// Whether the block at `offset` runs into what a disk or erased flash has where nothing was
+/// written, as a power cut leaves a file.
 fn is_unwritten(source: &dyn Source, offset: u64) -> Result<bool, FileError> {
-    let mut head = [1; 8];
-    source.read_at(offset, &mut head)?;
-    Ok(head == [0; 8] || head == [0xFF; 8])
+    let mut bytes = [1; 64];
+    source.read_at(offset, &mut bytes[..8])?;
+    if bytes[..8] == [0; 8] || bytes[..8] == [0xFF; 8] {
+        return Ok(true);
+    }
+    // The block's last byte must be blank, and so must all that follows it.
+    let len = (u16::from_le_bytes([bytes[2], bytes[3]]) & 0x3FFF).min(4096);
+    let mut at = offset + 7 + u64::from(len);
+    source.read_at(at, &mut bytes[..1])?;
+    let blank = bytes[0];
+    loop {
+        let len = source.read_at(at, &mut bytes)?;
+        if !matches!(blank, 0 | 0xFF) || bytes[..len].iter().any(|&byte| byte != blank) {
+            return Ok(false);
+        } else if len < bytes.len() {
+            return Ok(true);
+        }
+        at += len as u64;
+    }
 }
 
 impl core::fmt::Debug for Recording<'_> {

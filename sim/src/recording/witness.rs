@@ -93,9 +93,16 @@ impl<'a, P: Played<'a>, S: Sink> Witness<'a, P, S> {
     }
 
     /// The same, owning its memory.
+    ///
+    /// # Panics
+    ///
+    /// If [`Options::bytes`] cannot be allocated, as a `Vec` would. [`new`](Self::new) never does.
     #[cfg(feature = "alloc")]
     pub fn owned(copy: P, options: Options, sink: S) -> Self {
-        Self::carve(copy, options, sink, &mut Arena::heap())
+        let arena = &mut Arena::heap();
+        let witness = Self::carve(copy, options, sink, arena);
+        arena.check().expect("a witness's memory");
+        witness
     }
 
     fn carve(mut copy: P, mut options: Options, sink: S, arena: &mut Arena<'a>) -> Self {

@@ -68,7 +68,9 @@ impl<'a> World<'a> {
     #[cfg(feature = "alloc")]
     pub fn owned(limits: &Limits) -> Result<Self, Error> {
         limits.check()?;
-        Ok(Self::carve(&mut Arena::heap(), limits))
+        let arena = &mut Arena::heap();
+        let world = Self::carve(arena, limits);
+        arena.check().map(|()| world)
     }
 
     fn carve(arena: &mut Arena<'a>, limits: &Limits) -> Self {
@@ -76,6 +78,9 @@ impl<'a> World<'a> {
             kernel: Kernel::carve(arena, limits),
             physics: Physics::carve(arena, limits),
         };
+        if arena.check().is_err() {
+            return world;
+        }
         world.use_vectors(true);
         let (pools, journal) = (&mut world.physics.pools, world.kernel.journal());
         *pools.settings.write(journal, 0) = SettingsRecord::new(&Settings::DEFAULT);

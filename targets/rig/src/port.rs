@@ -64,7 +64,7 @@ impl Read for Port {
                         }
                         RecvTimeoutError::Disconnected => "the output ended".into(),
                     });
-                    return Err(io::Error::other(cause));
+                    return Err(io::Error::new(io::ErrorKind::TimedOut, cause));
                 }
             }
         }

@@ -11,7 +11,7 @@ use rubblestep::hal::{Chance, Faults, Micros, Node};
 use rubblestep::net::*;
 
 use crate::ledger::Deed;
-use crate::party::{Party, config};
+use crate::party::{Party, Peer, config};
 
 const TIMEOUT: u64 = 2000;
 /// Stands among the numbers of notes for the one other action.
@@ -65,7 +65,12 @@ struct Trial<'a> {
     notes: u64,
     /// The notes that travel in pieces.
     large: BTreeSet<u64>,
+    /// Each is corrupted once at most. Most that can own never are, so most runs stay untainted.
     corruptible: BTreeSet<u8>,
+    /// The peers that can own, and have not been told to leave.
+    successors: BTreeSet<u8>,
+    /// A peer that gets no updates, and when it wakes.
+    suspended: Option<(u8, Box<Peer<'a>>, u64)>,
 }
 
 impl Trial<'_> {
@@ -79,11 +84,12 @@ impl Trial<'_> {
 
     fn spoil_network(&mut self) {
         self.party.simulator.network.faults = spoilt_network(&mut self.dice);
+        self.party.link_fails_one_in = [0, 0, 10, 40][self.below(4) as usize];
     }
 
-    /// A peer that could take over is spared: its state would become the room's.
+    /// The owner is spared, as its state is the room's by definition.
     fn corrupt(&mut self, node: u8) {
-        if self.party.is_in(node) && self.corruptible.remove(&node) {
+        if self.party.peer(node).status() == Status::Following && self.corruptible.remove(&node) {
             self.party.scramble(node);
         }
     }
@@ -93,8 +99,10 @@ impl Trial<'_> {
         config.entropy = self.dice.next_u64();
         config.players = self.below(3) as u8;
         config.can_own = through.is_none() || !self.chance(4);
-        self.corruptible
-            .extend((!config.can_own).then_some(self.nodes));
+        if !config.can_own || self.chance(4) {
+            self.corruptible.insert(self.nodes);
+        }
+        self.successors.extend(config.can_own.then_some(self.nodes));
         config.window = [0, 2, 8, 24][self.below(4) as usize];
         config.input_delay = self.below(4) as u8;
         self.party.add(self.nodes, &config, through);
@@ -140,14 +148,26 @@ impl Trial<'_> {
             .find(|&node| self.party.peer(node).status() == Status::Owning);
         let victim = owner.filter(|_| self.chance(2)).unwrap_or(node);
         let calm = !self.harsh && now < self.calm_until;
-        match self.dice.below(if calm { 2 } else { 7 }) {
+        match self.dice.below(if calm { 2 } else { 8 }) {
             0 if self.nodes < 12 => self.add_peer(Some(node)),
             1 => self.spoil_network(),
             2 | 3 if nodes.len() > 2 => {
                 self.party.simulator.remove(Node(victim));
                 self.calm_until = now + if self.chance(3) { 0 } else { TIMEOUT };
             }
-            4 if nodes.len() > 2 => self.party.peer(victim).leave(),
+            4 if nodes.len() > 2 => {
+                self.successors.remove(&victim);
+                self.party.peer(victim).leave();
+            }
+            7 if nodes.len() > 1 && self.suspended.is_none() => {
+                let wakes = now + self.below(if self.harsh { 3 * TIMEOUT } else { TIMEOUT / 4 });
+                self.suspended = self
+                    .party
+                    .simulator
+                    .remove(Node(victim))
+                    .map(|it| (victim, it, wakes));
+                self.calm_until = wakes + TIMEOUT / 2;
+            }
             5 | 6 => {
                 if self.chance(2) {
                     self.party
@@ -167,6 +187,35 @@ impl Trial<'_> {
         }
     }
 
+    fn wake(&mut self, now: u64) {
+        if let Some((node, room, _)) = self.suspended.take_if(|it| it.2 <= now) {
+            self.party.simulator.insert(Node(node), *room);
+        }
+    }
+
+    /// A peer that knows that it has desynced may take over only if no sound one could.
+    fn advance(&mut self) {
+        let was_tainted = self.party.is_tainted();
+        self.party.advance();
+        let knowingly = self
+            .party
+            .witnesses
+            .values()
+            .any(|it| it.took_over_knowingly);
+        if knowingly && !was_tainted && !self.harsh {
+            for node in self.party.nodes() {
+                let is_sound =
+                    !self.party.witnesses[&node].corrupt && self.successors.contains(&node);
+                let room = self.party.peer(node);
+                room.confirmed_state();
+                assert!(
+                    !(is_sound && room.me().is_some() && room.is_confirmed()),
+                    "node {node} is overwritten"
+                );
+            }
+        }
+    }
+
     fn run(&mut self) {
         self.spoil_network();
         self.add_peer(None);
@@ -178,6 +227,7 @@ impl Trial<'_> {
         }
         (0..1 + self.below(4)).for_each(|_| self.add_peer(Some(0)));
         for now in (0..10_000).step_by(25) {
+            self.wake(now);
             let nodes = self.party.nodes();
             nodes.iter().for_each(|&node| self.play(node));
             if now > 1000 && self.chance(25) {
@@ -186,15 +236,18 @@ impl Trial<'_> {
             if now >= self.heal_at {
                 self.party.simulator.network.heal();
             }
-            self.party.advance();
+            self.advance();
         }
+        self.wake(u64::MAX);
+        self.party.link_fails_one_in = 0;
         self.party.simulator.network.heal();
         self.party.simulator.network.faults = Faults::default();
-        self.party.run(TIMEOUT + 500);
+        (0..(TIMEOUT + 500) / 25).for_each(|_| self.advance());
     }
 
-    /// Gives whether the room parted, and the numbers of actions that were lost and of repairs.
-    fn judge(&mut self) -> [u64; 3] {
+    /// Gives whether the room parted, the numbers of lost actions and of repairs, and whether a
+    /// corrupt peer took over.
+    fn judge(&mut self) -> [u64; 4] {
         let hashes = self.party.drain();
         let rooms: BTreeSet<u64> = hashes.values().copied().collect();
         let owners = hashes
@@ -210,7 +263,9 @@ impl Trial<'_> {
             "short faults part no room: {hashes:?}"
         );
         let mut lost = 0;
-        for node in self.party.nodes() {
+        // Once a corrupt peer has taken over, no offline run tells how actions should have ended.
+        let (nodes, is_tainted) = (self.party.nodes(), self.party.is_tainted());
+        for node in nodes.into_iter().filter(|_| !is_tainted) {
             let (status, witness) = (self.party.peer(node).status(), &self.party.witnesses[&node]);
             let sent = self.sent.remove(&node).unwrap_or_default();
             assert_eq!(
@@ -259,11 +314,16 @@ impl Trial<'_> {
             .peers()
             .map(|(_, room)| room.stats().repairs)
             .sum();
-        [(rooms.len() > 1).into(), lost, repairs]
+        [
+            (rooms.len() > 1).into(),
+            lost,
+            repairs,
+            self.party.is_tainted().into(),
+        ]
     }
 }
 
-fn trial(seed: u64, wires: &mut Wires) -> [u64; 3] {
+fn trial(seed: u64, wires: &mut Wires) -> [u64; 4] {
     let (mut dice, mut shared) = (Random::new(seed), config(0));
     shared.capacity = Capacity::new(3 + dice.below(5) as u8, 3100);
     shared.capacity.queue_bytes = 2048 << dice.below(3);
@@ -285,24 +345,35 @@ fn trial(seed: u64, wires: &mut Wires) -> [u64; 3] {
         notes: 0,
         large: BTreeSet::new(),
         corruptible: BTreeSet::new(),
+        successors: BTreeSet::new(),
+        suspended: None,
     };
     trial.run();
     trial.judge()
 }
 
+/// In each, a peer that is being repaired as the owner goes once split the room or was dropped.
+#[test]
+fn seeds_that_once_failed_pass() {
+    let wires = &mut Wires::new(128);
+    for seed in [325, 502, 911, 1994, 2662, 2840, 4103] {
+        trial(seed, wires);
+    }
+}
+
 #[test]
 fn every_room_reaches_the_hash_of_its_stream() {
-    let (mut totals, mut wires) = ([0; 3], Wires::new(128));
+    let (mut totals, mut wires) = ([0; 4], Wires::new(128));
     let count = for_each_seed(0..300, |seed| {
         let counts = trial(seed, &mut wires);
-        totals = [0, 1, 2].map(|at| totals[at] + counts[at]);
+        totals = [0, 1, 2, 3].map(|at| totals[at] + counts[at]);
     });
-    let [parted, lost, repairs] = totals;
+    let [parted, lost, repairs, tainted] = totals;
     println!(
-        "{parted} runs ended in separate rooms; {lost} actions were lost; {repairs} desyncs were mended"
+        "{parted} runs ended in separate rooms; {lost} actions were lost; {repairs} desyncs were repaired; in {tainted} runs a corrupt peer took over"
     );
     assert!(
-        count < 300 || !totals.contains(&0),
-        "the faults are too mild to show anything"
+        count < 300 || (!totals.contains(&0) && tainted < count as u64 / 10),
+        "the faults are too mild, or too harsh, to show anything"
     );
 }

@@ -86,7 +86,9 @@ impl<R: Replica> Pair<R> {
     }
 
     fn learn_key(&mut self, datagram: &[u8]) {
-        if let Ok((3u8, nonce, _, cookie)) = postcard::from_bytes::<(u8, u64, u64, u64)>(datagram) {
+        // The marker, the version, the nonce, the kind of greeting, and the cookie's two numbers.
+        let join = postcard::from_bytes::<(u8, u8, u64, u8, u64, u64)>(datagram);
+        if let Ok((b'R', _, nonce, 2, _, cookie)) = join {
             let seed = [cookie.to_le_bytes(), nonce.to_le_bytes()].concat();
             let halves = [u64::MAX, u64::MAX - 1]
                 .map(|context| tag(&ROOM_KEY, context, &seed).to_le_bytes());
@@ -295,4 +297,20 @@ fn a_peer_cannot_speak_for_another() {
         );
         assert_eq!(pair.peers[0].state().game().held, [0; 32]);
     }
+}
+
+#[test]
+fn peers_of_different_protocols_say_so_whatever_the_rest_of_a_greeting_holds() {
+    let mut pair = Pair::new();
+    // Each is shown the other's greetings as those of version 9.
+    for _ in 0..3 {
+        pair.exchange(&mut |_, datagram| {
+            assert_eq!(datagram[0], b'R');
+            let (_, rest) = postcard::take_from_bytes::<(u8, u8, u64)>(datagram).unwrap();
+            let body = datagram.len() - rest.len();
+            datagram[1] = 9;
+            datagram[body..].fill(0xEE);
+        });
+    }
+    assert_eq!(pair.peers[1].status(), Status::Ended(End::Protocol(9)));
 }

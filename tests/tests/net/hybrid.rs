@@ -393,13 +393,18 @@ fn a_slow_and_lossy_connection_is_never_taken_for_a_silent_one() {
 fn trial(seed: u64, wires: &mut Wires) -> u32 {
     let (mut crowd, mut dice) = (Crowd::new(seed, wires, 0), Random::new(seed));
     (crowd.step, crowd.config.timeout) = (Micros::from_millis(25), Micros::from_millis(2000));
-    (crowd.config.tick_rate, crowd.config.hash_interval) = (20, 1 + dice.below(20));
+    // With partitions that outlast the timeout, rooms split, and no desync is planted.
+    let (harsh, rate) = (
+        seed.is_multiple_of(4),
+        [20, 20, 20, 60][dice.below(4) as usize],
+    );
+    (crowd.config.tick_rate, crowd.config.hash_interval) = (rate, 1 + dice.below(20));
     (crowd.config.request_rate, crowd.config.send_rate) =
         (2000 << dice.below(5), 8000 << dice.below(4));
     (crowd.limits, crowd.config.snapshot_bytes) = (Limits::new(64, 12), 100_000);
     crowd.limits.stream_bytes = 16_000;
     let mut settings = Settings::DEFAULT;
-    settings.tick_rate = 20;
+    settings.tick_rate = rate.into();
     crowd
         .add(0, BuiltIn)
         .state_mut()
@@ -407,7 +412,11 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
         .set_settings(&settings)
         .unwrap();
     let (mut nodes, mut planted, mut calm_until) = (1, BTreeMap::<u8, u32>::new(), 0);
+    let mut heal_at = 0;
     for step in 0..400 {
+        if step >= heal_at {
+            crowd.simulator.network.heal();
+        }
         let present: Vec<_> = crowd
             .simulator
             .peers()
@@ -462,7 +471,10 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
                 calm_until = step + 200;
             }
             (7, Some(_))
-                if status == Status::Following && step < 300 && !planted.contains_key(&node) =>
+                if status == Status::Following
+                    && step < 300
+                    && !harsh
+                    && !planted.contains_key(&node) =>
             {
                 let world = crowd.peer(node).confirmed_state().world_mut();
                 let mut material = Material::default();
@@ -473,6 +485,11 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
                     .unwrap();
                 planted.insert(node, 1);
             }
+            (20 | 21, Some(_)) if step >= heal_at + 40 => {
+                crowd.simulator.network.partition(&[Node(node)]);
+                heal_at = step + dice.below(if harsh { 240 } else { 20 });
+                calm_until = heal_at + 40;
+            }
             (8..20, _) => crowd
                 .peer(node)
                 .input(0, &(dice.below(3) as i8 - 1))
@@ -481,6 +498,7 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
         }
         crowd.advance();
     }
+    crowd.simulator.network.heal();
     crowd.simulator.network.faults = Default::default();
     crowd
         .simulator
@@ -494,6 +512,18 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
         .any(|(_, room)| room.status() == Status::Owning)
     {
         crowd.run(8000);
+    }
+    // Rooms that have split never merge by themselves, so all join one of them.
+    let owner = crowd
+        .simulator
+        .peers()
+        .find(|it| it.1.status() == Status::Owning)
+        .map(|it| it.0);
+    if let Some(owner) = owner.filter(|_| harsh) {
+        for (_, room) in crowd.simulator.peers().filter(|it| it.0 != owner) {
+            room.join(owner);
+        }
+        crowd.run(15_000);
     }
     let mut members: Vec<_> = crowd
         .simulator

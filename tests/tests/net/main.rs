@@ -1,5 +1,6 @@
 //! Rooms on the simulated network.
 
+mod accidents;
 mod faults;
 mod hostile;
 mod hybrid;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rubblestep::game::Play;
-use rubblestep::hal::{Micros, Node};
+use rubblestep::hal::{Link, LinkError, Micros, Network, Node, Received};
 use rubblestep::net::*;
 use rubblestep::{Random, Snapshot};
 
@@ -24,6 +24,8 @@ pub fn config(entropy: u64) -> Config {
 struct Streams {
     steps: Vec<(Option<usize>, Vec<u8>)>,
     by_hash: BTreeMap<u64, usize>,
+    /// A corrupt peer has taken over, so the room's state is no longer the fold of its stream.
+    is_tainted: bool,
 }
 
 pub struct Witness {
@@ -36,7 +38,11 @@ pub struct Witness {
     pub afresh: bool,
     me: PeerId,
     /// A fault has been planted in the peer, and not mended yet.
-    corrupt: bool,
+    pub corrupt: bool,
+    /// The peer has found that fault.
+    is_aware: bool,
+    /// It took over although it had.
+    pub took_over_knowingly: bool,
     pub hashes: usize,
     /// The other peers that it was told had differed.
     pub desyncs: Vec<PeerId>,
@@ -46,10 +52,16 @@ pub struct Witness {
 impl Witness {
     fn see(&mut self, streams: &mut Streams, trusts_owner: bool, event: Event<'_, News>) {
         self.hashes += usize::from(matches!(event, Event::Hashed { .. }));
+        if self.corrupt && event == Event::Confirmed(Step::Owner(self.me)) {
+            (streams.is_tainted, self.took_over_knowingly) = (true, self.is_aware);
+        }
         match event {
             Event::Report(report) => report.write(self.reports.push_mut(Vec::new())).unwrap(),
-            _ if !trusts_owner => {}
-            Event::Desync { peer, .. } if peer == self.me => assert!(self.corrupt, "a false alarm"),
+            _ if !trusts_owner || streams.is_tainted => {}
+            Event::Desync { peer, .. } if peer == self.me => {
+                assert!(self.corrupt, "a false alarm");
+                self.is_aware = true;
+            }
             Event::Desync { peer, .. } => self.desyncs.push(peer),
             Event::Hashed { .. } if self.corrupt => {}
             Event::Confirmed(step) => {
@@ -64,7 +76,7 @@ impl Witness {
                     .insert(self.offline.state_hash(), streams.steps.len() - 1);
             }
             Event::Loaded { snapshot, .. } => {
-                self.corrupt = false;
+                (self.corrupt, self.is_aware) = (false, false);
                 self.offline
                     .load(&Snapshot::open(&snapshot).unwrap())
                     .unwrap();
@@ -100,6 +112,36 @@ pub struct Party<'a> {
     pub step: Micros,
     /// Whether the owner's state is the fold of its stream, so that peers can be held to theirs.
     pub trusts_owner: bool,
+    /// One call of a link in so many fails, or with 0 none.
+    pub link_fails_one_in: u32,
+    pub link_errors: u32,
+}
+
+struct Flaky<L> {
+    link: L,
+    dice: Random,
+    one_in: u32,
+}
+
+impl<L: Link> Link for Flaky<L> {
+    type Address = L::Address;
+    type Error = ();
+
+    fn max_datagram(&self) -> usize {
+        self.link.max_datagram()
+    }
+
+    fn send(&mut self, to: L::Address, datagram: &[u8]) -> Result<(), LinkError<()>> {
+        let is_sent = self.dice.below(self.one_in) > 0 && self.link.send(to, datagram).is_ok();
+        is_sent.then_some(()).ok_or(LinkError::Device(()))
+    }
+
+    fn receive(&mut self, buffer: &mut [u8]) -> Received<L::Address, ()> {
+        match self.dice.below(self.one_in) {
+            0 => Err(LinkError::Device(())),
+            _ => Ok(self.link.receive(buffer).unwrap()),
+        }
+    }
 }
 
 impl<'a> Party<'a> {
@@ -111,6 +153,8 @@ impl<'a> Party<'a> {
             streams,
             step: Micros::from_millis(10),
             trusts_owner: true,
+            link_fails_one_in: 0,
+            link_errors: 0,
         }
     }
 
@@ -134,10 +178,14 @@ impl<'a> Party<'a> {
     }
 
     pub fn add(&mut self, node: u8, config: &Config, join: Option<u8>) {
+        // Tests that make room for a large state need a long journal too, and all peers the same.
+        let first = self.simulator.peers().next();
+        let journal = first.map_or(config.snapshot_bytes, |it| {
+            it.1.state().world().limits().journal_bytes
+        });
         let room = self.simulator.insert(
             Node(node),
-            // Tests that make room for a large state need a long journal too.
-            Room::owned(play_with(config.window, config.snapshot_bytes), config).unwrap(),
+            Room::owned(play_with(config.window, journal), config).unwrap(),
         );
         match join {
             Some(host) => room.join(Node(host)),
@@ -154,6 +202,8 @@ impl<'a> Party<'a> {
             afresh: false,
             me: PeerId(0),
             corrupt: false,
+            is_aware: false,
+            took_over_knowingly: false,
             hashes: 0,
             desyncs: Vec::new(),
             reports: Vec::new(),
@@ -185,14 +235,30 @@ impl<'a> Party<'a> {
         self.simulator.peers().map(|(node, _)| node.0).collect()
     }
 
+    pub fn is_tainted(&self) -> bool {
+        self.streams.is_tainted
+    }
+
     pub fn advance(&mut self) {
-        self.simulator.step(self.step, |node, event| {
-            self.witnesses.get_mut(&node.0).unwrap().see(
-                &mut self.streams,
-                self.trusts_owner,
-                event,
-            );
-        });
+        let mut see = |node: Node, event: Event<'_, News>| {
+            let witness = self.witnesses.get_mut(&node.0).unwrap();
+            witness.see(&mut self.streams, self.trusts_owner, event);
+        };
+        if self.link_fails_one_in == 0 {
+            self.simulator.step(self.step, see);
+        } else {
+            let mut network =
+                std::mem::replace(&mut self.simulator.network, Network::new(0, &mut []));
+            network.advance(self.step);
+            let (now, one_in) = (network.now(), self.link_fails_one_in);
+            for (node, room) in self.simulator.peers() {
+                let (link, dice) = (network.link(node), Random::new(now.0 + u64::from(node.0)));
+                let outcome =
+                    room.update(now, &mut Flaky { link, dice, one_in }, |it| see(node, it));
+                self.link_errors += u32::from(outcome.is_err());
+            }
+            self.simulator.network = network;
+        }
         // The room checks its own in each update.
         for (_, room) in self.simulator.peers() {
             room.state().world().check_invariants();
@@ -270,7 +336,9 @@ impl<'a> Party<'a> {
             offline.apply(step, &mut |_| ());
         }
         let hash = self.peer(node).state_mut().state_hash();
-        assert_eq!(hash, offline.state_hash(), "node {node} against its stream");
+        if !self.is_tainted() {
+            assert_eq!(hash, offline.state_hash(), "node {node} against its stream");
+        }
         hash
     }
 

@@ -180,6 +180,15 @@ fn a_cut_file_opens_up_to_its_last_whole_tick() {
         let padded = [&file[..moments[13].file_len], &[blank; 500]].concat();
         assert_eq!(Recording::open(&padded).unwrap().ticks(), 0..13);
         script::assert_replays(&padded);
+        // A power cut may leave the blanks from any byte of a record on.
+        for len in moments[13].file_len..moments[14].file_len - 8 {
+            let padded = [&file[..len], &[blank; 5000]].concat();
+            assert_eq!(
+                Recording::open(&padded).unwrap().ticks(),
+                0..13,
+                "{len} bytes"
+            );
+        }
     }
 }
 

@@ -38,7 +38,7 @@ pub struct Guest<A> {
     serial: u64,
     /// The owner is to put it out, for this reason.
     pub(super) kicked: Option<Departure>,
-    /// The offset in its lane of requests up to which they have been ordered.
+    /// The offset in its pipe of requests up to which they have been ordered.
     pub(super) ordered: u64,
     pub(super) request_bucket: TokenBucket,
     /// The part of the transfer buffer that it is being sent.
@@ -199,12 +199,12 @@ impl<R: Replica, A: Address> Peer<'_, R, A> {
     pub fn answer_caller(&mut self, from: A, datagram: &[u8]) -> bool {
         let (terms, listener) = (self.handshakes.terms, &self.handshakes.listener);
         let (nonce, reply) = match Greeting::read(&self.config.key, datagram) {
-            Some((Greeting::Hello(nonce, ..), false)) => (nonce, Reply::WrongKey),
-            Some((Greeting::Hello(nonce, _, theirs), _)) => match terms.mismatch(&theirs) {
+            Some((nonce, Greeting::Hello(..), false)) => (nonce, Reply::WrongKey),
+            Some((nonce, Greeting::Hello(_, theirs), _)) => match terms.mismatch(&theirs) {
                 Some(_) => (nonce, Reply::Differs(terms)),
                 None => (nonce, Reply::Cookie(listener.issue(&from.pack(), nonce))),
             },
-            Some((Greeting::Join(nonce, cookie, request), true))
+            Some((nonce, Greeting::Join(cookie, request), true))
                 if listener.is_valid(&from.pack(), nonce, cookie) =>
             {
                 match self.accept(from, nonce, cookie, request) {

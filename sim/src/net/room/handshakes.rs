@@ -47,7 +47,7 @@ impl<A> Handshakes<A> {
         let (to, nonce, reply) = self.replies.pop_front()?;
         Some((
             to,
-            Greeting::Reply(nonce, reply).write(&self.params.key, out),
+            Greeting::Reply(reply).write(&self.params.key, nonce, out),
         ))
     }
 

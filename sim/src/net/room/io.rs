@@ -7,8 +7,10 @@ use super::follower::Follower;
 use super::owner::Owner;
 use super::{On, Peer, Role, Room, Start};
 use crate::net::hooks::Hooks;
-use crate::net::message::{Connection, Greeting};
-use crate::net::{Address, Event, MAX_DATAGRAM, MIN_DATAGRAM, PeerId, Replica, RoomError, Status};
+use crate::net::message::{Connection, Greeting, PROTOCOL, Reply};
+use crate::net::{
+    Address, Departure, End, Event, MAX_DATAGRAM, MIN_DATAGRAM, PeerId, Replica, RoomError, Status,
+};
 
 /// A flood cannot keep one update going for longer than this many datagrams.
 const DATAGRAMS_AT_ONCE: usize = 1024;
@@ -44,8 +46,11 @@ impl<A: Address> Role<A> {
 }
 
 impl<R: Replica, A: Address> Room<'_, R, A> {
-    /// Takes in what waits on `link`, runs the room up to `now`, and sends what is due. A link
-    /// that cannot carry [`MIN_DATAGRAM`] bytes gives [`LinkError::TooLong`].
+    /// Takes in what waits on `link`, runs the room up to `now`, and sends what is due.
+    ///
+    /// An error of the link counts as a lost datagram: the update goes on, and gives the first such
+    /// error at its end. The room is unharmed, so carry on unless the link is gone for good. A link
+    /// that cannot carry [`MIN_DATAGRAM`] bytes gives [`LinkError::TooLong`], and nothing happens.
     #[doc(alias("poll", "advance_frame"))]
     pub fn update<L: Link<Address = A>>(
         &mut self,
@@ -57,17 +62,34 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         if most < MIN_DATAGRAM {
             return Err(LinkError::TooLong);
         }
+        let mut outcome = Ok(());
         for _ in 0..DATAGRAMS_AT_ONCE {
-            let Some((from, len)) = link.receive(buffer)? else {
-                break;
-            };
-            self.handle_datagram(now, from, &buffer[..len], &mut on);
+            match link.receive(buffer) {
+                Ok(Some((from, len))) => self.handle_datagram(now, from, &buffer[..len], &mut on),
+                Ok(None) => break,
+                // One error may be one bad datagram, but a second suggests that no more will come.
+                Err(error) if outcome.is_ok() => outcome = Err(error),
+                Err(_) => break,
+            }
+        }
+        while let Some(address) = link.take_gone() {
+            self.peer_gone(address);
         }
         self.handle_time(now, &mut on);
         while let Some((to, len)) = self.transmit(&mut buffer[..most.min(MAX_DATAGRAM)]) {
-            link.send(to, &buffer[..len])?;
+            outcome = outcome.and(link.send(to, &buffer[..len]));
         }
-        Ok(())
+        outcome
+    }
+
+    /// Takes the peer at `address` to have gone, with no wait for the timeout. Call it when your
+    /// own transport knows so. [`update`](Self::update) does for each of [`Link::take_gone`].
+    pub fn peer_gone(&mut self, address: A) {
+        if let Role::Follower(follower) = &mut self.role {
+            follower.lose(address);
+        }
+        let guests = self.peer.guests.iter_mut();
+        (guests.filter(|it| it.address == address)).for_each(|it| it.connection.close());
     }
 
     /// Takes in one datagram, which may be anything.
@@ -83,8 +105,9 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
 
     fn handle_datagram(&mut self, now: Micros, from: A, datagram: &[u8], on: On<'_, R>) {
         self.peer.now = now;
+        let is_common = datagram.len() <= MAX_DATAGRAM && self.receive_in_any_role(from, datagram);
         let taken = match (&mut self.role, &self.hosting) {
-            _ if datagram.len() > MAX_DATAGRAM => false,
+            _ if is_common || datagram.len() > MAX_DATAGRAM => is_common,
             (Role::Follower(follower), _) => follower.receive(&mut self.peer, from, datagram, on),
             (_, Some(hosting)) => (hosting.receive)(self, from, datagram, on),
             (_, None) => false,
@@ -98,12 +121,42 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         self.notice_end();
     }
 
+    /// Takes a probe or a call of another protocol, and says whether this was one.
+    fn receive_in_any_role(&mut self, from: A, datagram: &[u8]) -> bool {
+        let (peer, roster) = (&self.peer, &self.peer.timeline.roster);
+        let (nonce, reply) = match Greeting::read(&peer.config.key, datagram) {
+            Some((nonce, Greeting::Foreign, true)) => (nonce, Reply::Protocol(PROTOCOL)),
+            Some((nonce, Greeting::Probe(id, theirs, is_last_resort), true)) => {
+                let (ours, is_member) = (roster.lineage, peer.timeline.me().is_some());
+                let has_left = id < roster.next_id() && roster.member(id).is_none();
+                if !(is_member && has_left && ours.continues(&theirs)) {
+                    match &mut self.role {
+                        _ if !is_member
+                            || !(ours.continues(&theirs) || theirs.continues(&ours)) => {}
+                        Role::Follower(it) => it.invite(peer, (from, id), is_last_resort),
+                        Role::Candidate(it) if !is_last_resort => it.invite((from, id)),
+                        _ => {}
+                    }
+                    return true;
+                }
+                (nonce, Reply::Dropped)
+            }
+            _ => return false,
+        };
+        self.peer.handshakes.reply(from, nonce, reply);
+        true
+    }
+
     fn receive_as_host(&mut self, from: A, datagram: &[u8], on: On<'_, R>) -> bool {
-        let listens = matches!(self.role, Role::Owner(_) | Role::Candidate(_));
-        match datagram {
-            [0, ..] => self.peer.receive_from_guest(from, datagram, on),
-            _ if listens && self.start.is_none() => self.peer.answer_caller(from, datagram),
-            _ => Greeting::is_from_newcomer(&self.peer.config.key, datagram),
+        match (datagram, &self.role) {
+            ([0, ..], _) => self.peer.receive_from_guest(from, datagram, on),
+            _ if self.start.is_some() => false,
+            (_, Role::Candidate(it)) if it.is_told_out(&self.peer.config.key, datagram) => {
+                self.peer.timeline.end(End::Left(Departure::Absent), on);
+                true
+            }
+            (_, Role::Owner(_) | Role::Candidate(_)) => self.peer.answer_caller(from, datagram),
+            _ => false,
         }
     }
 
@@ -136,13 +189,13 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     }
 
     fn advance_host(&mut self, on: On<'_, R>) {
-        let owner = match &self.role {
-            _ if self.start.take().is_some() => Some(Owner::found(&mut self.peer, on)),
+        let next = match &self.role {
+            _ if self.start.take().is_some() => Some(Role::Owner(Owner::found(&mut self.peer, on))),
             Role::Candidate(candidate) => candidate.advance(&mut self.peer, on),
             _ => None,
         };
-        if let Some(owner) = owner {
-            self.role = Role::Owner(owner);
+        if let Some(next) = next {
+            self.role = next;
         }
         match &mut self.role {
             Role::Owner(owner) => owner.advance(&mut self.peer, on),
@@ -204,7 +257,11 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
         self.unreliable.datagram_bytes = len;
         let reliable = (peer.handshakes.transmit_reply(out)).or_else(|| match &mut self.role {
             Role::Follower(follower) => follower.transmit(peer, out),
-            _ => (peer.handshakes.transmit_parting(peer.now, out))
+            role => (peer.handshakes.transmit_parting(peer.now, out))
+                .or_else(|| match role {
+                    Role::Candidate(it) => it.transmit_probe(peer, out),
+                    _ => None,
+                })
                 .or_else(|| peer.transmit_to_guest(out)),
         });
         let sent = reliable

@@ -33,9 +33,10 @@ use self::owner::Owner;
 use self::timeline::{Timeline, TimelineMemory};
 use self::transfer::TransferBuffer;
 use self::unreliable::UnreliableQueue;
+use super::hooks::Hooks;
 use super::{
     ActionId, Address, Config, Departure, End, Event, INPUT_BYTES, PeerId, Players, Replica,
-    RoomError, Stats, Status, Terms,
+    RoomError, Stats, Status, Terms, codec,
 };
 
 /// The caller's callback for events.
@@ -47,7 +48,7 @@ enum Role<A> {
     /// It is calling an owner or a candidate, or is connected to one.
     Follower(Follower<A>),
     /// It is next in line after the owner has gone, and waits for the other members.
-    Candidate(Candidate),
+    Candidate(Candidate<A>),
     Owner(Owner),
     /// An owner that has left keeps its guests until they have the end of the stream.
     Ended(End),
@@ -93,6 +94,22 @@ rubblestep_core::carved! {
     }
 }
 
+/// Writes an action to a buffer, and gives its length.
+type Encode<'e, R> = &'e mut dyn FnMut(&mut R, &mut [u8]) -> Result<usize, RoomError>;
+
+/// Encodes an input or an action, and checks that the game `reads` it back.
+fn encode<'b>(
+    value: &impl serde::Serialize,
+    out: &'b mut [u8],
+    reads: impl FnOnce(&[u8]) -> bool,
+) -> Result<&'b [u8], RoomError> {
+    match codec::encode(value, out, Error::BufferTooSmall) {
+        Ok(bytes) if reads(bytes) => Ok(bytes),
+        Err(Error::BufferTooSmall) => Err(RoomError::TooLong),
+        _ => Err(RoomError::Encoding),
+    }
+}
+
 impl Config {
     /// How many places for guests [`Room::new`] needs: none, if this peer cannot own.
     pub const fn guests(&self) -> usize {
@@ -135,7 +152,11 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
     #[cfg(feature = "alloc")]
     pub fn owned(replica: R, config: &Config) -> Result<Self, Error> {
         config.check()?;
-        let guests = Slice::Boxed((0..config.guests()).map(|_| None).collect());
+        let (mut guests, count) = (alloc::vec::Vec::new(), config.guests());
+        let wanted = config.bytes().saturating_add(count * size_of::<Guest<A>>());
+        (guests.try_reserve_exact(count)).map_err(|_| Error::OutOfMemory(wanted))?;
+        guests.resize_with(count, || None);
+        let guests = Slice::Boxed(guests.into());
         let hosting = Some((guests, Hosting::CODE));
         Self::carve(replica, config, &mut Arena::heap(), hosting)
     }
@@ -148,6 +169,7 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
     ) -> Result<Self, Error> {
         timeline::check_replica(&mut replica, config)?;
         let (memory, (places, hosting)) = (RoomMemory::carve(arena, config), hosting.unzip());
+        arena.check()?;
         let peer = Peer {
             config: *config,
             now: Micros::ZERO,
@@ -197,7 +219,9 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
             return Err(RoomError::NoSuchPlayer);
         }
         let buffer = &mut [0; INPUT_BYTES];
-        let bytes = postcard::to_slice(input, buffer).map_err(|_| RoomError::TooLong)?;
+        let bytes = encode(input, buffer, |it| {
+            self.peer.timeline.replica.hooks().reads_input(it)
+        })?;
         self.peer.timeline.requests.set_input(local, bytes)
     }
 
@@ -206,22 +230,26 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
     /// is on its way the next finds the room [busy](RoomError::Busy).
     #[doc(alias = "rpc")]
     pub fn act(&mut self, action: &R::Action) -> Result<ActionId, RoomError> {
-        self.issue(&mut |draft| postcard::to_slice(action, draft).ok().map(|it| it.len()))
+        self.issue(&mut |replica, draft| {
+            Ok(encode(action, draft, |it| replica.hooks().reads_action(it))?.len())
+        })
     }
 
     /// The same for an action that is already encoded.
     pub fn act_bytes(&mut self, action: &[u8]) -> Result<ActionId, RoomError> {
-        self.issue(&mut |draft| {
-            draft.get_mut(..action.len())?.copy_from_slice(action);
-            Some(action.len())
+        self.issue(&mut |_, draft| {
+            let place = draft.get_mut(..action.len()).ok_or(RoomError::TooLong)?;
+            place.copy_from_slice(action);
+            Ok(action.len())
         })
     }
 
-    fn issue(&mut self, write: timeline::Encode<'_>) -> Result<ActionId, RoomError> {
+    fn issue(&mut self, write: Encode<'_, R>) -> Result<ActionId, RoomError> {
         let connected = matches!(self.status(), Status::Following | Status::Owning);
         let me = self.me().filter(|_| connected);
         let (me, tick) = (me.ok_or(RoomError::NotConnected)?, self.tick());
-        self.peer.timeline.requests.issue(me, tick, write)
+        let timeline = &mut self.peer.timeline;
+        (timeline.requests).issue(me, tick, |draft| write(&mut timeline.replica, draft))
     }
 
     /// Leaves once all that this peer has sent is ordered. An owner hands over at once, with no

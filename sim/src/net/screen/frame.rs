@@ -23,8 +23,9 @@ impl<'a> Frame<'a> {
 
     /// Adds a command, unless the frame is full.
     pub fn push(&mut self, command: &impl Serialize) -> Result<(), Error> {
-        let written = postcard::to_slice(command, &mut self.buffer[self.len..]);
-        self.len += written.map_err(|_| Error::BufferTooSmall)?.len();
+        let written =
+            crate::net::codec::encode(command, &mut self.buffer[self.len..], Error::BufferTooSmall);
+        self.len += written?.len();
         Ok(())
     }
 

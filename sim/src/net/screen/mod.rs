@@ -96,7 +96,7 @@ impl<'a> Screen<'a> {
             "frame_bytes",
         )?;
         Error::unless(usize::from(viewers) <= MAX_PEERS, "viewers")?;
-        Ok(Self {
+        let screen = Self {
             channel,
             shown: Frame::carve(arena, frame_bytes),
             draft: Frame::carve(arena, frame_bytes),
@@ -104,7 +104,8 @@ impl<'a> Screen<'a> {
             numbered: 0,
             watcher: Watcher::carve(arena, frame_bytes),
             audience: Audience::carve(arena, frame_bytes, viewers),
-        })
+        };
+        arena.check().map(|()| screen)
     }
 
     /// On the owner: replaces the frame with what `draw` pushes, unless that fails. A frame that

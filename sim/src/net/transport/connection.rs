@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::key::TAG_BYTES;
-use super::lane::{RecvLane, SendLane};
+use super::pipe::{RecvPipe, SendPipe};
 use super::{Key, MAX_DATAGRAM, MIN_DATAGRAM, RecvBuffer, SendBuffer, TokenBucket};
 use crate::net::ring;
 
@@ -25,7 +25,7 @@ const REGULAR: Micros = Micros::from_millis(45);
 const PING: Micros = Micros::from_millis(250);
 /// At least so many packets are sent within one timeout, so that loss does not look like silence.
 const PACKETS_A_TIMEOUT: u64 = 24;
-/// Background messages fill this percentage of the send rate. The rest is for bursts in the lanes,
+/// Background messages fill this percentage of the send rate. The rest is for bursts in the pipes,
 /// and for datagrams that jitter brings together.
 const BACKGROUND_SHARE: u32 = 85;
 
@@ -43,9 +43,9 @@ pub trait Wire: Copy + Serialize + DeserializeOwned {}
 
 impl<S: Copy + Serialize + DeserializeOwned> Wire for S {}
 
-/// One of the two lanes in each direction. The first has the first claim on a packet's space.
+/// One of the two pipes in each direction. The first has the first claim on a packet's space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Lane {
+pub enum Pipe {
     First,
     Second,
 }
@@ -60,12 +60,12 @@ pub enum Channel {
 
 #[derive(Debug, Serialize, Deserialize)]
 enum Chunk<'a, S> {
-    /// Bytes of a lane, and their offset.
-    Data(Lane, u64, &'a [u8]),
+    /// Bytes of a pipe, and their offset.
+    Data(Pipe, u64, &'a [u8]),
     /// Everything before this offset has arrived.
-    Ack(Lane, u64),
+    Ack(Pipe, u64),
     /// So has the run with this start and length.
-    SelectiveAck(Lane, u64, u32),
+    SelectiveAck(Pipe, u64, u32),
     /// The sender's clock in milliseconds. It comes back with the time that it was held added.
     Ping(u16),
     Pong(u16),
@@ -99,11 +99,11 @@ impl<'b> Packet<'b> {
         self.len += written.map_or(0, |it| it.len());
     }
 
-    fn put_data<S: Serialize>(&mut self, lane: Lane, from: &SendBuffer<'_>, range: Range<u64>) {
+    fn put_data<S: Serialize>(&mut self, pipe: Pipe, from: &SendBuffer<'_>, range: Range<u64>) {
         if !range.is_empty() {
             let bytes = &mut [0; MAX_DATAGRAM][..(range.end - range.start) as usize];
             ring::read(from.ring, range.start + from.shift, bytes);
-            self.put::<S>(&Chunk::Data(lane, range.start, bytes));
+            self.put::<S>(&Chunk::Data(pipe, range.start, bytes));
         }
     }
 }
@@ -132,8 +132,8 @@ impl ReplayWindow {
     }
 }
 
-/// One end of a connection. A signal of type `S` says what the lanes are to carry: it is repeated
-/// until it is acknowledged, and the lanes send nothing until then.
+/// One end of a connection. A signal of type `S` says what the pipes are to carry: it is repeated
+/// until it is acknowledged, and the pipes send nothing until then.
 #[derive(Debug)]
 pub struct Connection<S> {
     params: Params,
@@ -141,13 +141,15 @@ pub struct Connection<S> {
     accepted: bool,
     next_number: u64,
     replay: ReplayWindow,
-    send: [Option<SendLane>; 2],
-    recv: [Option<RecvLane>; 2],
+    send: [Option<SendPipe>; 2],
+    recv: [Option<RecvPipe>; 2],
     /// The latest signal each way, until it is acknowledged or taken, and its sequence number.
     signal_out: (Option<S>, u8),
     signal_in: (Option<S>, u8),
-    /// The outgoing signal, and so the lanes behind it, are held back for now.
+    /// The outgoing signal, and so the pipes behind it, are held back for now.
     held: bool,
+    /// The other end is known to have gone.
+    closed: bool,
     owes_signal_ack: bool,
     owes_pong: Option<(u16, Micros)>,
     next_ping: Micros,
@@ -178,6 +180,7 @@ impl<S: Wire> Connection<S> {
             signal_out: (None, 0),
             signal_in: (None, 0),
             held: false,
+            closed: false,
             owes_signal_ack: false,
             owes_pong: None,
             next_ping: now,
@@ -190,40 +193,45 @@ impl<S: Wire> Connection<S> {
         }
     }
 
-    /// Starts to send a lane from that offset, or with none stops.
-    pub fn send_from(&mut self, lane: Lane, offset: Option<u64>) {
-        self.send[lane as usize] = offset.map(SendLane::new);
+    /// Starts to send a pipe from that offset, or with none stops.
+    pub fn send_from(&mut self, pipe: Pipe, offset: Option<u64>) {
+        self.send[pipe as usize] = offset.map(SendPipe::new);
     }
 
-    /// Starts to receive a lane from that offset, or with none stops.
-    pub fn receive_from(&mut self, lane: Lane, offset: Option<u64>) {
-        self.recv[lane as usize] = offset.map(RecvLane::new);
+    /// Starts to receive a pipe from that offset, or with none stops.
+    pub fn receive_from(&mut self, pipe: Pipe, offset: Option<u64>) {
+        self.recv[pipe as usize] = offset.map(RecvPipe::new);
     }
 
-    /// A bulk lane repeats little, which saves bytes and costs a round trip now and then.
-    pub fn set_bulk(&mut self, lane: Lane, bulk: bool) {
-        if let Some(lane) = &mut self.send[lane as usize] {
-            lane.set_bulk(bulk);
+    /// A bulk pipe repeats little, which saves bytes and costs a round trip now and then.
+    pub fn set_bulk(&mut self, pipe: Pipe, bulk: bool) {
+        if let Some(pipe) = &mut self.send[pipe as usize] {
+            pipe.set_bulk(bulk);
         }
     }
 
-    /// The offset before which the other end has everything, if the lane is being sent.
-    pub fn acked(&self, lane: Lane) -> Option<u64> {
-        Some(self.send[lane as usize].as_ref()?.acked.end)
+    /// The offset before which the other end has everything, if the pipe is being sent.
+    pub fn acked(&self, pipe: Pipe) -> Option<u64> {
+        Some(self.send[pipe as usize].as_ref()?.acked.end)
     }
 
-    /// The offset before which everything has arrived, if the lane is being received.
-    pub fn received(&self, lane: Lane) -> Option<u64> {
-        Some(self.recv[lane as usize].as_ref()?.received.end)
+    /// The offset before which everything has arrived, if the pipe is being received.
+    pub fn received(&self, pipe: Pipe) -> Option<u64> {
+        Some(self.recv[pipe as usize].as_ref()?.received.end)
     }
 
-    /// Stops sending both lanes, and makes a packet due at once.
+    /// Stops sending both pipes, and makes a packet due at once.
     pub fn finish(&mut self) {
         (self.send, self.last_sent) = ([None, None], None);
     }
 
+    /// Takes the other end to have gone, with no wait for the timeout.
+    pub fn close(&mut self) {
+        self.closed = true;
+    }
+
     pub fn has_timed_out(&self, now: Micros) -> bool {
-        now - self.last_received > self.params.timeout
+        self.closed || now - self.last_received > self.params.timeout
     }
 
     pub fn round_trip(&self) -> Micros {
@@ -273,9 +281,9 @@ impl<S: Wire> Connection<S> {
         while let Ok((chunk, rest)) = postcard::take_from_bytes(chunks) {
             chunks = rest;
             match chunk {
-                Chunk::Data(lane, at, bytes) => {
-                    if let Some(recv) = &mut self.recv[lane as usize] {
-                        recv.receive(at, bytes, &mut buffers[lane as usize]);
+                Chunk::Data(pipe, at, bytes) => {
+                    if let Some(recv) = &mut self.recv[pipe as usize] {
+                        recv.receive(at, bytes, &mut buffers[pipe as usize]);
                     }
                 }
                 Chunk::Normal(bytes) => unreliable(Channel::Normal, bytes),
@@ -299,10 +307,10 @@ impl<S: Wire> Connection<S> {
 
     fn handle_control(&mut self, now: Micros, chunk: Chunk<'_, S>) {
         match chunk {
-            Chunk::Ack(lane, end) if let Some(send) = &mut self.send[lane as usize] => {
+            Chunk::Ack(pipe, end) if let Some(send) = &mut self.send[pipe as usize] => {
                 send.ack(end)
             }
-            Chunk::SelectiveAck(lane, at, len) if let Some(it) = &mut self.send[lane as usize] => {
+            Chunk::SelectiveAck(pipe, at, len) if let Some(it) = &mut self.send[pipe as usize] => {
                 it.selective_ack(at, at.saturating_add(len.into()))
             }
             Chunk::Ping(stamp) => self.owes_pong = Some((stamp, now)),
@@ -337,10 +345,10 @@ impl<S: Wire> Connection<S> {
         let most = self.longest_packet().min(out.len());
         let mut packet = Packet::new(&mut out[..most]);
         self.put_control(now, &mut packet);
-        for (lane, from) in [Lane::First, Lane::Second].into_iter().zip(&from) {
-            if let (Some(send), None) = (&mut self.send[lane as usize], self.signal_out.0) {
-                packet.put_data::<S>(lane, from, send.take_lost(packet.space()));
-                packet.put_data::<S>(lane, from, send.take_latest(from, packet.space()));
+        for (pipe, from) in [Pipe::First, Pipe::Second].into_iter().zip(&from) {
+            if let (Some(send), None) = (&mut self.send[pipe as usize], self.signal_out.0) {
+                packet.put_data::<S>(pipe, from, send.take_lost(packet.space()));
+                packet.put_data::<S>(pipe, from, send.take_latest(from, packet.space()));
             }
         }
         self.last_sent = Some(now);
@@ -393,8 +401,8 @@ impl<S: Wire> Connection<S> {
     /// Halves the rate after heavy loss, down to an eighth, and otherwise wins an eighth back.
     fn detect_loss(&mut self, now: Micros) {
         let patience = self.slow_round_trip() + REGULAR + REGULAR;
-        for lane in self.send.iter_mut().flatten() {
-            match lane.detect_loss(now, patience) {
+        for pipe in self.send.iter_mut().flatten() {
+            match pipe.detect_loss(now, patience) {
                 Some(true) => self.backoff = (8 + self.backoff / 2).min(14),
                 Some(false) => self.backoff = self.backoff.saturating_sub(2),
                 None => {}
@@ -406,10 +414,10 @@ impl<S: Wire> Connection<S> {
         let unacked: usize = self.recv.iter().flatten().map(|it| it.unacked).sum();
         let mut urgent = unacked > 2 * MAX_DATAGRAM || self.owes_signal_ack;
         let mut waiting = unacked > 0 || self.is_signalling();
-        for (lane, from) in self.send.iter().zip(from) {
-            if let (Some(lane), None) = (lane, self.signal_out.0) {
-                urgent |= lane.is_urgent(from);
-                waiting |= lane.acked.end < from.end;
+        for (pipe, from) in self.send.iter().zip(from) {
+            if let (Some(pipe), None) = (pipe, self.signal_out.0) {
+                urgent |= pipe.is_urgent(from);
+                waiting |= pipe.acked.end < from.end;
             }
         }
         let keep_alive = PING.min(Micros(self.params.timeout.0 / PACKETS_A_TIMEOUT));
@@ -432,12 +440,12 @@ impl<S: Wire> Connection<S> {
             self.next_ping = now + self.rtt.map_or(Micros::ZERO, |_| PING);
             put(Chunk::Ping(millis(now)));
         }
-        for (recv, lane) in self.recv.iter_mut().zip([Lane::First, Lane::Second]) {
+        for (recv, pipe) in self.recv.iter_mut().zip([Pipe::First, Pipe::Second]) {
             if let Some(recv) = recv.as_mut().filter(|recv| recv.unacked > 0) {
                 recv.unacked = 0;
-                put(Chunk::Ack(lane, recv.received.end));
+                put(Chunk::Ack(pipe, recv.received.end));
                 for &(start, end) in &recv.received.runs {
-                    put(Chunk::SelectiveAck(lane, start, (end - start) as u32));
+                    put(Chunk::SelectiveAck(pipe, start, (end - start) as u32));
                 }
             }
         }

@@ -113,6 +113,15 @@ impl<S: Wire> ConnectAttempt<S> {
         }
     }
 
+    /// One that has timed out, and sends nothing.
+    pub fn abandoned() -> Self {
+        let due = Micros(u64::MAX);
+        Self {
+            due,
+            ..Self::new(0, Micros::ZERO, Micros::ZERO)
+        }
+    }
+
     /// Takes the first cookie that comes, and ignores the rest.
     pub fn take_cookie(&mut self, params: Params, cookie: Cookie, now: Micros) {
         if self.offer.is_none() {

@@ -9,7 +9,7 @@ use std::vec::Vec;
 use rubblestep_core::Random;
 use rubblestep_hal::Micros;
 
-use super::lane::RangeSet;
+use super::pipe::RangeSet;
 use super::*;
 
 const PARAMS: Params = Params {
@@ -79,7 +79,7 @@ fn a_range_set_holds_only_what_was_inserted_and_all_of_its_prefix() {
 }
 
 #[test]
-fn a_lane_arrives_whole_within_the_send_rate_under_any_faults() {
+fn a_pipe_arrives_whole_within_the_send_rate_under_any_faults() {
     for seed in 0..60 {
         let (mut dice, mut params) = (Random::new(seed), PARAMS);
         params.send_rate = 2400 << dice.below(6);
@@ -88,10 +88,10 @@ fn a_lane_arrives_whole_within_the_send_rate_under_any_faults() {
             .map(|_| dice.next_u32() as u8)
             .collect();
         let (mut ends, mut arrived) = (connect(params), vec![0; sent.len()]);
-        ends[0].send_from(Lane::First, Some(0));
-        ends[1].receive_from(Lane::First, Some(0));
+        ends[0].send_from(Pipe::First, Some(0));
+        ends[1].receive_from(Pipe::First, Some(0));
         let (mut flying, mut log, mut now) = (Vec::new(), Vec::new(), Micros::ZERO);
-        while ends[0].acked(Lane::First) != Some(sent.len() as u64) {
+        while ends[0].acked(Pipe::First) != Some(sent.len() as u64) {
             now = now + Micros::from_millis(10);
             assert!(now < Micros::from_millis(120_000), "seed {seed} is stuck");
             for (from, end) in ends.iter_mut().enumerate() {
@@ -108,8 +108,8 @@ fn a_lane_arrives_whole_within_the_send_rate_under_any_faults() {
             for (_, to, packet) in flying.extract_if(.., |it| it.0 <= now) {
                 deliver(&mut ends[to], now, &packet, &mut arrived);
             }
-            let received = ends[1].received(Lane::First).unwrap();
-            assert!(ends[0].acked(Lane::First) <= Some(received));
+            let received = ends[1].received(Pipe::First).unwrap();
+            assert!(ends[0].acked(Pipe::First) <= Some(received));
             assert_eq!(arrived[..received as usize], sent[..received as usize]);
         }
         for (at, (start, _)) in log.iter().enumerate() {
@@ -154,10 +154,10 @@ fn a_packet_may_be_overtaken_by_63_others_also_where_its_number_wraps() {
 }
 
 #[test]
-fn a_signal_is_taken_once_and_the_lanes_wait_for_its_ack() {
+fn a_signal_is_taken_once_and_the_pipes_wait_for_its_ack() {
     let ([mut caller, mut called], into) = (connect(PARAMS), &mut [0; 3]);
-    caller.send_from(Lane::First, Some(0));
-    called.receive_from(Lane::First, Some(0));
+    caller.send_from(Pipe::First, Some(0));
+    called.receive_from(Pipe::First, Some(0));
     caller.signal(5);
     let mut times = (1..).map(|step| Micros::from_millis(50 * step));
     for (now, expected) in times.by_ref().take(2).zip([Some(5), None]) {
@@ -168,7 +168,7 @@ fn a_signal_is_taken_once_and_the_lanes_wait_for_its_ack() {
             into,
         );
         assert_eq!(
-            (called.take_signal(), called.received(Lane::First)),
+            (called.take_signal(), called.received(Pipe::First)),
             (expected, Some(0))
         );
     }

@@ -119,7 +119,7 @@ fn code_of(why: End) -> u32 {
         End::Left(_) => RUBBLE_END_MISBEHAVED,
         End::NoAnswer => RUBBLE_END_NO_ANSWER,
         End::WrongKey => RUBBLE_END_WRONG_KEY,
-        End::Differs(..) => RUBBLE_END_DIFFERS,
+        End::Differs(..) | End::Protocol(_) => RUBBLE_END_DIFFERS,
         End::Full => RUBBLE_END_FULL,
         End::StateTooLarge => RUBBLE_END_STATE_TOO_LARGE,
         _ => RUBBLE_END_MALFORMED,

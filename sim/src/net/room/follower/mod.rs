@@ -2,10 +2,12 @@
 //! when the owner has gone.
 
 mod download;
+mod succession;
 mod upstream;
 
 use rubblestep_hal::Micros;
 
+pub use self::succession::Succession;
 use self::upstream::{Trouble, Upstream};
 use super::candidate::Candidate;
 use super::handshakes::Handshakes;
@@ -25,8 +27,11 @@ pub struct Follower<A> {
     /// The owner's, or a candidate's.
     address: A,
     state: FollowerState,
-    /// The last successor that it has tried in this host migration.
-    tried: PeerId,
+    succession: Succession<A>,
+    last_turn: Micros,
+    /// When it last told a member that it has desynced. That member has passed it over, so it keeps
+    /// to that for the whole host migration, even if the old owner's last packets repair it.
+    declined: Option<Micros>,
     /// A patch did not apply, so the next checkpoint is to come whole.
     patch_failed: bool,
 }
@@ -52,9 +57,25 @@ impl<A: Address> Follower<A> {
         Self {
             address,
             state: FollowerState::call(peer, Micros::ZERO),
-            tried: PeerId(0),
+            succession: Succession::new(None),
+            last_turn: peer.now,
+            declined: None,
             patch_failed: false,
         }
+    }
+
+    /// A candidate that has stood down goes on to the next successor in its next turn.
+    pub fn after_standing_down<R: Replica>(
+        peer: &mut Peer<R, A>,
+        succession: Succession<A>,
+    ) -> Self {
+        let nobody = A::unpack([0; _]);
+        let mut follower = Self {
+            succession,
+            ..Self::new(peer, nobody)
+        };
+        follower.state = FollowerState::Calling(ConnectAttempt::abandoned(), 0);
+        follower
     }
 
     pub fn hang_up(self, handshakes: &mut Handshakes<A>) {
@@ -85,9 +106,27 @@ impl<A: Address> Follower<A> {
         }
     }
 
+    /// The link knows that the peer at `address` has gone.
+    pub fn lose(&mut self, address: A) {
+        self.succession.owner.take_if(|it| it.0 == address);
+        match &mut self.state {
+            _ if address != self.address => {}
+            FollowerState::Calling(attempt, _) => attempt.deadline = Micros::ZERO,
+            FollowerState::Connected(upstream) => upstream.connection.close(),
+        }
+    }
+
     /// Gives the candidate that it becomes, if the owner has gone and its own turn has come.
-    pub fn advance<R: Replica>(&mut self, peer: &mut Peer<R, A>, on: On<R>) -> Option<Candidate> {
+    pub fn advance<R: Replica>(
+        &mut self,
+        peer: &mut Peer<R, A>,
+        on: On<R>,
+    ) -> Option<Candidate<A>> {
+        let gap = peer.now - core::mem::replace(&mut self.last_turn, peer.now);
+        let is_staying = peer.timeline.me().is_some() && !peer.timeline.requests.has_quit();
         let trouble = match &mut self.state {
+            // This peer was suspended, so the silence is its own and says nothing about the owner.
+            _ if gap > peer.config.timeout && is_staying => Trouble::CallAgain(Micros::ZERO),
             FollowerState::Calling(attempt, _) if peer.now < attempt.deadline => return None,
             // It takes three such replies, as one may be the answer to a damaged datagram.
             FollowerState::Calling(_, 3..) if peer.timeline.me().is_none() => {
@@ -97,14 +136,22 @@ impl<A: Address> Follower<A> {
             FollowerState::Connected(upstream) => {
                 let outcome = upstream.advance(peer, &mut self.patch_failed, on);
                 if upstream.is_ready() {
-                    self.tried = PeerId(0);
+                    let owner = (self.address, upstream.connection.slow_round_trip());
+                    let is_there = outcome.is_ok() || self.succession.owner.is_some();
+                    self.declined
+                        .take_if(|at| (peer.now - *at).0 > 3 * peer.config.timeout.0);
+                    self.succession = Succession::new(is_there.then_some(owner));
                 }
                 outcome.err().filter(|_| !peer.timeline.has_ended())?
             }
         };
         match trouble {
             Trouble::End(why) => peer.timeline.end(why, on),
-            Trouble::NeedsState(round_trip) => self.call(peer, self.address, round_trip),
+            Trouble::CallAgain(round_trip) => self.call(peer, self.address, round_trip),
+            Trouble::CandidateDesynced => {
+                self.succession.pass_over();
+                return self.try_next_successor(peer, on);
+            }
             Trouble::OwnerGone => return self.try_next_successor(peer, on),
         }
         None
@@ -114,13 +161,20 @@ impl<A: Address> Follower<A> {
         &mut self,
         peer: &mut Peer<R, A>,
         on: On<R>,
-    ) -> Option<Candidate> {
+    ) -> Option<Candidate<A>> {
         // One that has asked to leave takes no part: others may have seen it go, and would not call it.
         let has_quit = peer.timeline.requests.has_quit();
+        if let Some((address, id)) = self.succession.invitation.take().filter(|_| !has_quit) {
+            self.succession.tried = id;
+            self.call(peer, address, Micros::ZERO);
+            return None;
+        }
+        let has_desynced = self.has_desynced(peer);
         while let Some(me) = peer.timeline.me().filter(|_| !has_quit)
-            && let Some(&next) = peer.timeline.roster.successor(self.tried)
+            && let Some(next) = self
+                .succession
+                .next(&peer.timeline.roster, me, has_desynced)
         {
-            self.tried = next.id;
             if next.id != me {
                 self.call(peer, A::unpack(next.address), Micros::ZERO);
                 return None;
@@ -128,7 +182,7 @@ impl<A: Address> Follower<A> {
             peer.timeline.rewind(on);
             if peer.timeline.is_valid() && peer.config.can_own {
                 peer.timeline.drop_unconfirmed();
-                return Some(Candidate::new(me, peer.now, peer.config.timeout));
+                return Some(Candidate::new(peer, me, self.succession.clone()));
             }
         }
         let quit = has_quit.then_some(End::Left(Departure::Quit));
@@ -136,12 +190,44 @@ impl<A: Address> Follower<A> {
         None
     }
 
-    /// Whether it is calling an earlier successor, with its own turn still to come. Members who
-    /// know that the earlier one has left are calling this peer already, and must not give it up.
-    fn may_yet_own<R: Replica>(&self, peer: &Peer<R, A>) -> bool {
-        let turn_to_come = peer.timeline.me().is_some_and(|me| self.tried < me);
-        let can_own = peer.timeline.is_valid() && peer.config.can_own;
-        matches!(self.state, FollowerState::Calling(..)) && turn_to_come && can_own
+    fn has_desynced<R: Replica>(&self, peer: &Peer<R, A>) -> bool {
+        peer.timeline.detector.differs.is_some() || self.declined.is_some()
+    }
+
+    /// A candidate has made itself known. This peer calls it, unless it has a better claim itself.
+    pub fn invite<R: Replica>(
+        &mut self,
+        peer: &Peer<R, A>,
+        candidate: (A, PeerId),
+        is_last_resort: bool,
+    ) {
+        let can_own = peer.config.can_own && peer.timeline.is_valid() && !self.has_desynced(peer);
+        let comes_first = is_last_resort || peer.timeline.me() < Some(candidate.1);
+        if (can_own && comes_first) || candidate.0 == self.address || self.is_ready() {
+            return;
+        }
+        self.succession.invitation = Some(candidate);
+        if let FollowerState::Calling(attempt @ ConnectAttempt { offer: None, .. }, _) =
+            &mut self.state
+        {
+            attempt.deadline = Micros::ZERO;
+        }
+    }
+
+    /// What to tell a member that calls this peer as the owner's successor, if anything.
+    fn answer_member<R: Replica>(&mut self, peer: &Peer<R, A>) -> Option<Reply> {
+        let me =
+            (peer.timeline.me()).filter(|_| peer.timeline.is_valid() && peer.config.can_own)?;
+        if self.has_desynced(peer) {
+            if peer.timeline.detector.differs.is_some() {
+                self.declined = Some(peer.now);
+            }
+            return Some(Reply::Desynced);
+        }
+        // It may be calling an earlier successor, with its own turn still to come. Members who know
+        // that the earlier one has left are calling this peer already, and must not give it up.
+        let is_calling = matches!(self.state, FollowerState::Calling(..));
+        (is_calling && self.succession.tried < me).then_some(Reply::Wait)
     }
 
     /// Says whether the datagram was authentic and expected.
@@ -155,19 +241,19 @@ impl<A: Address> Follower<A> {
         if let [0, ..] = datagram {
             return from == self.address && self.receive_packet(peer, datagram, on);
         }
-        match Greeting::read(&peer.config.key, datagram) {
-            Some((Greeting::Reply(nonce, reply), authentic)) if from == self.address => {
-                return self.handle_reply(peer, nonce, (reply, authentic), on);
+        let (nonce, reply) = match Greeting::read(&peer.config.key, datagram) {
+            Some((nonce, Greeting::Reply(reply), authentic)) => {
+                return self.handle_reply(peer, (from, nonce), (reply, authentic), on);
             }
-            Some((Greeting::Hello(nonce, false, _), true)) if self.is_ready() => {
-                (peer.handshakes).reply(from, nonce, Reply::Redirect(self.address.pack()));
-            }
-            Some((Greeting::Hello(_, false, _), true)) => {}
-            Some((Greeting::Hello(nonce, ..), true)) if self.may_yet_own(peer) => {
-                peer.handshakes.reply(from, nonce, Reply::Wait);
-            }
+            Some((nonce, Greeting::Hello(false, _), true)) => (
+                nonce,
+                self.is_ready()
+                    .then(|| Reply::Redirect(self.address.pack())),
+            ),
+            Some((nonce, Greeting::Hello(true, _), true)) => (nonce, self.answer_member(peer)),
             _ => return false,
-        }
+        };
+        reply.inspect(|&reply| peer.handshakes.reply(from, nonce, reply));
         true
     }
 
@@ -182,7 +268,7 @@ impl<A: Address> Follower<A> {
             FollowerState::Connected(upstream) => return upstream.receive(peer, datagram, on),
             FollowerState::Calling(attempt, _) => &mut attempt.offer,
         };
-        // No lane is open yet, so the first packet needs no buffers.
+        // No pipe is open yet, so the first packet needs no buffers.
         let (now, ignore) = (peer.now, &mut |_, _: &[u8]| ());
         let opened = offer.take_if(|it| it.1.receive(now, datagram, Default::default(), ignore));
         let state = opened.map(|it| FollowerState::Connected(Upstream::new(it.1)));
@@ -192,7 +278,7 @@ impl<A: Address> Follower<A> {
     fn handle_reply<R: Replica>(
         &mut self,
         peer: &mut Peer<R, A>,
-        nonce: u64,
+        (from, nonce): (A, u64),
         (reply, authentic): (Reply, bool),
         on: On<R>,
     ) -> bool {
@@ -204,16 +290,33 @@ impl<A: Address> Follower<A> {
         };
         let hints = wrong_key.saturating_add(matches!(reply, Reply::WrongKey).into());
         *wrong_key = if authentic { 0 } else { hints };
+        // A host with several addresses may answer from another one, as does a peer that a relay
+        // has picked. The nonce shows that it is the answer, and the call goes on at that address.
+        let reply = match reply {
+            Reply::Cookie(_) if from != self.address => Reply::Redirect(from.pack()),
+            _ => reply,
+        };
         match reply {
             _ if !authentic => {}
             // The reply's tag shows that the key is right, so the hello was damaged on its way.
             Reply::WrongKey => {}
-            Reply::Wait => attempt.extend(peer.now + peer.config.timeout),
+            Reply::Dropped => {}
+            Reply::Desynced if !self.succession.is_last_resort => {
+                self.succession.pass_over();
+                attempt.deadline = Micros::ZERO;
+            }
+            Reply::Protocol(version) => peer.timeline.end(End::Protocol(version), on),
+            Reply::Wait | Reply::Desynced => attempt.extend(peer.now + peer.config.timeout),
             Reply::Cookie(cookie) => attempt.take_cookie(peer.handshakes.params, cookie, peer.now),
             Reply::Redirect(owner) => {
                 let nonce = peer.handshakes.nonces.draw();
                 *attempt = ConnectAttempt::new(nonce, attempt.deadline, Micros::ZERO);
-                self.address = A::unpack(owner);
+                // Packing drops an IPv6 scope, so the sender's own address is taken as it is.
+                self.address = if owner == from.pack() {
+                    from
+                } else {
+                    A::unpack(owner)
+                };
             }
             Reply::Full => peer.timeline.end(End::Full, on),
             Reply::Differs(terms) => {
@@ -234,10 +337,10 @@ impl<A: Address> Follower<A> {
         {
             let (nonce, cookie) = (attempt.nonce, attempt.offer.as_ref().map(|it| it.0));
             let greeting = match cookie {
-                None => Greeting::Hello(nonce, peer.timeline.me().is_some(), peer.handshakes.terms),
-                Some(cookie) => Greeting::Join(nonce, cookie, self.join_request(peer)),
+                None => Greeting::Hello(peer.timeline.me().is_some(), peer.handshakes.terms),
+                Some(cookie) => Greeting::Join(cookie, self.join_request(peer)),
             };
-            return Some((self.address, greeting.write(&peer.config.key, out)));
+            return Some((self.address, greeting.write(&peer.config.key, nonce, out)));
         }
         (peer.handshakes.transmit_parting(peer.now, out)).or_else(|| match &mut self.state {
             FollowerState::Connected(upstream) => {

@@ -1,6 +1,11 @@
 //! A follower's open connection: it is welcomed, downloads a checkpoint if it needs one, catches up
 //! with the stream, and then runs ahead of it.
 
+#![allow(
+    clippy::result_large_err,
+    reason = "there is no heap to box an `End` on"
+)]
+
 use rubblestep_hal::Micros;
 
 use super::download::{Download, DownloadError};
@@ -25,9 +30,10 @@ enum JoinPhase {
 /// Why a connection is of no more use.
 pub enum Trouble {
     End(End),
-    /// The follower must call the same owner again, for a checkpoint. This is their round trip.
-    NeedsState(Micros),
+    /// The follower must call the same owner again. This is their round trip, or zero.
+    CallAgain(Micros),
     OwnerGone,
+    CandidateDesynced,
 }
 
 pub struct Upstream {
@@ -58,7 +64,7 @@ impl Upstream {
     }
 
     fn needs_state(&self) -> Trouble {
-        Trouble::NeedsState(self.connection.slow_round_trip())
+        Trouble::CallAgain(self.connection.slow_round_trip())
     }
 
     pub fn advance<R: Replica, A>(
@@ -67,7 +73,7 @@ impl Upstream {
         patch_failed: &mut bool,
         on: On<R>,
     ) -> Result<(), Trouble> {
-        self.handle_signal(peer, on).map_err(Trouble::End)?;
+        self.handle_signal(peer, on)?;
         if let JoinPhase::Downloading(download) = &mut self.phase {
             match download.advance(peer, &mut self.connection, self.overtaken, on) {
                 Ok(false) => {}
@@ -104,26 +110,28 @@ impl Upstream {
         &mut self,
         peer: &mut Peer<R, A>,
         on: On<R>,
-    ) -> Result<(), End> {
-        let held = peer.timeline.held_stream();
+    ) -> Result<(), Trouble> {
+        let (held, is_new) = (
+            peer.timeline.held_stream(),
+            matches!(self.phase, JoinPhase::AwaitingWelcome),
+        );
+        let mut outcome = Ok(());
         match self.connection.take_signal() {
             None => {}
-            Some(Signal::Refuse(Refusal::Full)) => return Err(End::Full),
-            Some(Signal::Refuse(Refusal::StateTooLarge)) => return Err(End::StateTooLarge),
-            Some(Signal::Refuse(Refusal::Dropped(why))) => return Err(End::Left(why)),
+            Some(Signal::Refuse(Refusal::Full)) => outcome = Err(End::Full),
+            Some(Signal::Refuse(Refusal::StateTooLarge)) => outcome = Err(End::StateTooLarge),
+            Some(Signal::Refuse(Refusal::Dropped(why))) => outcome = Err(End::Left(why)),
+            Some(Signal::Refuse(Refusal::Desynced)) => return Err(Trouble::CandidateDesynced),
             Some(Signal::Overtaken) => self.overtaken = true,
-            Some(_) if !matches!(self.phase, JoinPhase::AwaitingWelcome) => {
-                return Err(End::Malformed);
-            }
-            Some(Signal::Pull(from)) if held.is_some_and(|it| it.contains(&from)) => {
+            Some(Signal::Pull(from)) if is_new && held.is_some_and(|it| it.contains(&from)) => {
                 self.connection.send_from(STREAM, Some(from));
             }
-            Some(Signal::Welcome(it)) if it.from < MAX_OFFSET => {
-                self.handle_welcome(peer, it, on)?
+            Some(Signal::Welcome(it)) if is_new && it.from < MAX_OFFSET => {
+                outcome = self.handle_welcome(peer, it, on)
             }
-            Some(_) => return Err(End::Malformed),
+            Some(_) => outcome = Err(End::Malformed),
         }
-        Ok(())
+        outcome.map_err(Trouble::End)
     }
 
     #[inline(never)]

@@ -4,6 +4,8 @@ mod admit;
 mod order;
 mod upload;
 
+use rubblestep_hal::Micros;
+
 use self::upload::Upload;
 use super::{On, Peer};
 use crate::net::entry::LogEntry;
@@ -20,6 +22,10 @@ pub struct Owner {
     /// The owner itself is to leave, for this reason.
     kicked: Option<Departure>,
     pub wants_resume: bool,
+    /// When it last put a hash in the stream.
+    last_check: Micros,
+    /// It is sending all of a hybrid game's output, whatever the rate.
+    is_flushing: bool,
     /// It holds its own requests, and a hybrid game's output, each to the rate of one guest.
     request_bucket: TokenBucket,
     output_bucket: TokenBucket,
@@ -42,6 +48,7 @@ impl Owner {
         on: On<R>,
     ) -> Self {
         let (mut owner, nonce) = (Self::default(), peer.handshakes.nonces.draw() as u32);
+        owner.last_check = peer.now;
         peer.timeline.become_owner(me);
         owner.append(peer, &LogEntry::Epoch(me, nonce), on);
         owner
@@ -60,6 +67,7 @@ impl Owner {
         (peer.timeline).queue_requests(&peer.config, peer.timeline.roster.tick, on);
         self.close_ticks(peer, on);
         self.order_between_ticks(peer, on);
+        self.check_if_overdue(peer, on);
         peer.timeline.close_frame(on);
         self.drop_stragglers(peer, on);
         peer.timeline.present();

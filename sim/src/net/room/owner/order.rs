@@ -1,5 +1,7 @@
 //! Putting requests and ticks in order.
 
+use rubblestep_hal::Micros;
+
 use super::Owner;
 use crate::net::entry::{LogEntry, PIECE_BYTES, Request, decode};
 use crate::net::message::REQUESTS;
@@ -12,6 +14,10 @@ use crate::net::{Address, Departure, MAX_WINDOW, Replica};
 const REQUEST_COST: usize = 64;
 /// A request for a tick further off than any window and delay could make it is ordered at once.
 const FARTHEST: u64 = 2 * MAX_WINDOW as u64;
+/// Checks outside the regular ones are at least this far apart.
+const CHECK_SPACING: Micros = Micros::from_millis(500);
+/// A hybrid owner whose output has lagged for so long sends it all, whatever its rate, to be checked.
+const CHECK_PATIENCE: Micros = Micros::from_millis(5000);
 
 impl Owner {
     pub(super) fn close_ticks<R: Replica, A: Address>(&mut self, peer: &mut Peer<R, A>, on: On<R>) {
@@ -24,7 +30,7 @@ impl Owner {
             if tick >= peer.timeline.clock.due() {
                 break;
             }
-            peer.timeline.publish_hash(on);
+            self.publish_hash(peer, on);
             self.order_own(peer, tick, on);
             self.order_guests(peer, tick, on);
             peer.timeline.host_tick();
@@ -35,6 +41,33 @@ impl Owner {
         }
     }
 
+    fn publish_hash<R: Replica, A: Address>(&mut self, peer: &mut Peer<R, A>, on: On<R>) {
+        if peer.timeline.publish_hash(on) {
+            self.last_check = peer.now;
+        }
+    }
+
+    /// The regular checks come with ticks, so a paused room has none. A hybrid owner skips those
+    /// that find its output lagging. Both make up for that here.
+    pub(super) fn check_if_overdue<R: Replica, A: Address>(
+        &mut self,
+        peer: &mut Peer<R, A>,
+        on: On<R>,
+    ) {
+        let may_skip = peer.timeline.only_owner_simulates() || peer.timeline.roster.paused;
+        let (roster, waited) = (&peer.timeline.roster, peer.now - self.last_check);
+        let interval =
+            u64::from(roster.hash_interval) * Micros::SECOND.0 / u64::from(roster.tick_rate);
+        if may_skip && interval > 0 && waited > Micros(interval) + CHECK_SPACING {
+            self.is_flushing = waited > Micros(interval) + CHECK_PATIENCE;
+            if self.order_output(peer, on) {
+                self.append(peer, &LogEntry::Hash, on);
+                self.publish_hash(peer, on);
+            }
+            self.is_flushing = false;
+        }
+    }
+
     fn apply_pause<R: Replica, A: Address>(&mut self, peer: &mut Peer<R, A>, on: On<R>) {
         let (tick, was_paused) = (peer.timeline.roster.tick, peer.timeline.roster.paused);
         let stopped = peer.timeline.clock.stop.is_some_and(|stop| tick >= stop);
@@ -42,7 +75,7 @@ impl Owner {
         if paused != was_paused {
             self.order_output(peer, on);
             self.append(peer, &LogEntry::Pause(paused), on);
-            peer.timeline.publish_hash(on);
+            self.publish_hash(peer, on);
         }
         if paused {
             peer.timeline.clock.hold(tick);
@@ -112,11 +145,11 @@ impl Owner {
         while peer.timeline.has_output()
             && !peer.timeline.has_ended()
             && !is_congested(peer)
-            && (self.output_bucket).refill(peer.now, peer.config.request_rate)
+            && ((self.output_bucket).refill(peer.now, peer.config.request_rate) || self.is_flushing)
             && let Some(len) = peer.timeline.take_output(buffer)
         {
             self.append(peer, &LogEntry::Output(&buffer[..len]), on);
-            self.output_bucket.spend(len);
+            self.output_bucket.spend_down_to(len, PIECE_BYTES);
         }
         !peer.timeline.has_output()
     }

@@ -26,7 +26,7 @@ impl<R: Replica> Timeline<'_, R> {
             accepted.is_ok(),
             "the owner orders only what the roster allows"
         );
-        if accepted != Ok(true) && entry.is_action() && self.only_owner_judges() {
+        if accepted != Ok(true) && entry.is_action() && self.only_owner_simulates() {
             self.roster.lineage.index = self.log.append(&LogEntry::Refused);
         }
     }
@@ -38,11 +38,10 @@ impl<R: Replica> Timeline<'_, R> {
         }
     }
 
-    /// On the owner: puts its latest hash in the stream.
-    pub fn publish_hash(&mut self, on: On<'_, R>) {
-        if let Some(hash) = self.detector.take_short_hash() {
-            self.append(&LogEntry::Check(hash), on);
-        }
+    /// On the owner: puts its latest hash in the stream, and says whether it had one.
+    pub fn publish_hash(&mut self, on: On<'_, R>) -> bool {
+        let hash = self.detector.take_short_hash();
+        (hash.map(|hash| self.append(&LogEntry::Check(hash), on))).is_some()
     }
 
     /// Applies whole frames of a stream that has arrived up to `received`, but none after `stop`.
@@ -120,17 +119,17 @@ impl<R: Replica> Timeline<'_, R> {
         };
         if let Some(peer) = entry.sender().filter(|_| entry.is_action()) {
             // The owner itself finds no refusal here: it appends one only after this returns.
-            accepted &= !(self.only_owner_judges() && self.log.is_refusal_at(next));
+            accepted &= !(self.only_owner_simulates() && self.log.is_refusal_at(next));
             self.roster.note_outcome(peer, accepted);
         }
         let me = self.me();
         match *entry {
+            LogEntry::Tick if !self.has_warned_of_rate => self.check_rate(on),
             LogEntry::Leave(peer, why) if Some(peer) == me => self.end(End::Left(why), on),
             LogEntry::Epoch(..) => self.settle_requests(on),
             LogEntry::Check(hash) if !self.is_owner() => self.compare_hash(hash, on),
             LogEntry::Differs(peer, tick) if Some(peer) != me => on(Event::Desync { peer, tick }),
-            // A room may stay paused for good, so its last state is checked too.
-            LogEntry::Pause(true) if self.roster.hash_interval != 0 => {
+            LogEntry::Pause(true) | LogEntry::Hash if self.roster.hash_interval != 0 => {
                 let hash = self.replica.hash_of(|_| true);
                 self.note_hash(Some(hash), on);
             }
@@ -164,6 +163,14 @@ impl<R: Replica> Timeline<'_, R> {
             self.note_hash(hash, on);
         }
         accepted
+    }
+
+    fn check_rate(&mut self, on: On<'_, R>) {
+        let room = self.roster.tick_rate.into();
+        if let Some(world) = self.replica.hooks().step_rate().filter(|&it| it != room) {
+            self.has_warned_of_rate = true;
+            on(Event::TickRatesDiffer { room, world });
+        }
     }
 
     fn confirm_large(&mut self, peer: PeerId, on: On<'_, R>) -> bool {

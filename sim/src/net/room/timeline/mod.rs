@@ -24,7 +24,6 @@ use self::events::PredictedEvents;
 pub use self::log::Log;
 use self::mode::Mode;
 pub use self::mode::check_replica;
-pub use self::requests::Encode;
 use self::requests::Requests;
 use super::On;
 use crate::net::report::game_id;
@@ -62,6 +61,7 @@ pub struct Timeline<'a, R: Replica> {
     membership: Membership,
     /// Whether the replica, less its predictions, is the fold of the stream as far as the roster is.
     valid: bool,
+    has_warned_of_rate: bool,
     mode: Mode<R::Mark>,
     /// Where a large action is put together.
     assembly: Slice<'a, u8>,
@@ -94,6 +94,7 @@ impl<'a, R: Replica> Timeline<'a, R> {
             ejected: Ejected::new(),
             membership: Membership::Outside,
             valid: false,
+            has_warned_of_rate: false,
             assembly: memory.assembly,
             recorder: memory.recorder,
         }

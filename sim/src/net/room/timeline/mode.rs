@@ -66,8 +66,9 @@ impl<R: Replica> Timeline<'_, R> {
         matches!(&self.mode, Mode::Rollback(it) if !it.is_empty())
     }
 
-    /// Whether followers learn from the stream which actions the game refused.
-    pub(super) fn only_owner_judges(&mut self) -> bool {
+    /// If so, followers learn from the stream which actions the game refused, and the owner's state
+    /// can be hashed only while all of its output is in the stream.
+    pub fn only_owner_simulates(&mut self) -> bool {
         self.replica.hooks().hybrid().is_some()
     }
 

@@ -19,9 +19,6 @@ const PIECE_TRIES: [usize; 3] = [4096, 2048, 896];
 /// The most unsettled actions of one peer: the roster keeps one outcome bit for each.
 const MAX_UNSETTLED: u64 = 64;
 
-/// Writes an action to a buffer, and gives its length if it fits.
-pub type Encode<'e> = &'e mut dyn FnMut(&mut [u8]) -> Option<usize>;
-
 /// An action that travels in pieces. It lies in the draft buffer until it is settled.
 #[derive(Clone, Copy)]
 struct LargeAction {
@@ -96,13 +93,19 @@ impl Requests<'_> {
         Ok(())
     }
 
-    pub fn issue(&mut self, me: PeerId, tick: u64, encode: Encode) -> Result<ActionId, RoomError> {
+    /// `encode` writes the action to a buffer, and gives its length.
+    pub fn issue(
+        &mut self,
+        me: PeerId,
+        tick: u64,
+        encode: impl FnOnce(&mut [u8]) -> Result<usize, RoomError>,
+    ) -> Result<ActionId, RoomError> {
         if self.has_quit() {
             return Err(RoomError::NotConnected);
         } else if self.large.is_some() || self.unsettled() >= MAX_UNSETTLED {
             return Err(RoomError::Busy);
         }
-        let (len, queued) = (encode(&mut self.draft).ok_or(RoomError::TooLong)?, Some(0));
+        let (len, queued) = (encode(&mut self.draft)?, Some(0));
         if let Some(bytes) = [0; PIECE_BYTES].get_mut(..len) {
             bytes.copy_from_slice(&self.draft[..len]);
             if !self.push(tick, LogEntry::Action(me, bytes)) {

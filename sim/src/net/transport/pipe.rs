@@ -1,4 +1,4 @@
-//! A lane is one direction of a reliable, ordered byte stream, cut to fit whatever space a packet
+//! A pipe is one direction of a reliable, ordered byte stream, cut to fit whatever space a packet
 //! has. Positions in it are byte offsets.
 
 use core::ops::Range;
@@ -13,11 +13,11 @@ const MAX_IN_FLIGHT: u64 = 32 * 1024;
 /// time to the next one and not a round trip.
 const REPEAT: u64 = 192;
 
-/// The bytes that a lane sends.
+/// The bytes that a pipe sends.
 #[derive(Clone, Copy, Default)]
 pub struct SendBuffer<'a> {
     pub ring: &'a [u8],
-    /// The ring offset of the lane's offset 0.
+    /// The ring offset of the pipe's offset 0.
     pub shift: u64,
     pub end: u64,
     /// Bytes after this offset can wait for the next regular packet.
@@ -25,7 +25,7 @@ pub struct SendBuffer<'a> {
 }
 
 impl<'a> SendBuffer<'a> {
-    /// The `range` of a ring, from the lane's offset 0 on, with all of it urgent.
+    /// The `range` of a ring, from the pipe's offset 0 on, with all of it urgent.
     pub fn new(ring: &'a [u8], range: Range<u64>) -> Self {
         let (shift, end) = (range.start, range.end - range.start);
         Self {
@@ -41,7 +41,7 @@ impl<'a> SendBuffer<'a> {
     }
 }
 
-/// The space that a lane receives into.
+/// The space that a pipe receives into.
 #[derive(Default)]
 pub struct RecvBuffer<'a> {
     ring: &'a mut [u8],
@@ -118,13 +118,13 @@ impl RangeSet {
 }
 
 #[derive(Debug)]
-pub struct RecvLane {
+pub struct RecvPipe {
     pub received: RangeSet,
     /// Bytes that have arrived since the last ack, duplicates included.
     pub unacked: usize,
 }
 
-impl RecvLane {
+impl RecvPipe {
     pub fn new(from: u64) -> Self {
         let (received, unacked) = (RangeSet::before(from), 0);
         Self { received, unacked }
@@ -143,7 +143,7 @@ impl RecvLane {
 }
 
 #[derive(Debug)]
-pub struct SendLane {
+pub struct SendPipe {
     pub acked: RangeSet,
     sent: u64,
     /// Loss is detected in rounds: the bytes in flight at a round's start, and their deadline.
@@ -154,7 +154,7 @@ pub struct SendLane {
     repeated: Option<u64>,
 }
 
-impl SendLane {
+impl SendPipe {
     pub fn new(from: u64) -> Self {
         Self {
             acked: RangeSet::before(from),
