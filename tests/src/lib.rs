@@ -34,6 +34,7 @@ mod manual {
         maths: "docs/maths.md",
         networking: "docs/networking.md",
         porting: "docs/porting.md",
+        relay: "docs/relay.md",
         saving: "docs/saving.md",
         targets: "docs/targets.md",
     }

@@ -1,21 +1,26 @@
 //! A world as a .vox file: the scene, and an object for each loose body.
 
 use std::array;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rubblestep::{BodyId, BodyKind, BodyRef, Fx, Kernel, MaterialId, Pose, Quat, Vec3};
 
 use crate::vox::{self, Palette};
-use crate::{Bounds, Cell, VoxelMap};
+use crate::{Bounds, Cell, VoxelMap, limits};
+
+/// MagicaVoxel's world reaches so far from the origin along each axis.
+const EDITOR_REACH: i32 = 1000;
 
 /// Colour numbers in the file.
 type Numbers = BTreeMap<MaterialId, u8>;
 
+/// Gives the file, and how many bodies were too far from the rest to be in it.
 pub(crate) fn to_vox<'a>(
     world: &Kernel<'_>,
     palette: &Palette,
     name_of: impl Fn(BodyId) -> Option<&'a str>,
-) -> Vec<u8> {
+) -> (Vec<u8>, usize) {
     let mut palette = palette.clone();
     let numbers = number_colours(world, &mut palette);
     let object = |body: BodyRef<'_>| {
@@ -29,7 +34,39 @@ pub(crate) fn to_vox<'a>(
     let placed = world
         .bodies()
         .filter(|body| body.kind() != BodyKind::Prefab);
-    vox::write(&placed.map(object).collect::<Vec<_>>(), &palette)
+    let mut objects: Vec<_> = placed.map(object).collect();
+    let count = objects.len();
+    let shift = keep_those_that_fit(&mut objects).map_or([0; 3], shift_into_editor);
+    (
+        vox::write_shifted(&objects, shift, &palette),
+        count - objects.len(),
+    )
+}
+
+/// Keeps the objects that lie close enough together to be read back, the largest first. Gives the
+/// box round them.
+fn keep_those_that_fit(objects: &mut Vec<(String, VoxelMap)>) -> Option<Bounds> {
+    let mut by_size: Vec<usize> = (0..objects.len()).collect();
+    by_size.sort_by_cached_key(|&at| Reverse(objects[at].1.count()));
+    let (mut all, mut fits) = (None::<Bounds>, vec![true; objects.len()]);
+    for at in by_size {
+        if let Some(own) = objects[at].1.bounds() {
+            let with = all.map_or(own, |all| all.union(own));
+            fits[at] = with.size().iter().all(|&side| side <= limits::EXTENT);
+            all = if fits[at] { Some(with) } else { all };
+        }
+    }
+    let mut fits = fits.into_iter();
+    objects.retain(|_| fits.next() == Some(true));
+    all
+}
+
+/// The shift that centres `bounds` along each axis on which it sticks out of MagicaVoxel's world.
+fn shift_into_editor(bounds: Bounds) -> Cell {
+    array::from_fn(|axis| match (bounds.low[axis], bounds.high[axis]) {
+        (low, high) if -EDITOR_REACH <= low && high <= EDITOR_REACH => 0,
+        (low, high) => -low.midpoint(high),
+    })
 }
 
 /// The first palette keeps its numbers. The others take what is left, and then the nearest colour.
@@ -48,7 +85,10 @@ fn number_colours(world: &Kernel<'_>, palette: &mut Palette) -> Numbers {
         } else {
             free.next()
         };
-        own.inspect(|&number| palette.set_colour(number, colour));
+        if let Some(number) = own.filter(|&it| palette.colour(it) != colour) {
+            palette.set_colour(number, colour);
+            palette.clear_surface(number);
+        }
         numbers.insert(id, own.unwrap_or_else(|| nearest(palette, colour)));
     }
     numbers

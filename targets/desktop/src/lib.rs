@@ -29,7 +29,7 @@ pub use level::{Level, Scenery};
 #[doc(hidden)]
 pub use run::{
     BodyReport, Mode, Netsim, NetsimReport, PeerReport, Records, Replay, Report, Run, Session,
-    Tape, Threads, Tuning, UdpPeer, explain_report,
+    Tape, Threads, Tuning, UdpPeer, entropy, explain_report,
 };
 #[cfg(feature = "command")]
 #[doc(hidden)]

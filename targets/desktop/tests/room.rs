@@ -73,11 +73,8 @@ fn host(folder: &Path, options: &str) -> (Running, String) {
         folder,
         &format!("host wall.toml --listen 127.0.0.1:0 --key sesame {options}"),
     );
-    let mut line = String::new();
-    BufReader::new(host.0.as_mut().unwrap().stderr.as_mut().unwrap())
-        .read_line(&mut line)
-        .unwrap();
-    (host, line.split_whitespace().last().unwrap().into())
+    let address = last_word(&mut host);
+    (host, address)
 }
 
 #[test]
@@ -135,6 +132,8 @@ fn a_hybrid_room_agrees_in_structure_and_its_recording_plays() {
         );
     }
     // The box that began in the air is seen to fall, though only its resting pose is in the stream.
+    // With no loss, the poses that a client has heard are not ahead of its stream.
+    start(folder.path(), &line.replace("--loss 10", "--loss 0")).report();
     let falling = start(folder.path(), "replay r --ticks 12").report();
     let height = falling["bodies"][0]["position"][2].as_f64().unwrap();
     assert!((29.0..32.4).contains(&height), "{height}");
@@ -294,6 +293,27 @@ fn three_processes_agree_and_a_wrong_key_is_told_so() {
     }
 }
 
+/// A recording appears once its peer holds the state, and grows once the game has started.
+fn wait_for_recordings(folder: &Path, files: &[&str]) {
+    let sizes = || -> Option<Vec<u64>> {
+        files
+            .iter()
+            .map(|it| Some(folder.join(it).metadata().ok()?.len()))
+            .collect()
+    };
+    let mut first = None;
+    assert!((0..3000).any(|_| {
+        std::thread::sleep(Duration::from_millis(10));
+        sizes().is_some_and(|now| {
+            first
+                .get_or_insert(now.clone())
+                .iter()
+                .zip(&now)
+                .all(|(first, now)| *now > first + 500)
+        })
+    }));
+}
+
 #[test]
 fn the_game_outlives_its_owner() {
     let folder = folder();
@@ -304,15 +324,7 @@ fn the_game_outlives_its_owner() {
             &format!("join {address} --key sesame --record {file}"),
         )
     });
-    // A recording appears once its peer holds the state.
-    let all_in = (0..3000).any(|_| {
-        std::thread::sleep(Duration::from_millis(10));
-        ["a", "b"]
-            .iter()
-            .all(|file| folder.path().join(file).exists())
-    });
-    assert!(all_in);
-    std::thread::sleep(Duration::from_millis(500));
+    wait_for_recordings(folder.path(), &["a", "b"]);
     drop(host);
     let [first, second] = joiners.map(Running::report);
     assert_eq!(
@@ -320,4 +332,77 @@ fn the_game_outlives_its_owner() {
         (Some(300), &second["state_hash"])
     );
     assert_ne!(first["owner"], second["owner"]);
+}
+
+/// The last word of the next note that a process gives.
+fn last_word(process: &mut Running) -> String {
+    let mut line = String::new();
+    let notes = process.0.as_mut().unwrap().stderr.as_mut().unwrap();
+    BufReader::new(notes).read_line(&mut line).unwrap();
+    line.split_whitespace().last().unwrap().into()
+}
+
+fn start_relay(options: &str) -> (Running, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_rubblestep"));
+    command
+        .args(["relay", "--listen", "127.0.0.1:0"])
+        .args(options.split(' '));
+    let mut relay = Running(Some(command.stderr(Stdio::piped()).spawn().unwrap()));
+    let address = last_word(&mut relay);
+    (relay, address)
+}
+
+#[test]
+fn three_processes_play_through_a_relay_and_outlive_their_owner() {
+    let (folder, (_relay, address)) = (folder(), start_relay("--rooms 1"));
+    let route = format!("--relay {address} --key sesame --room");
+    let mut host = start(
+        folder.path(),
+        &format!("host wall.toml --players 3 --ticks 300 {route} red"),
+    );
+    assert_eq!(last_word(&mut host), address);
+    let refused = start(folder.path(), &format!("join {route} blue")).output();
+    assert!(
+        String::from_utf8_lossy(&refused.stderr).contains("no space for another room"),
+        "{refused:?}"
+    );
+    let joiners =
+        ["a", "b"].map(|file| start(folder.path(), &format!("join {route} red --record {file}")));
+    wait_for_recordings(folder.path(), &["a", "b"]);
+    drop(host);
+    let [first, second] = joiners.map(Running::report);
+    assert_eq!(
+        (first["tick"].as_u64(), &first["state_hash"]),
+        (Some(300), &second["state_hash"])
+    );
+    assert_ne!(first["owner"], second["owner"]);
+}
+
+#[test]
+fn a_peer_that_is_left_alone_says_so() {
+    let folder = folder();
+    let (host, address) = host(folder.path(), "--players 2 --ticks 300");
+    let joiner = start(
+        folder.path(),
+        &format!("join {address} --key sesame --record a"),
+    );
+    wait_for_recordings(folder.path(), &["a"]);
+    drop(host);
+    let output = joiner.output();
+    assert!(
+        output.status.success()
+            && String::from_utf8_lossy(&output.stderr).contains("went on alone"),
+        "{output:?}"
+    );
+}
+
+#[test]
+fn a_peer_that_has_found_its_desync_does_not_take_over() {
+    let folder = folder();
+    for seed in 0..6 {
+        let line = format!(
+            "netsim wall.toml --players 3 --jitter 20 --seed {seed} --ticks 200 --corrupt-at 100 --drop-owner-at 125"
+        );
+        assert_eq!(stayers(&start(folder.path(), &line).report()).len(), 2);
+    }
 }

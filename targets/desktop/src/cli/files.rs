@@ -38,6 +38,18 @@ pub fn is_stored(path: &Path) -> bool {
         && Header::read(&start) != Err(FileError::Foreign)
 }
 
+/// A draft is locked while it is written, so one that can be locked was left by a run that was killed.
+fn remove_abandoned_drafts(folder: &Path, prefix: &str) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_draft = entry.file_name().to_string_lossy().starts_with(prefix)
+            && entry.file_type().is_ok_and(|it| it.is_file());
+        if is_draft && File::open(entry.path()).is_ok_and(|it| it.try_lock().is_ok()) {
+            // One that cannot be removed does no harm to this run.
+            _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 /// A file that is about to be written. Making one before long work shows early that it can be.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Output {
@@ -67,8 +79,15 @@ impl Output {
     fn draft(&self) -> Result<NamedTempFile> {
         let folder = self.path.parent().unwrap_or(&self.path);
         ensure!(folder.is_dir(), "there is no folder {}", folder.display());
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let prefix = format!(".{}.draft-", &name[..name.floor_char_boundary(128)]);
+        remove_abandoned_drafts(folder, &prefix);
         // Made as any file is, so that it takes the usual permissions and not private ones.
-        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        let draft = tempfile::Builder::new()
+            .prefix(&prefix)
+            .make_in(folder, |path| File::create_new(path))?;
+        // Where files cannot be locked, no draft is ever taken to be abandoned.
+        _ = draft.as_file().try_lock();
         if let Ok(existing) = fs::metadata(&self.path) {
             draft.as_file().set_permissions(existing.permissions())?;
         }

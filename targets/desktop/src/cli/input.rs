@@ -54,6 +54,9 @@ impl Input {
             limit >> 20
         );
         let mut scenario = Scenario::parse(bytes)?;
+        for doubt in scenario.doubts().take(10) {
+            crate::terminal::tell("note", &format!("{}: {doubt}", path.display()));
+        }
         scenario.seed = seed.unwrap_or(scenario.seed);
         let scene = scenario
             .scene

@@ -7,6 +7,7 @@ mod info;
 mod input;
 mod outputs;
 mod pictures;
+mod relay;
 mod replay;
 mod room;
 mod run;
@@ -40,6 +41,8 @@ enum Command {
     Host(room::HostOptions),
     /// Join a room over UDP, and play in it as a bot
     Join(room::JoinOptions),
+    /// Forward between the peers of rooms, over UDP and WebSocket
+    Relay(relay::Options),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
         Command::Netsim(options) => room::netsim(&options),
         Command::Host(options) => room::host(&options),
         Command::Join(options) => room::join(&options),
+        Command::Relay(options) => relay::main(&options),
     };
     outcome.unwrap_or_else(|error| {
         terminal::tell("error", &format!("{error:#}"));

@@ -137,8 +137,17 @@ impl<'o> Outputs<'o> {
             }
             output.write(&shoot.film.to_gif()?)?;
         }
-        self.export
-            .map_or(Ok(()), |output| output.write(&session.export(palette)))
+        if let Some(output) = self.export {
+            let (file, left_out) = session.export_counted(palette);
+            output.write(&file)?;
+            if left_out > 0 {
+                let note = format!(
+                    "--export leaves out the bodies that are too far from the rest: {left_out}"
+                );
+                crate::terminal::tell("note", &note);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -7,12 +7,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use rubblestep::file::{FileError, Sink};
-use rubblestep::hal::UdpLink;
+use rubblestep::hal::{Link, UdpLink};
 use rubblestep::net::Key;
+use rubblestep::net::relay::ANYONE;
 use rubblestep_desktop::{Mode, Netsim, PeerReport, Records, Run, Tuning, UdpPeer, limits};
 
 use crate::files::{Output, named};
 use crate::input::Input;
+use crate::relay::{self, Route};
 use crate::{FOUND_A_DIFFERENCE, terminal};
 
 #[derive(clap::Args)]
@@ -36,7 +38,7 @@ impl Game {
     }
 
     fn start<'a>(&self, input: &'a Input) -> Result<Run<'a>> {
-        Run::new(&input.scenario, &input.level).with_context(named(&self.file))
+        Run::for_room(&input.scenario, &input.level).with_context(named(&self.file))
     }
 }
 
@@ -107,7 +109,12 @@ pub struct HostOptions {
     #[command(flatten)]
     game: Game,
     /// Where to listen; port 0 picks a free one
-    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7450")]
+    #[arg(
+        long,
+        value_name = "ADDRESS",
+        default_value = "127.0.0.1:7450",
+        conflicts_with = "relay"
+    )]
     listen: String,
     /// Wait until the room has this many players, this one included
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=32))]
@@ -119,7 +126,8 @@ pub struct HostOptions {
 #[derive(clap::Args)]
 pub struct JoinOptions {
     /// Any member of the room, as HOST:PORT
-    address: String,
+    #[arg(required_unless_present = "relay", conflicts_with = "relay")]
+    address: Option<String>,
     /// The scenario that the room began from, so that only what has changed since is fetched
     #[arg(long, value_name = "FILE")]
     level: Option<PathBuf>,
@@ -133,17 +141,24 @@ struct Peer {
     #[arg(long, value_name = "TEXT")]
     key: Option<String>,
     #[command(flatten)]
+    route: Route,
+    #[command(flatten)]
     tuning: Tuning,
     #[command(flatten)]
     results: Results,
 }
 
 impl Peer {
-    fn play(
+    /// The relay's address and the room's name there, if it goes through one.
+    fn relay(&self) -> Option<(&str, &str)> {
+        self.route.relay.as_deref().zip(self.route.room.as_deref())
+    }
+
+    fn play<L: Link>(
         &self,
-        link: UdpLink,
+        link: L,
         inputs: &[PathBuf],
-        play: impl FnOnce(UdpPeer<'_>) -> Result<PeerReport>,
+        play: impl FnOnce(UdpPeer<'_, L>) -> Result<PeerReport>,
     ) -> Result<ExitCode> {
         let (mut sink, bar) = (self.results.sink(inputs)?, terminal::progress(0));
         let report = play(UdpPeer {
@@ -157,18 +172,34 @@ impl Peer {
             },
         });
         bar.finish_and_clear();
-        self.results.print(&report?).map(|()| ExitCode::SUCCESS)
+        let report = report?;
+        if let Some(tick) = report.left_alone_at() {
+            let note =
+                format!("every other peer was lost at tick {tick}, and this one went on alone");
+            terminal::tell("note", &note);
+        }
+        self.results.print(&report).map(|()| ExitCode::SUCCESS)
     }
 }
 
 /// A name with both kinds of address stands for its IPv4 one, for host and joiner alike.
-fn resolve(text: &str) -> Result<SocketAddr> {
+pub fn resolve(text: &str) -> Result<SocketAddr> {
     let found = text
         .to_socket_addrs()
         .with_context(|| format!("`{text}` is not an address such as 127.0.0.1:7450"))?;
     found
         .min_by_key(SocketAddr::is_ipv6)
         .with_context(|| format!("`{text}` has no address"))
+}
+
+/// A socket from which to reach `address`. It stays on loopback if that does.
+pub fn socket_for(address: SocketAddr) -> Result<UdpLink> {
+    let local = match address {
+        _ if address.ip().is_loopback() => address.ip(),
+        SocketAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+        SocketAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    Ok(UdpLink::bind((local, 0))?)
 }
 
 pub fn netsim(
@@ -209,13 +240,19 @@ pub fn host(
         peer,
     }: &HostOptions,
 ) -> Result<ExitCode> {
-    let address = resolve(listen)?;
+    let address = resolve(peer.relay().map_or(listen, |(relay, _)| relay))?;
     ensure!(
-        address.ip().is_loopback() || peer.key.is_some(),
+        address.ip().to_canonical().is_loopback() || peer.key.is_some(),
         "listening beyond loopback needs a --key"
     );
     let input = Input::read(&game.file, game.seed)?;
     let run = game.start(&input)?;
+    if let Some((relay, room)) = peer.relay() {
+        return peer.play(relay::connect(relay, room)?, &input.paths, |host| {
+            terminal::tell("note", &format!("hosting `{room}` through {address}"));
+            host.host(run, game.mode, *players, game.ticks(&input))
+        });
+    }
     let link = UdpLink::bind(address).with_context(|| format!("listening on {address}"))?;
     let address = link.local_address()?;
     peer.play(link, &input.paths, |host| {
@@ -231,25 +268,25 @@ pub fn join(
         peer,
     }: &JoinOptions,
 ) -> Result<ExitCode> {
-    let address = resolve(address)?;
+    let address = address.as_deref().map(resolve).transpose()?;
     let input = level
         .as_ref()
         .map(|file| Input::read(file, None))
         .transpose()?;
     let level = input
         .as_ref()
-        .map(|it| Run::new(&it.scenario, &it.level))
+        .map(|it| Run::for_room(&it.scenario, &it.level))
         .transpose()
         .context("--level")?;
-    let local = match address {
-        _ if address.ip().is_loopback() => address.ip(),
-        SocketAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-        SocketAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-    };
     let inputs = input.as_ref().map_or(&[][..], |it| &it.paths);
-    peer.play(UdpLink::bind((local, 0))?, inputs, |joiner| {
-        joiner
-            .join(address, level)
-            .with_context(|| format!("joining {address}"))
+    if let Some((relay, room)) = peer.relay() {
+        return peer.play(relay::connect(relay, room)?, inputs, |joiner| {
+            (joiner.join(ANYONE, level))
+                .with_context(|| format!("joining `{room}` through {relay}"))
+        });
+    }
+    let address = address.context("there is no address to join")?;
+    peer.play(socket_for(address)?, inputs, |joiner| {
+        (joiner.join(address, level)).with_context(|| format!("joining {address}"))
     })
 }

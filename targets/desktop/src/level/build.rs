@@ -14,8 +14,12 @@ use super::{Level, Part};
 use crate::scenario::Scenario;
 use crate::{BrickCells, limits};
 
-/// Room for pieces in even the smallest scene.
+/// Room for pieces in a scene that has the voxels for so many, and the same in a room.
 const SPARE_BODIES: u32 = 16_384;
+#[cfg(feature = "command")]
+const SPARE_BODIES_IN_A_ROOM: u32 = 2048;
+/// However few the bodies, thin plates and long beams may touch in many places.
+const FEWEST_PAIRS: u32 = 4096;
 /// Holds the commands of one hit, at about ten bytes for each piece or speck of dust.
 pub(crate) const STREAM_BYTES: u32 = 32 << 20;
 /// A run never rewinds. This only takes back a transaction that fails, and is all touched in time.
@@ -24,13 +28,48 @@ pub(crate) const JOURNAL_BYTES: u32 = 4 << 20;
 impl Level {
     /// Room for the level and for all that is likely to break off it, unless the scenario says.
     pub fn limits(&self, scenario: &Scenario) -> Limits {
+        let can_break = scenario.impact_damage || !scenario.events.is_empty();
+        self.limits_for(scenario, can_break.then_some(SPARE_BODIES), 0)
+    }
+
+    /// The same for going on from `snapshot`, which may hold more than this scenario would make.
+    #[cfg(feature = "command")]
+    pub(crate) fn resumed_limits(
+        &self,
+        scenario: &Scenario,
+        snapshot: &rubblestep::Snapshot<'_>,
+    ) -> Limits {
+        let usual = self.limits(scenario);
+        if snapshot.summary().limits.bodies <= usual.bodies {
+            return usual;
+        }
+        let mut limits = self.limits_for(scenario, Some(SPARE_BODIES), SPARE_BODIES);
+        limits.stream_bytes = STREAM_BYTES;
+        limits
+    }
+
+    /// The same for a room, whose bots shoot, and in which each peer holds a world and two snapshots.
+    #[cfg(feature = "command")]
+    pub(crate) fn room_limits(&self, scenario: &Scenario) -> Limits {
+        let mut limits = self.limits_for(scenario, Some(SPARE_BODIES_IN_A_ROOM), 0);
+        limits.pairs = (limits.pairs / 2).max(FEWEST_PAIRS);
+        (limits.contacts, limits.stream_bytes) = (limits.pairs, limits.stream_bytes.min(4 << 20));
+        limits
+    }
+
+    /// With no `spare` bodies, nothing breaks. There is room for `held` more in any case.
+    fn limits_for(&self, scenario: &Scenario, spare: Option<u32>, held: u32) -> Limits {
         let parts = || self.moving.iter().chain([&self.scene]);
         let bricks = parts()
             .map(|part| part.voxels.brick_count() as u32)
             .sum::<u32>();
         let shapes_a_body = (u32::from(self.materials.last_palette()) + 1).min(8);
-        let usual_bodies =
-            (self.moving.len() as u32 + SPARE_BODIES + bricks / 2).min(limits::BODIES);
+        // Each piece takes `min_piece` voxels with it, so a small scene cannot make many.
+        let voxels = parts().map(|part| part.voxels.count()).sum::<u64>();
+        let most_pieces =
+            u32::try_from(voxels / u64::from(scenario.min_piece).max(1)).unwrap_or(u32::MAX);
+        let pieces = spare.map_or(0, |spare| (spare + bricks / 2).min(most_pieces));
+        let usual_bodies = (self.moving.len() as u32 + 1 + pieces + held).min(limits::BODIES);
         let bodies = scenario.limits.bodies.unwrap_or(usual_bodies);
         // A piece shares bricks with what it broke from, and each then has its own copy.
         let usual_bricks = (bricks * (1 + shapes_a_body) + 4 * bodies).min(limits::POOL_BRICKS);
@@ -40,12 +79,12 @@ impl Level {
         limits.materials = u32::from(self.materials.last_palette()) * 256 + 255;
         limits.joints = limits.joints.max(self.joints.len() as u32);
         // A heap has about four pairs to a body, but thin plates and long beams have many more.
-        limits.pairs = (16 * bodies + 64).min(Limits::MAX_ITEMS);
+        limits.pairs = (16 * bodies + 64).clamp(FEWEST_PAIRS, Limits::MAX_ITEMS);
         limits.contacts = limits.pairs;
         limits.contact_events = 0;
         limits.journal_bytes = JOURNAL_BYTES;
         limits.events = 0;
-        limits.stream_bytes = STREAM_BYTES;
+        limits.stream_bytes = (16 * voxels + (1 << 20)).min(STREAM_BYTES.into()) as u32;
         limits
     }
 

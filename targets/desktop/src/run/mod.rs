@@ -21,11 +21,13 @@ mod tape;
 mod threads;
 
 use anyhow::{Context, Result, anyhow};
-use rubblestep::{Error, Fx, Random, Snapshot, World, script};
+use rubblestep::{Error, Fx, Limits, Random, Snapshot, World, script};
 
 pub use replay::Replay;
 pub use report::{BodyReport, Report};
-pub use room::{Mode, Netsim, NetsimReport, PeerReport, Records, Tuning, UdpPeer, explain_report};
+pub use room::{
+    Mode, Netsim, NetsimReport, PeerReport, Records, Tuning, UdpPeer, entropy, explain_report,
+};
 pub use session::Session;
 pub use tape::Tape;
 pub use threads::Threads;
@@ -45,7 +47,16 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     /// The world at tick 0. `level` is the one made from `scenario`.
     pub fn new(scenario: &'a Scenario, level: &'a Level) -> Result<Self> {
-        let mut world = World::owned(&level.limits(scenario))?;
+        Self::with_limits(scenario, level, &level.limits(scenario))
+    }
+
+    /// The same with the smaller limits of a room, in which every peer holds a world.
+    pub fn for_room(scenario: &'a Scenario, level: &'a Level) -> Result<Self> {
+        Self::with_limits(scenario, level, &level.room_limits(scenario))
+    }
+
+    fn with_limits(scenario: &'a Scenario, level: &'a Level, limits: &Limits) -> Result<Self> {
+        let mut world = World::owned(limits).map_err(explain)?;
         world.keep_commands(false);
         let ids = level.load(scenario, &mut world).map_err(explain)?;
         world.keep_commands(true);
@@ -65,7 +76,7 @@ impl<'a> Run<'a> {
         level: &'a Level,
         snapshot: &Snapshot<'_>,
     ) -> Result<Self> {
-        let session = Session::load(snapshot, &level.limits(scenario))?;
+        let session = Session::load(snapshot, &level.resumed_limits(scenario, snapshot))?;
         Ok(Self {
             scenario,
             level,
@@ -143,6 +154,7 @@ impl<'a> Run<'a> {
 fn explain(error: Error) -> anyhow::Error {
     match error {
         Error::Full(_) => anyhow!("{error}; raise `bricks` or `bodies` under [limits]"),
+        Error::OutOfMemory(_) => anyhow!("{error}; lower `bricks` or `bodies` under [limits]"),
         other => other.into(),
     }
 }

@@ -103,6 +103,11 @@ impl Session {
 
     /// The bytes of a .vox file of the world as it is now.
     pub fn export(&self, palette: &Palette) -> Vec<u8> {
+        self.export_counted(palette).0
+    }
+
+    /// The same, and how many bodies it leaves out, as they are too far from the rest for one file.
+    pub fn export_counted(&self, palette: &Palette) -> (Vec<u8>, usize) {
         crate::export::to_vox(&self.world, palette, |body| self.name(body))
     }
 

@@ -32,6 +32,18 @@ pub struct Error {
     pub cause: String,
 }
 
+impl Scenario {
+    /// What it says that is allowed, but is probably not meant.
+    pub fn doubts(&self) -> impl Iterator<Item = Error> {
+        let is_beyond_half_a_turn = |end: &Fx| end.abs() > Fx::from_ratio(315, 100);
+        let hinges = self.joints.iter().filter(|it| it.kind == JointKind::Hinge);
+        let cause =
+            "a hinge's `range` is in radians, and limits nothing beyond ±3.14; 90 degrees is 1.571";
+        (hinges.filter(move |it| it.range.iter().flatten().any(is_beyond_half_a_turn)))
+            .map(move |it| Error::at(it.line, cause))
+    }
+}
+
 impl Error {
     pub(crate) fn at(line: usize, cause: impl Into<String>) -> Self {
         Self {

@@ -88,6 +88,7 @@ impl<'a> Chunks<'a> {
             b"RGBA" => self.palette.read_colours(content)?,
             b"IMAP" => self.palette.read_order(content)?,
             b"NOTE" => self.palette.read_notes(content)?,
+            b"MATL" => self.palette.read_surface(content),
             _ => {}
         }
         Ok(())

@@ -25,6 +25,8 @@ mod write;
 pub use palette::{Palette, Substance};
 pub use scene::Vox;
 pub use write::write;
+#[cfg(feature = "command")]
+pub(crate) use write::write_shifted;
 
 /// Why a file cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

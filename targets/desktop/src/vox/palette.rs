@@ -1,6 +1,7 @@
 //! A file's colours, and what Teardown would make each of them of.
 
 use std::array;
+use std::collections::BTreeMap;
 
 use super::Result;
 use super::cursor::Cursor;
@@ -86,6 +87,8 @@ pub struct Palette {
     pub(super) order: [u8; 256],
     /// One for each row of eight slots. The last labels slots 1 to 8.
     pub(super) notes: Vec<String>,
+    /// The content of each colour's MATL chunk, which says how MagicaVoxel renders it.
+    pub(super) surfaces: BTreeMap<u32, Vec<u8>>,
 }
 
 impl Palette {
@@ -117,6 +120,20 @@ impl Palette {
         self.order
             .copy_from_slice(content.take(256, "the palette's order")?.rest);
         Ok(())
+    }
+
+    /// It is only kept for an export, so one that makes no sense is passed over.
+    pub(super) fn read_surface(&mut self, content: Cursor<'_>) {
+        let number = content.rest.first_chunk().map(|it| u32::from_le_bytes(*it));
+        if let Some(number @ ..=256) = number {
+            self.surfaces.insert(number, content.rest.into());
+        }
+    }
+
+    /// Makes a colour plain, as its number is taken for another material.
+    #[cfg(feature = "command")]
+    pub(crate) fn clear_surface(&mut self, number: u8) {
+        self.surfaces.remove(&number.into());
     }
 
     pub(super) fn read_notes(&mut self, mut content: Cursor<'_>) -> Result<()> {
@@ -151,6 +168,7 @@ impl Default for Palette {
             colours,
             order: array::from_fn(|index| (index + 1) as u8),
             notes: Vec::new(),
+            surfaces: BTreeMap::new(),
         }
     }
 }

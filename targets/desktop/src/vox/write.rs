@@ -21,6 +21,15 @@ struct Tile<'a> {
 /// A file of named objects, each in its place. Their materials are the palette's colour numbers,
 /// 1 to 255. An object longer than 256 voxels becomes several models of one name.
 pub fn write(objects: &[(String, VoxelMap)], palette: &Palette) -> Vec<u8> {
+    write_shifted(objects, [0; 3], palette)
+}
+
+/// The same with every object moved by `shift`.
+pub(crate) fn write_shifted(
+    objects: &[(String, VoxelMap)],
+    shift: Cell,
+    palette: &Palette,
+) -> Vec<u8> {
     let mut tiles: Vec<_> = objects
         .iter()
         .flat_map(|(name, volume)| tiles(name, volume))
@@ -43,7 +52,7 @@ pub fn write(objects: &[(String, VoxelMap)], palette: &Palette) -> Vec<u8> {
                 .raw(tile.voxels.as_flattened())
         });
     }
-    write_graph(&mut body, &tiles);
+    write_graph(&mut body, &tiles, shift);
     write_palette(&mut body, palette);
     let mut file = Bytes::default();
     file.raw(b"VOX ")
@@ -74,7 +83,7 @@ fn tiles<'a>(name: &'a str, volume: &VoxelMap) -> impl Iterator<Item = Tile<'a>>
 }
 
 /// A root, one group, and under it a transform and a shape for each tile.
-fn write_graph(body: &mut Bytes, tiles: &[Tile<'_>]) {
+fn write_graph(body: &mut Bytes, tiles: &[Tile<'_>], shift: Cell) {
     let transform_id = |model: i32| 2 + 2 * model;
     let children: Vec<i32> = (0..tiles.len() as i32).map(transform_id).collect();
     body.chunk(b"nTRN", |chunk| chunk.numbers(&[0, 0, 1, NONE, NONE, 1, 0]));
@@ -85,7 +94,7 @@ fn write_graph(body: &mut Bytes, tiles: &[Tile<'_>]) {
     });
     for (model, tile) in (0..).zip(tiles) {
         let id = transform_id(model);
-        let [x, y, z] = array::from_fn(|axis| tile.low[axis] + tile.size[axis] / 2);
+        let [x, y, z] = array::from_fn(|axis| shift[axis] + tile.low[axis] + tile.size[axis] / 2);
         body.chunk(b"nTRN", |chunk| {
             chunk.numbers(&[id, 1]).string("_name").string(tile.name);
             chunk
@@ -101,6 +110,9 @@ fn write_graph(body: &mut Bytes, tiles: &[Tile<'_>]) {
 fn write_palette(body: &mut Bytes, palette: &Palette) {
     body.chunk(b"RGBA", |chunk| chunk.raw(palette.colours.as_flattened()));
     body.chunk(b"IMAP", |chunk| chunk.raw(&palette.order));
+    for surface in palette.surfaces.values() {
+        body.chunk(b"MATL", |chunk| chunk.raw(surface));
+    }
     if !palette.notes.is_empty() {
         body.chunk(b"NOTE", |chunk| {
             let count = chunk.numbers(&[palette.notes.len() as i32]);

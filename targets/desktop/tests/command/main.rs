@@ -1,5 +1,6 @@
 //! The command, run as a user runs it.
 
+mod accidents;
 mod stored;
 
 use std::fs;

@@ -16,7 +16,7 @@ pub use desync::explain_report;
 pub use mode::Mode;
 pub use netsim::{Netsim, NetsimReport};
 pub use seat::{PeerReport, Tuning};
-pub use udp::UdpPeer;
+pub use udp::{UdpPeer, entropy};
 
 /// What a room writes as it plays.
 #[derive(Default)]

@@ -54,7 +54,7 @@ impl Tuning {
         reports: bool,
     ) -> Result<Room<'a, S, A>> {
         let (limits, mut config) = (world.limits(), Config::new(key, entropy));
-        // Two snapshots of the longest leaves, as untouched memory costs nothing.
+        // Two snapshots of a full world, with the longest leaves.
         let leaves =
             u64::from(limits.bricks) + u64::from(limits.bodies) + u64::from(limits.contacts);
         config.snapshot_bytes = (2 * leaves * 600 + (1 << 20)).min(1 << 30) as u32;
@@ -149,6 +149,15 @@ pub struct PeerReport {
     repairs: u64,
     repair_bytes: u64,
     join_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) left_alone_at: Option<u64>,
+}
+
+impl PeerReport {
+    /// The tick at which it lost the last of the other peers, if it did.
+    pub fn left_alone_at(&self) -> Option<u64> {
+        self.left_alone_at
+    }
 }
 
 impl fmt::Display for PeerReport {
@@ -271,6 +280,7 @@ impl Bot {
             repairs: stats.repairs,
             repair_bytes: stats.repair_bytes,
             join_bytes: stats.join_bytes,
+            left_alone_at: None,
         }
     }
 }

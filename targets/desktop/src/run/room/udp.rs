@@ -1,12 +1,12 @@
-//! One bot in a room over real UDP.
+//! One bot in a room over real UDP, directly or through a relay.
 
+use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use rubblestep::hal::{Clock, Micros, SystemClock, UdpLink};
-use rubblestep::net::{End, Key, Room, Status, Terms};
+use rubblestep::hal::{Clock, Link, Micros, SystemClock, UdpLink};
+use rubblestep::net::{Address, Departure, End, Event, Key, Room, Status, Step, Terms};
 use rubblestep::{Limits, World};
 
 use super::Records;
@@ -22,9 +22,9 @@ const NAP: Duration = Duration::from_millis(2);
 const MAX_WORLD_BYTES: u64 = 16 << 30;
 
 /// A socket, and what a peer needs to play on it.
-pub struct UdpPeer<'r> {
+pub struct UdpPeer<'r, L = UdpLink> {
     /// Its socket.
-    pub link: UdpLink,
+    pub link: L,
     /// The room's.
     pub key: Key,
     /// Its own settings.
@@ -35,12 +35,12 @@ pub struct UdpPeer<'r> {
     pub progress: &'r mut dyn FnMut(u64, u64),
 }
 
-/// The standard library seeds these from the operating system.
-fn entropy() -> u64 {
+/// 64 random bits. The standard library seeds its hashers from the operating system.
+pub fn entropy() -> u64 {
     RandomState::new().hash_one(0u8)
 }
 
-impl UdpPeer<'_> {
+impl<L: Link<Address: Address + 'static, Error: Error + Send + Sync + 'static>> UdpPeer<'_, L> {
     /// Opens a room on `run`, which is at tick 0, and plays it to its last tick. It starts when it
     /// has `players`, this one included.
     pub fn host(self, run: Run<'_>, mode: Mode, players: u8, ticks: u64) -> Result<PeerReport> {
@@ -54,7 +54,7 @@ impl UdpPeer<'_> {
 
     /// Joins the room at `address`, and plays to its last tick. With the `level` that it began
     /// from, only what has changed since is fetched.
-    pub fn join(mut self, address: SocketAddr, level: Option<Run<'_>>) -> Result<PeerReport> {
+    pub fn join(mut self, address: L::Address, level: Option<Run<'_>>) -> Result<PeerReport> {
         let level = level
             .map(|run| Stage::new(run, 0, 0)?.level())
             .transpose()?
@@ -78,7 +78,7 @@ impl UdpPeer<'_> {
     }
 
     /// Calls with an empty world, which no room has, to be told what it does have.
-    fn ask_terms(&mut self, address: SocketAddr) -> Result<Terms> {
+    fn ask_terms(&mut self, address: L::Address) -> Result<Terms> {
         let world = empty_world(&Limits::new(0, 0))?;
         let mut room: Room<'_, Rollback<'_>, _> =
             self.tuning
@@ -100,7 +100,7 @@ impl UdpPeer<'_> {
         self,
         stage: Stage,
         level: &'a [u8],
-        address: Option<SocketAddr>,
+        address: Option<L::Address>,
     ) -> Result<PeerReport> {
         let (reports, limits) = (Reports::new(self.records.reports)?, *stage.world.limits());
         let mut room: Box<Room<'a, S, _>> = Box::new(self.tuning.room(
@@ -131,35 +131,46 @@ impl UdpPeer<'_> {
             room,
             mirror,
             reports,
+            left_alone_at: None,
         };
         let ending = peer.play_out(&mut bot, self.progress);
         let recorded = peer.mirror.take().map(Mirror::finish).transpose();
         ending.and(recorded)?;
-        let report = bot.report(&mut peer.room);
+        let mut report = bot.report(&mut peer.room);
+        report.left_alone_at = peer.left_alone_at;
         peer.say_goodbye()?;
         peer.reports.outcome.map(|()| report)
     }
 }
 
-struct Playing<'a, 's, S: Seated<'a>> {
-    link: UdpLink,
+struct Playing<'a, 's, S: Seated<'a>, L: Link> {
+    link: L,
     clock: SystemClock,
-    room: Box<Room<'a, S, SocketAddr>>,
+    room: Box<Room<'a, S, L::Address>>,
     mirror: Option<Mirror<'a, 's, S>>,
     reports: Reports,
+    left_alone_at: Option<u64>,
 }
 
-impl<'a, S: Seated<'a>> Playing<'a, '_, S> {
+impl<'a, S: Seated<'a>, L> Playing<'a, '_, S, L>
+where
+    L: Link<Address: Address + 'static, Error: Error + Send + Sync + 'static>,
+{
     fn update(&mut self) -> Result<Micros> {
         std::thread::sleep(NAP);
         let (now, me) = (self.clock.now(), self.room.me().unwrap_or_default());
+        let mut has_lost_a_peer = false;
         self.room.update(now, &mut self.link, |event| {
+            has_lost_a_peer |= matches!(event, Event::Confirmed(Step::Left(_, Departure::Absent)));
             self.reports.see(me.0, &event);
             self.mirror.iter_mut().for_each(|it| it.see(&event));
         })?;
         self.mirror
             .iter_mut()
             .for_each(|it| it.watch(self.room.state().world()));
+        if has_lost_a_peer && self.room.peers().count() == 1 {
+            self.left_alone_at = Some(self.room.confirmed_tick());
+        }
         Ok(now)
     }
 
