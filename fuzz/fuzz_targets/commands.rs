@@ -1,0 +1,14 @@
+//! A replica is sent an edited command stream. Whatever it makes of that, it stays sound.
+
+#![no_main]
+
+use rubblestep_fuzz::{Edit, world};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let mut commands = include_bytes!("../../tests/files/format1/world.commands").to_vec();
+    Edit::all(input).for_each(|edit| edit.apply(&mut commands, 0));
+    let mut world = world();
+    _ = world.edit().apply(&commands);
+    world.check_invariants();
+    world.step();
+});
