@@ -544,7 +544,7 @@ typedef struct RubbleJointState {
   RubbleFx torque;
 } RubbleJointState;
 
-// The capacity of each pool. Peers need the same limits, but for the last four.
+// The capacity of each pool. Peers of a room need the same limits, but for `events`.
 typedef struct RubbleLimits {
   // The size of this struct.
   uint32_t struct_size;
@@ -764,6 +764,28 @@ typedef struct RubbleJointInfo {
   struct RubbleJointEnd second;
 } RubbleJointInfo;
 
+// Is given the next bytes of a file, which last only for the call. It must not use the same
+// kernel, throw or jump out. Any result but 0 ends the writing with `RUBBLE_STATUS_STOPPED`.
+typedef int32_t (*RubbleWriter)(void *context, const uint8_t *bytes, size_t length);
+
+// A recording that is being written. `rubblestep replay` and `diff` read the file.
+typedef struct RubbleRecorder {
+  // The size of this struct.
+  uint32_t struct_size;
+  // Any number that names your tick function.
+  uint64_t game;
+  // The next tick to be recorded. `rubble_record_tick` counts it up.
+  uint64_t tick;
+  // Is given the file's bytes.
+  RubbleWriter write;
+  // Is given to `write`.
+  void *context;
+} RubbleRecorder;
+
+// Plays one tick from its input, on the kernel that is being verified. Any result but 0 ends the
+// verifying with `RUBBLE_STATUS_STOPPED`.
+typedef int32_t (*RubbleTickFunction)(void *context, const uint8_t *input, size_t length);
+
 // Names a peer on a link. A room only compares these and passes them on, so they must mean the
 // same on every peer. Set the bytes that you do not use to 0.
 typedef struct RubbleAddress {
@@ -881,10 +903,6 @@ typedef struct RubbleRoomEvent {
   const uint8_t *bytes;
   size_t length;
 } RubbleRoomEvent;
-
-// Is given the next bytes of a file, which last only for the call. It must not use the same
-// kernel, throw or jump out. Any result but 0 ends the writing with `RUBBLE_STATUS_STOPPED`.
-typedef int32_t (*RubbleWriter)(void *context, const uint8_t *bytes, size_t length);
 
 // A game's rules. Any callback may be null. What one is given lasts only for the call, and it must
 // not throw, jump out or call a `rubble_room_` function. In a hybrid room the first four run only
@@ -1366,6 +1384,33 @@ RubbleStatus rubble_joints(const struct RubbleKernel *kernel,
 RubbleStatus rubble_joint(const struct RubbleKernel *kernel,
                           struct RubbleId joint,
                           struct RubbleJointInfo *description);
+
+// Begins a file with a snapshot of the state before the first tick.
+RubbleStatus rubble_record_start(struct RubbleKernel *kernel,
+                                 const struct RubbleRecorder *recorder);
+
+// Adds the tick that `input` has just brought about. The kernel must keep its commands, and they
+// must be those of this tick: call `rubble_clear_commands` before each.
+RubbleStatus rubble_record_tick(struct RubbleKernel *kernel,
+                                struct RubbleRecorder *recorder,
+                                const uint8_t *input,
+                                size_t length);
+
+// Ends the file with a snapshot. A file that is never ended opens up to its last whole tick.
+RubbleStatus rubble_record_finish(struct RubbleKernel *kernel,
+                                  const struct RubbleRecorder *recorder);
+
+// Loads a recording's first snapshot, calls `tick` for each of its ticks, and compares the hashes.
+// `differs_at` is set to the first tick that ends differently, or to `UINT64_MAX` if none does.
+// `buffer` holds the longest input.
+RubbleStatus rubble_verify(struct RubbleKernel *kernel,
+                           const uint8_t *file,
+                           size_t length,
+                           RubbleTickFunction tick,
+                           void *context,
+                           uint8_t *buffer,
+                           size_t capacity,
+                           uint64_t *differs_at);
 
 // Starts a room of one from the world as it is, at the next update.
 RubbleStatus rubble_room_host(struct RubbleRoom *room);

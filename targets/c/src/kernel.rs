@@ -87,7 +87,7 @@ pub(crate) unsafe fn simulate(
     })
 }
 
-/// The capacity of each pool. Peers need the same limits, but for the last four.
+/// The capacity of each pool. Peers of a room need the same limits, but for `events`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct RubbleLimits {

@@ -9,10 +9,16 @@ use rubblestep::Error;
 use crate::RubbleStatus;
 use crate::status::Outcome;
 
+/// 32-bit MSVC aligns a struct on the stack to 4 bytes whatever it holds, and Rust allows for that.
+fn is_aligned<T>(pointer: *const T) -> bool {
+    let is_lax = cfg!(all(target_arch = "x86", target_env = "msvc"));
+    pointer.is_aligned() || (is_lax && pointer.cast::<u32>().is_aligned())
+}
+
 fn check<T>(pointer: *const T) -> Outcome {
     match pointer {
         _ if pointer.is_null() => Err(RubbleStatus::NullPointer.into()),
-        _ if !pointer.is_aligned() => Err(RubbleStatus::Misaligned.into()),
+        _ if !is_aligned(pointer) => Err(RubbleStatus::Misaligned.into()),
         _ => Ok(()),
     }
 }

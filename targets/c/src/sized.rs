@@ -36,6 +36,7 @@ growable!(
     RubbleLink,
     RubbleMaterial,
     RubbleMotion,
+    RubbleRecorder,
     RubbleRoomState,
     RubbleSettings,
     RubbleStepReport,

@@ -246,3 +246,45 @@ fn queries_characters_and_blasts_meet_the_cube() {
             && get!(rubble_motion(kernel, cube)).velocity.x > ONE
     );
 }
+
+/// Steps the world as many times as its input says, or with a bug at most twice.
+unsafe extern "C" fn step<const MOST: u8>(kernel: *mut c_void, input: *const u8, _: usize) -> i32 {
+    for _ in 0..unsafe { *input }.min(MOST) {
+        let _: RubbleStepReport = get!(rubble_step(kernel.cast()));
+    }
+    0
+}
+
+#[test]
+fn a_recording_verifies_and_names_the_first_tick_of_a_bug() {
+    let (kernel, mut file) = (loaded().0, Vec::<u8>::new());
+    let mut recorder = RubbleRecorder {
+        write: Some(append),
+        context: (&raw mut file).cast(),
+        ..Default::default()
+    };
+    call!(rubble_record_start(kernel, &recorder));
+    for input in [1, 2, 0, 3, 1] {
+        unsafe { step::<9>(kernel.cast(), &input, 1) };
+        call!(rubble_record_tick(kernel, &mut recorder, &input, 1));
+    }
+    call!(rubble_record_finish(kernel, &recorder));
+    let opened = rubblestep::recording::Recording::open(&file).unwrap();
+    assert!(opened.ticks() == (0..5) && !opened.is_cut_short());
+    let ticks: [(RubbleTickFunction, u64); 2] = [(Some(step::<9>), u64::MAX), (Some(step::<2>), 3)];
+    for (tick, expected) in ticks {
+        let (file, length, input) = (file.as_ptr(), file.len(), buffer(1).cast());
+        assert_eq!(
+            get!(rubble_verify(
+                kernel,
+                file,
+                length,
+                tick,
+                kernel.cast(),
+                input,
+                1
+            )),
+            expected
+        );
+    }
+}

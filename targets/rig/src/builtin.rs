@@ -6,6 +6,7 @@ use crate::cache::{Cache, Lane};
 use crate::target::Target;
 
 pub const WINDOWS: &str = "x86_64-pc-windows-msvc";
+const MINGW: &str = "x86_64-pc-windows-gnu";
 const X86_64: &str = "x86_64-unknown-linux-gnu";
 
 /// A CPU whose Linux programs run under QEMU's user mode.
@@ -62,6 +63,7 @@ const KB: u64 = 1024;
 
 pub fn targets(cache: &Cache) -> Vec<Target> {
     let mut targets = linux(cache);
+    targets.push(wine(cache));
     targets.extend(wasm(cache));
     targets.extend(boards(cache));
     targets.push(game_boy_advance(cache));
@@ -178,6 +180,25 @@ fn linux(cache: &Cache) -> Vec<Target> {
         targets.push(Shell::on(&format!("{name}-unknown-linux-gnu")).running(cache, name, &run));
     }
     targets
+}
+
+fn wine(cache: &Cache) -> Target {
+    let shell = Shell {
+        file: "rubblestep-linux.exe",
+        ..Shell::on(MINGW)
+    };
+    let mut target = shell.running(cache, "windows-wine", "wine {program} {job}");
+    let prefix = cache.folder.join("wine").to_string_lossy().into_owned();
+    // The overrides keep a new prefix from offering to download Mono and Gecko.
+    let env = [
+        ("WINEPREFIX", &*prefix),
+        ("WINEDEBUG", "-all"),
+        ("WINEDLLOVERRIDES", "mscoree,mshtml="),
+    ];
+    target
+        .env
+        .extend(env.map(|(name, value)| (name.into(), value.into())));
+    target
 }
 
 fn wasm(cache: &Cache) -> [Target; 2] {

@@ -10,11 +10,13 @@ use crate::builtin::{LINUX, WINDOWS};
 use crate::cache::{Cache, rust_version};
 
 /// Programs, each with the Debian package that holds it.
-const PROGRAMS: [(&str, &str); 4] = [
+const PROGRAMS: [(&str, &str); 6] = [
     ("qemu-system-arm", "qemu-system-arm"),
     ("qemu-system-riscv32", "qemu-system-misc"),
     ("mgba", "mgba-sdl"),
     ("node", "nodejs"),
+    ("x86_64-w64-mingw32-gcc", "gcc-mingw-w64-x86-64-win32"),
+    ("wine", "wine"),
 ];
 
 /// Debian keeps mGBA in a folder that is not on root's path.
@@ -26,7 +28,7 @@ pub fn locate(program: &str) -> Option<std::path::PathBuf> {
 
 pub fn install(cache: &Cache) -> Result<()> {
     let _claim = cache.claim()?;
-    install_packages(&missing_packages())?;
+    // First what needs no package manager, as on a system without apt the rest is up to its user.
     add_component(cache, "src", "rust-src", ["component", "add", "rust-src"])?;
     add_component(
         cache,
@@ -34,6 +36,7 @@ pub fn install(cache: &Cache) -> Result<()> {
         &format!("rust-std-{WINDOWS}"),
         ["target", "add", WINDOWS],
     )?;
+    install_packages(&missing_packages())?;
     println!("everything is installed");
     Ok(())
 }
@@ -83,8 +86,11 @@ fn install_packages(packages: &[String]) -> Result<()> {
     succeed(apt().arg("update"))?;
     succeed(
         apt()
-            .args(["install", "-y", "--no-install-recommends"])
+            .args(["install", "-y", "--no-install-recommends", "--no-remove"])
             .args(packages),
+    )
+    .context(
+        "nothing was removed: if a package such as gcc-multilib is in the way, remove it yourself",
     )
 }
 

@@ -62,7 +62,7 @@ fn output_of(command: &mut Command) -> String {
 #[test]
 fn all_targets_agree_on_the_largest_seed() {
     let answer = ask(&format!("run --json --seed {}", u64::MAX));
-    assert_eq!(targets(answer.expect(0, "")).len(), 14);
+    assert_eq!(targets(answer.expect(0, "")).len(), 15);
     assert!(
         targets(&answer)
             .iter()
@@ -85,7 +85,7 @@ fn a_recording_plays_on_every_target_that_has_room() {
         )
         .unwrap();
         let answer = ask(&format!("run --json --recording {}", file.display()));
-        assert_eq!(targets(answer.expect(0, "")).len(), 14);
+        assert_eq!(targets(answer.expect(0, "")).len(), 15);
         for target in targets(&answer) {
             let lacks = left_out.iter().any(|name| target["name"] == *name);
             assert_eq!(
@@ -309,9 +309,10 @@ fn the_wall_in_rust() -> String {
 #[test]
 fn the_c_and_cpp_examples_run_and_cpp_gets_its_panic() {
     let (c, build) = (checkout().join("targets/c"), workshop("c-example"));
+    // It may be that of another checkout.
+    fs::remove_file(build.join("CMakeCache.txt")).ok();
     output_of(
         Command::new("cmake")
-            .arg("--fresh")
             .arg("-S")
             .arg(c.join("example"))
             .arg("-B")
@@ -341,13 +342,53 @@ fn the_c_and_cpp_examples_run_and_cpp_gets_its_panic() {
             .args([
                 c.join("include"),
                 c.join("tests/panic.cpp"),
-                "cargo/release/librubblestep.a".into(),
+                "librubblestep.a".into(),
             ]),
     );
     let printed = output_of(&mut Command::new(build.join("panic")));
     assert!(
         printed.starts_with("hook: panicked at")
             && printed.ends_with("rubble_test_panic was called"),
+        "{printed}"
+    );
+    the_library_leaves_its_neighbours_alone(&c, &build);
+}
+
+fn the_library_leaves_its_neighbours_alone(c: &Path, build: &Path) {
+    let run = |line: &str, paths: &[PathBuf]| {
+        let (program, arguments) = line.split_once(' ').unwrap();
+        output_of(
+            Command::new(program)
+                .current_dir(build)
+                .args(paths)
+                .args(arguments.split(' ')),
+        )
+    };
+    let symbols = run("nm -P -g --defined-only librubblestep.a", &[]);
+    let foreign = symbols
+        .lines()
+        .filter(|it| !it.ends_with(':') && !it.is_empty() && !it.starts_with("rubble_"));
+    assert_eq!(Vec::from_iter(foreign), [""; 0]);
+
+    let neighbour = "#[unsafe(no_mangle)] extern \"C\" fn neighbour_catches_its_panic() -> bool {
+        std::panic::catch_unwind(|| std::panic::resume_unwind(Box::new(()))).is_err()
+    }";
+    fs::write(build.join("neighbour.rs"), neighbour).unwrap();
+    run("rustc --crate-type staticlib neighbour.rs", &[]);
+    // The neighbour has a `cbrt` of its own for the same reason, which is not under test.
+    run("objcopy --localize-symbol=cbrt libneighbour.a", &[]);
+    let sources = [
+        "-I".into(),
+        c.join("include"),
+        c.join("tests/neighbours.cpp"),
+    ];
+    run(
+        "g++ -fPIE -pie -o neighbours librubblestep.a -lm libneighbour.a",
+        &sources,
+    );
+    let printed = output_of(&mut Command::new(build.join("neighbours")));
+    assert!(
+        printed.starts_with("3 from ") && printed.contains("/libm.so"),
         "{printed}"
     );
 }
@@ -368,4 +409,57 @@ fn a_c_toolchain_links_the_library_for_a_big_endian_cpu() {
             .arg(wall),
     );
     assert_eq!(printed, the_wall_in_rust());
+}
+
+fn wine(program: &Path) -> Command {
+    let mut wine = Command::new("wine");
+    wine.arg(program).env("WINEPREFIX", workshop("wine"));
+    wine.envs([
+        ("WINEDEBUG", "-all"),
+        ("WINEDLLOVERRIDES", "mscoree,mshtml="),
+    ]);
+    wine
+}
+
+/// Builds a package for Windows with MinGW, and gives the folder that its files are in.
+fn build_for_windows(manifest: &str, options: &str) -> PathBuf {
+    let (folder, triple) = (workshop("mingw"), "x86_64-pc-windows-gnu");
+    let mut rig = driver::rig(checkout());
+    rig.args([
+        "cargo",
+        "build",
+        "--manifest-path",
+        manifest,
+        "--target",
+        triple,
+    ]);
+    output_of(
+        rig.args(options.split(' '))
+            .arg("--target-dir")
+            .arg(&folder),
+    );
+    folder.join(triple)
+}
+
+#[test]
+fn the_c_example_runs_under_wine() {
+    let options = "-p rubblestep-c-library --release -Zbuild-std=core";
+    let library =
+        build_for_windows("targets/shells/Cargo.toml", options).join("release/librubblestep.a");
+    let build = tempfile::tempdir().unwrap();
+    let mut cmake = Command::new("cmake");
+    cmake
+        .arg("-S")
+        .arg(checkout().join("targets/c/example"))
+        .arg("-B")
+        .arg(build.path());
+    cmake.args([
+        "-DCMAKE_SYSTEM_NAME=Windows",
+        "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc",
+        "-DRUBBLESTEP_CPP=OFF",
+    ]);
+    output_of(cmake.arg(format!("-DRUBBLESTEP_LIBRARY={}", library.display())));
+    output_of(Command::new("cmake").arg("--build").arg(build.path()));
+    let printed = output_of(&mut wine(&build.path().join("wall.exe")));
+    assert_eq!(printed.replace('\r', ""), the_wall_in_rust());
 }

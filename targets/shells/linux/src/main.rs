@@ -1,4 +1,4 @@
-//! The conformance program on Linux. It takes the path of a job. Without std, only `core` has to
+//! The conformance program on Linux, and on Windows through MinGW. It takes the path of a job. Without std, only `core` has to
 //! be built for each CPU.
 
 #![no_std]
@@ -10,15 +10,21 @@ use core::fmt::{self, Write};
 use rubblestep_conformance::{HOSTED_MEMORY_BYTES, Job, Memory, Record, Shell, run_encoded};
 use rubblestep_scenes::SCENES;
 
-#[link(name = "c")]
+#[cfg(not(windows))]
+type Length = isize;
+#[cfg(windows)]
+type Length = c_int;
+
+#[cfg_attr(not(windows), link(name = "c"))]
 unsafe extern "C" {
     fn open(path: *const c_char, flags: c_int, ...) -> c_int;
-    fn read(file: c_int, buffer: *mut u8, length: usize) -> isize;
-    fn write(file: c_int, bytes: *const u8, length: usize) -> isize;
+    fn read(file: c_int, buffer: *mut u8, length: Length) -> Length;
+    fn write(file: c_int, bytes: *const u8, length: Length) -> Length;
     safe fn exit(status: c_int) -> !;
 }
 
-const READ_ONLY: c_int = 0;
+/// On Windows it also asks for the bytes as they are, and not as text.
+const READ_ONLY: c_int = if cfg!(windows) { 0x8000 } else { 0 };
 const STDOUT: c_int = 1;
 
 struct Stdout;
@@ -26,8 +32,8 @@ struct Stdout;
 impl Write for Stdout {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         // SAFETY: the pointer and length are those of `text`.
-        let written = unsafe { write(STDOUT, text.as_ptr(), text.len()) };
-        if written == text.len().cast_signed() {
+        let written = unsafe { write(STDOUT, text.as_ptr(), text.len() as Length) };
+        if written == text.len() as Length {
             Ok(())
         } else {
             Err(fmt::Error)
@@ -57,12 +63,12 @@ unsafe extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_in
             read(
                 open(*arguments.add(1), READ_ONLY),
                 job.as_mut_ptr(),
-                job.len(),
+                job.len() as Length,
             )
         };
     }
     run_encoded(
-        &job[..length.max(0).cast_unsigned()],
+        &job[..length.max(0) as usize],
         SCENES,
         &mut memory.0,
         &mut Stdout,
