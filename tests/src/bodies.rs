@@ -48,6 +48,30 @@ pub fn world(change: impl FnOnce(&mut Settings)) -> World<'static> {
     world_with(&limits, change)
 }
 
+/// Room for a few dozen boxes, which is quicker to make.
+pub fn small_world(change: impl FnOnce(&mut Settings)) -> World<'static> {
+    let mut limits = Limits::new(2048, 64);
+    limits.joints = 64;
+    world_with(&limits, change)
+}
+
+/// Defines a material that no body has yet.
+pub fn material(
+    world: &mut World<'_>,
+    density: u16,
+    friction: f64,
+    restitution: f64,
+) -> MaterialId {
+    let (id, mut material) = (
+        MaterialId::new(0, 10 + world.bodies().count() as u8),
+        Material::DEFAULT,
+    );
+    (material.density, material.friction, material.restitution) =
+        (density, fx(friction), fx(restitution));
+    world.edit().define_material(id, &material).unwrap();
+    id
+}
+
 /// No gravity, ground or sleep.
 pub fn space() -> World<'static> {
     world(|settings| {
@@ -211,4 +235,33 @@ pub fn assert_near<const N: usize>(got: [f64; N], expected: [f64; N], slack: f64
         .zip(expected)
         .all(|(got, expected)| (got - expected).abs() <= slack);
     assert!(near, "{got:?} is not within {slack} of {expected:?}");
+}
+
+pub fn between(random: &mut Random, low: f64, high: f64) -> f64 {
+    low + random.fraction().to_f64() * (high - low)
+}
+
+/// A dynamic box of a new material, with its middle at `middle`.
+pub fn box_at(
+    world: &mut World<'_>,
+    middle: [f64; 3],
+    size: [u16; 3],
+    density: u16,
+    [friction, restitution]: [f64; 2],
+) -> BodyId {
+    let id = material(world, density, friction, restitution);
+    block(
+        world,
+        BodyKind::Dynamic,
+        from_fn(|axis| middle[axis] - f64::from(size[axis]) / 2.0),
+        size,
+        id,
+    )
+}
+
+/// The same as [`space`], with room for fewer.
+pub fn small_space(tick_rate: u32) -> World<'static> {
+    small_world(|it| {
+        (it.tick_rate, it.gravity, it.ground, it.sleep) = (tick_rate, Vec3::ZERO, false, false)
+    })
 }

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{GridPoint, sphere};
 use crate::{BodyRef, BrickCoord, BrickMask, Error, MAX_SIDE, Voxel, VoxelBox};
 
-/// Binary places of lengths in commands.
+/// Fraction bits of lengths in commands.
 pub(crate) const PLACES: u32 = 8;
-/// Binary places of a quaternion's parts in commands.
+/// Fraction bits of a quaternion's parts in commands.
 pub(crate) const ROTATION_PLACES: u32 = 18;
 /// The longest radius or half side: just under 8192 voxels, and three bytes as a varint.
 pub(crate) const MAX_RADIUS: u32 = (1 << 21) - 1;

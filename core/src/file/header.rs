@@ -6,7 +6,7 @@ use crate::store::hash_bytes;
 /// The version of encodings, of applying commands and of `hash`. Later builds read earlier ones.
 pub const FORMAT_VERSION: u16 = 1;
 /// The version of all that changes simulated results: planning hits, and physics.
-pub const RULES_VERSION: u16 = 1;
+pub const RULES_VERSION: u16 = 2;
 
 /// The high byte and the line ending show up a transfer that treated the file as text.
 const MAGIC: [u8; 7] = *b"\x89RBBL\r\n";

@@ -11,7 +11,7 @@ use crate::store::{Journal, Lists, Pool, Single, Slot, bucket_of};
 use crate::{Fx, Pose, Vec3, VoxelBox};
 
 /// A [`WorldBox`] counts in 1/16 voxel.
-const PLACES: u32 = 4;
+const FRACTION_BITS: u32 = 4;
 /// Cells are 16, 64, ... 16384 voxels wide, which holds the diagonal of the largest body.
 const LEVELS: usize = 6;
 /// Keeps sums of coordinates from overflowing.
@@ -29,11 +29,12 @@ pub struct WorldBox {
 
 impl WorldBox {
     /// Units in a voxel.
-    pub const VOXEL: i32 = 1 << PLACES;
+    pub const VOXEL: i32 = 1 << FRACTION_BITS;
 
     /// A box that holds everything from `min` to `max`.
     pub fn around(min: Vec3, max: Vec3) -> Self {
-        let unit = |along: Fx| (along.to_bits() >> (32 - PLACES)).clamp(-FARTHEST, FARTHEST) as i32;
+        let unit =
+            |along: Fx| (along.to_bits() >> (32 - FRACTION_BITS)).clamp(-FARTHEST, FARTHEST) as i32;
         Self {
             min: min.to_array().map(unit),
             max: max.to_array().map(|along| unit(along) + 1),
@@ -42,7 +43,7 @@ impl WorldBox {
 
     /// A box that holds the voxels `area` of a body at `pose`.
     pub fn of_voxels(area: &VoxelBox, pose: &Pose) -> Self {
-        // 24 binary places leave an error below 1/100 voxel at the far corner of the largest body.
+        // 24 fraction bits leave an error below 1/100 voxel at the far corner of the largest body.
         let [x, y, z, w] = pose.rotation.to_array().map(|part| part.to_bits() >> 8);
         let rows = [
             [
@@ -70,8 +71,8 @@ impl WorldBox {
                 low += ends[0].min(ends[1]);
                 high += ends[0].max(ends[1]);
             }
-            around.min[axis] = (low >> (32 - PLACES)) as i32 - 1;
-            around.max[axis] = (high >> (32 - PLACES)) as i32 + 2;
+            around.min[axis] = (low >> (32 - FRACTION_BITS)) as i32 - 1;
+            around.max[axis] = (high >> (32 - FRACTION_BITS)) as i32 + 2;
         }
         around
     }
@@ -107,7 +108,7 @@ impl WorldBox {
 
 #[inline]
 const fn shift(level: usize) -> u32 {
-    PLACES + 4 + 2 * level as u32
+    FRACTION_BITS + 4 + 2 * level as u32
 }
 
 /// Level 0 stands for no cell; the others count from 1.

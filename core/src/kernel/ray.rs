@@ -7,9 +7,9 @@ use super::{BodyId, BodyRef, Kernel};
 use crate::store::Slot;
 use crate::{BrickCoord, BrickMask, Face, Fx, MaterialId, Vec3, Voxel};
 
-/// Distances along a ray are kept to this many binary places, so that the time to cross a whole
+/// Distances along a ray are kept to this many fraction bits, so that the time to cross a whole
 /// body fits in 64 bits however flat the ray runs.
-const TIME_PLACES: u32 = 24;
+const TIME_BITS: u32 = 24;
 /// A direction's part below 2⁻²⁴ counts as 0.
 const FLATTEST: u64 = 1 << 8;
 /// A distance that no ray reaches, but which can still be added to.
@@ -126,12 +126,12 @@ impl Nearest {
     }
 }
 
-/// A ray mirrored so that it runs up every axis. Cell `n` is left at `first + n * pace`, exactly,
+/// A ray mirrored so that it runs up every axis. Cell `n` is left at `first + n * t_delta`, exactly,
 /// so stepping by bricks and stepping by voxels always agree.
 struct Stepper {
     /// All ones on mirrored axes: `cell ^ flip` is the true coordinate.
     flip: [i32; 3],
-    pace: [i64; 3],
+    t_delta: [i64; 3],
     cell: [i32; 3],
     /// When the ray leaves `cell` along each axis.
     leave: [i64; 3],
@@ -156,7 +156,7 @@ fn cast_in_grid(
         origin + direction * skipped
     };
     let mut ray = Stepper::new(origin, direction)?;
-    let mut end = ((range - skipped).to_bits() >> (32 - TIME_PLACES)).min(1 << (TIME_PLACES + 16));
+    let mut end = ((range - skipped).to_bits() >> (32 - TIME_BITS)).min(1 << (TIME_BITS + 16));
     let mut entry = (0, None);
     for axis in 0..3 {
         let ends = [i32::from(bounds.min[axis]), i32::from(bounds.max[axis]) - 1];
@@ -179,7 +179,7 @@ fn cast_in_grid(
     let voxel = ray.march(body, end)?;
     let face = ray.axis.map(|axis| Face::new(axis, ray.flip[axis] != 0));
     Some((
-        skipped + Fx::from_bits(ray.time << (32 - TIME_PLACES)),
+        skipped + Fx::from_bits(ray.time << (32 - TIME_BITS)),
         voxel,
         face,
     ))
@@ -189,7 +189,7 @@ impl Stepper {
     fn new(origin: Vec3, direction: Vec3) -> Option<Self> {
         let mut ray = Self {
             flip: [0; 3],
-            pace: [0; 3],
+            t_delta: [0; 3],
             cell: [0; 3],
             leave: [0; 3],
             time: 0,
@@ -203,7 +203,7 @@ impl Stepper {
             ray.flip[axis] = if speed < 0 { -1 } else { 0 };
             ray.cell[axis] = (start >> 32) as i32 ^ ray.flip[axis];
             if speed.unsigned_abs() < FLATTEST {
-                (ray.pace[axis], ray.leave[axis]) = (0, NEVER);
+                (ray.t_delta[axis], ray.leave[axis]) = (0, NEVER);
                 continue;
             }
             let passed = u64::from(start as u32);
@@ -212,9 +212,9 @@ impl Stepper {
             } else {
                 (1 << 32) - passed
             };
-            let pace = (1 << (32 + TIME_PLACES)) / speed.unsigned_abs();
-            ray.pace[axis] = pace as i64;
-            ray.leave[axis] = ((u128::from(ahead) * u128::from(pace)) >> 32) as i64;
+            let t_delta = (1 << (32 + TIME_BITS)) / speed.unsigned_abs();
+            ray.t_delta[axis] = t_delta as i64;
+            ray.leave[axis] = ((u128::from(ahead) * u128::from(t_delta)) >> 32) as i64;
         }
         Some(ray)
     }
@@ -222,7 +222,7 @@ impl Stepper {
     /// When the ray leaves `cell`, which it is in or has ahead of it, along `axis`.
     #[inline]
     fn leaving(&self, axis: usize, cell: i32) -> i64 {
-        let ahead = i64::from(cell - self.cell[axis]).saturating_mul(self.pace[axis]);
+        let ahead = i64::from(cell - self.cell[axis]).saturating_mul(self.t_delta[axis]);
         self.leave[axis].saturating_add(ahead).min(NEVER)
     }
 
@@ -230,9 +230,9 @@ impl Stepper {
     fn jump(&mut self, time: i64, axis: usize) {
         for other in 0..3 {
             if self.leave[other] <= time {
-                let cells = (time - self.leave[other]) / self.pace[other] + 1;
+                let cells = (time - self.leave[other]) / self.t_delta[other] + 1;
                 self.cell[other] += cells as i32;
-                self.leave[other] += cells * self.pace[other];
+                self.leave[other] += cells * self.t_delta[other];
             }
         }
         (self.time, self.axis) = (time, Some(axis));
@@ -267,7 +267,7 @@ impl Stepper {
                 return None;
             }
             last[axis] += 8;
-            leave[axis] += 8 * self.pace[axis];
+            leave[axis] += 8 * self.t_delta[axis];
             let coord = BrickCoord::holding(from_fn(|axis| (last[axis] ^ self.flip[axis]) as u16))?;
             if body.state.bricks_at(number, coord).next().is_some() {
                 self.jump(time, axis);
@@ -282,7 +282,7 @@ impl Stepper {
         while !solid.contains(self.voxel()) {
             let axis = soonest(&self.leave);
             (self.time, self.axis) = (self.leave[axis], Some(axis));
-            self.leave[axis] += self.pace[axis];
+            self.leave[axis] += self.t_delta[axis];
             self.cell[axis] += 1;
             if self.cell[axis] & 7 == 0 {
                 return false;

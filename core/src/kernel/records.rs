@@ -132,8 +132,8 @@ impl Counters {
     }
 }
 
-/// Friction and restitution are kept to this many binary places.
-const SURFACE_PLACES: u32 = 12;
+/// Friction and restitution are kept to this many fraction bits.
+const SURFACE_BITS: u32 = 12;
 
 /// A density of 0 stands for a material that was never defined.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
@@ -152,7 +152,7 @@ impl MaterialRecord {
 
     pub const fn new(material: &Material) -> Self {
         const fn quantised(value: Fx) -> u16 {
-            ((value.to_bits() + (1 << (31 - SURFACE_PLACES))) >> (32 - SURFACE_PLACES)) as u16
+            ((value.to_bits() + (1 << (31 - SURFACE_BITS))) >> (32 - SURFACE_BITS)) as u16
         }
         let Material {
             colour,
@@ -173,7 +173,7 @@ impl MaterialRecord {
     }
 
     pub fn material(&self) -> Material {
-        let widened = |value: u16| Fx::from_bits(i64::from(value) << (32 - SURFACE_PLACES));
+        let widened = |value: u16| Fx::from_bits(i64::from(value) << (32 - SURFACE_BITS));
         Material {
             colour: self.colour,
             hardness: Hardness::ALL[usize::from(self.hardness % 4)],

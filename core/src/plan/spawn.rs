@@ -86,7 +86,7 @@ impl Editor<'_, '_> {
     /// spawn a [`BodyKind::Prefab`] once and use [`spawn_prefab`](Self::spawn_prefab).
     pub fn spawn(&mut self, def: &BodyDef, voxels: &dyn VoxelSource) -> Result<BodyId, Error> {
         let (BodyDef { kind, tag, .. }, pose) = (*def, normalised(&def.pose)?);
-        let digest = self.survey(voxels, 1)?;
+        let digest = self.check_source(voxels, 1)?;
         let birth = birth_of(&[
             digest,
             kind as u64,
@@ -127,7 +127,7 @@ impl Editor<'_, '_> {
     /// Gives `body` another shape, on the same grid. Shapes hold together where they touch.
     pub fn add_shape(&mut self, body: BodyId, voxels: &dyn VoxelSource) -> Result<ShapeId, Error> {
         self.state().checked_body(body)?;
-        self.survey(voxels, 0)?;
+        self.check_source(voxels, 0)?;
         self.transact(|editor| editor.write_shape(body.number, voxels))
     }
 
@@ -169,7 +169,7 @@ impl Editor<'_, '_> {
     /// Checks that `voxels` are valid and fit, before any is written, since a large shape is more
     /// than the journal could take back. Gives a digest of them.
     #[cfg_attr(small_cpu, inline(never))]
-    fn survey(&self, voxels: &dyn VoxelSource, bodies: u32) -> Result<u64, Error> {
+    fn check_source(&self, voxels: &dyn VoxelSource, bodies: u32) -> Result<u64, Error> {
         let (state, room) = (self.state(), self.parts.outbox.room());
         let mut need = Need {
             bodies,

@@ -37,7 +37,7 @@ pub enum Volume {
     },
 }
 
-/// Rounds to `places` binary places, halves away from zero.
+/// Rounds to `places` fraction bits, halves away from zero.
 fn quantised(value: Fx, places: u32) -> i64 {
     let magnitude = (value.to_bits().unsigned_abs() + (1 << (31 - places))) >> (32 - places);
     magnitude as i64 * value.to_bits().signum()

@@ -128,13 +128,13 @@ impl Pilot {
         if !held.contains(&first) {
             return false;
         }
-        let guessed = self.history[(first % HISTORY) as usize];
-        let offset = Offset::between(&guessed.pose, &track.kinematics.pose);
+        let predicted = self.history[(first % HISTORY) as usize];
+        let offset = Offset::between(&predicted.pose, &track.kinematics.pose);
         for later in first..=tick {
             let kinematics = &mut self.history[(later % HISTORY) as usize];
             kinematics.pose = offset.applied_to(&kinematics.pose);
-            kinematics.velocity += track.kinematics.velocity - guessed.velocity;
-            kinematics.spin += track.kinematics.spin - guessed.spin;
+            kinematics.velocity += track.kinematics.velocity - predicted.velocity;
+            kinematics.spin += track.kinematics.spin - predicted.spin;
         }
         true
     }

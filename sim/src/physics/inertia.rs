@@ -7,8 +7,13 @@
 use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
-use rubblestep_core::{BodyKind, BodyRef, Fx, Mat3, Vec3};
+use rubblestep_core::{BodyKind, BodyRef, Fx, Mat3, Quat, Vec3};
 
+use super::int::V;
+use super::integrate::{half_tangent, turned};
+
+/// Each cuts the error by about the angle of a step, which is at most 1/5 radian.
+const MIDPOINT_ITERATIONS: u32 = 8;
 /// No axis of a voxel body has less inertia for its mass than one voxel has.
 const LEAST: Fx = Fx::from_ratio(1, 6);
 
@@ -72,16 +77,38 @@ impl Inertia {
         self.inverse_root.transpose() * (self.inverse_root * torque_per_mass)
     }
 
-    /// `u` after `time` of turning freely, by Euler's equations with their slope taken at `at`.
-    /// The length, and so the energy, is kept.
-    pub fn precessed(&self, u: Vec3, at: Vec3, time: Fx) -> Vec3 {
-        let turn = self.inverse_root.transpose() * at * time;
-        let moved = u + self.inverse_root * (self.root * at).cross(turn);
-        if moved == u {
-            u
-        } else {
-            moved * (u.dot(u) / moved.dot(moved)).sqrt()
+    /// The rotation and spin of a body after it has tumbled for `duration`. The solver found that it
+    /// turns by `turn`, but left out that its inertia turns with it.
+    ///
+    /// Euler's equations are stepped by the implicit midpoint rule, and the body turns by the spin
+    /// at that midpoint. In free flight this keeps both energy and angular momentum.
+    #[inline(never)]
+    pub fn tumble(&self, mut rotation: Quat, spin: Vec3, turn: Vec3, duration: Fx) -> (Quat, Vec3) {
+        let [mut spin, turn] = [spin, turn].map(|world| rotation.conjugate().rotate(world));
+        let widest = |vector: Vec3| V::new(vector, 28).widest();
+        let steps = 1 + (widest(spin * duration) >> 25) as i32;
+        let share = Fx::from_ratio(1, steps);
+        let (step, to_spin) = (duration * share, self.inverse_root.transpose());
+        // What contacts made it turn, beyond what its last spin does.
+        let (forced, mut u) = (turn * share - spin * step, self.root.transpose() * spin);
+        // Contacts disturb a spin by far more than the last iterations would mend.
+        let precision = if widest(forced) < 64 { 22 } else { 10 };
+        for _ in 0..steps {
+            let half = step * half_tangent((spin * step).dot(spin * step));
+            let (mut middle, mut middle_spin) = (u, spin);
+            for _ in 0..MIDPOINT_ITERATIONS {
+                let slope = self.inverse_root * (self.root * middle).cross(middle_spin * half);
+                let last = core::mem::replace(&mut middle, u + slope);
+                middle_spin = to_spin * middle;
+                if widest(middle - last) <= widest(u) >> precision {
+                    break;
+                }
+            }
+            (u, spin) = (middle + middle - u, middle_spin + middle_spin - spin);
+            // The turn is about the body's own axes, so it comes before the rotation.
+            rotation = turned(rotation.conjugate(), -(middle_spin * step + forced)).conjugate();
         }
+        (rotation, rotation.rotate(spin))
     }
 }
 

@@ -10,46 +10,60 @@ use super::step::StepContext;
 /// What a tick does to a dynamic body, along the world's axes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct BodyMove {
+pub(crate) struct BodyMove {
     pub body: Slot,
     /// The number of its island within this tick.
     pub island: u32,
-    /// Where its centre of mass starts.
-    pub centre: Vec3,
+    /// Where it ends, and how its centre and axes get there.
+    pub pose: Pose,
     pub shift: Vec3,
     pub turn: Vec3,
     pub velocity: Vec3,
     pub spin: Vec3,
-    pub scaled_grams: u64,
-    /// 1 if a moving kinematic body acts on its island, which then cannot sleep.
-    pub driven: u64,
+    /// 1 if a motor or a moving kinematic body drives its island, which then cannot sleep.
+    pub driven: u32,
+    /// 1 if it falls asleep.
+    pub sleeps: u16,
+    /// As in its `MotionRecord`.
+    pub quiet_ticks: u16,
+    pub smoothed_velocity: [[i32; 3]; 2],
 }
 
 /// `pose` after its body has turned by `turn` about `centre`, a point of its grid, which has moved
 /// by `shift`.
 pub(super) fn moved(pose: &Pose, centre: Vec3, shift: Vec3, turn: Vec3) -> Pose {
-    let mut new = Pose {
-        position: pose.position + shift,
-        ..*pose
+    let rotation = if turn == Vec3::ZERO {
+        pose.rotation
+    } else {
+        turned(pose.rotation, turn)
     };
-    if turn != Vec3::ZERO {
-        new.rotation = turned(pose.rotation, turn);
-        new.position += pose.rotation.rotate(centre) - new.rotation.rotate(centre);
+    placed(pose, centre, shift, rotation)
+}
+
+/// The same for a body that has come to have `rotation`.
+pub(super) fn placed(pose: &Pose, centre: Vec3, shift: Vec3, rotation: Quat) -> Pose {
+    let mut position = pose.position + shift;
+    if rotation != pose.rotation {
+        position += pose.rotation.rotate(centre) - rotation.rotate(centre);
     }
     let farthest = Vec3::splat(Fx::from_int(MAX_COORDINATE));
     Pose {
-        position: new.position.min(farthest).max(-farthest),
-        ..new
+        position: position.min(farthest).max(-farthest),
+        rotation,
     }
+}
+
+/// tan(angle / 2) / angle by its series, from the angle's square. It is within 10⁻⁶ up to 1/4 radian.
+#[inline]
+pub(super) fn half_tangent(squared: Fx) -> Fx {
+    Fx::HALF + squared * (Fx::from_ratio(1, 24) + squared * Fx::from_ratio(1, 240))
 }
 
 /// `rotation` followed by `turn`, an axis times an angle.
 pub(super) fn turned(rotation: Quat, turn: Vec3) -> Quat {
     let squared = turn.dot(turn);
     let step = if squared < Fx::from_ratio(1, 64) {
-        // tan(angle / 2) / angle by its series, to within 10⁻⁸; normalising does the rest.
-        let factor =
-            Fx::HALF + squared * (Fx::from_ratio(1, 24) + squared * Fx::from_ratio(1, 240));
+        let factor = half_tangent(squared);
         Quat::from_array([turn.x * factor, turn.y * factor, turn.z * factor, Fx::ONE])
     } else {
         Quat::from_axis_angle(turn, squared.sqrt())
@@ -62,15 +76,16 @@ pub(super) fn dynamic_bodies(step: &mut StepContext<'_, '_, '_>, moves: &[BodyMo
     let (kernel, pools) = (&mut *step.kernel, &mut *step.pools);
     for it in moves {
         pools.wake_if_asleep(kernel.journal(), it.body);
-        let (inertia, pose) = (&pools.inertias[it.body], kernel.body_at(it.body).pose());
-        kernel.move_body(it.body, &moved(&pose, inertia.centre, it.shift, it.turn));
+        kernel.move_body(it.body, &it.pose);
         let motion = pools.motions.write(kernel.journal(), it.body);
-        (motion.velocity, motion.spin, motion.scaled_grams) =
-            (it.velocity, it.spin, it.scaled_grams);
+        (motion.velocity, motion.spin, motion.scaled_grams) = (it.velocity, it.spin, 0);
         (motion.push, motion.twist) = (Vec3::ZERO, Vec3::ZERO);
         motion.limit();
         motion.set(MotionRecord::PLACED, false);
-        motion.note_travel([it.shift, it.turn], inertia.radius, &step.time);
+        (motion.smoothed_velocity, motion.quiet_ticks) = (it.smoothed_velocity, it.quiet_ticks);
+        if it.sleeps != 0 {
+            pools.set_awake(kernel.journal(), it.body, false);
+        }
     }
     step.report.awake = moves.len() as u32;
 }

@@ -1,15 +1,18 @@
 //! Finds the islands, the sets of bodies that act on each other.
 //!
-//! Small islands are gathered into *groups*, which fill the solver's SIMD lanes. A *round* is as
+//! Small islands are gathered into *groups*, which fill the solver's SIMD lanes; one that needs
+//! more than the plain effort is a group by itself. A *round* is as
 //! many groups as the workers solve at one time.
 
 use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::{Slice, Slot};
-use rubblestep_core::{Kernel, Limits};
+use rubblestep_core::{Fx, Kernel, Limits};
 
 use super::collide::max_workers;
+use super::pairs::Pair;
+use super::solver::{Difficulty, Effort};
 use super::{MotionRecord, Pools};
 
 /// Islands are gathered until they have this many bodies: enough to fill the solver's lanes, and
@@ -21,7 +24,6 @@ pub(super) const GROUP: usize = 256;
 #[repr(C)]
 pub(super) struct Island {
     members: [u32; 2],
-    joints: [u32; 2],
     /// Whether it touches, or is joined to, a kinematic body that moves.
     driven: u32,
 }
@@ -29,10 +31,6 @@ pub(super) struct Island {
 impl Island {
     pub fn members(&self) -> Range<usize> {
         self.members[0] as usize..self.members[1] as usize
-    }
-
-    pub fn joints(&self) -> Range<usize> {
-        self.joints[0] as usize..self.joints[1] as usize
     }
 
     pub fn is_driven(&self) -> bool {
@@ -50,6 +48,7 @@ pub(super) struct Group<'g> {
     pub pairs: &'g [Slot],
     pub joints: &'g [Slot],
     pub points: usize,
+    pub effort: Effort,
     indices: &'g [u32],
 }
 
@@ -88,10 +87,13 @@ rubblestep_core::carved! {
         indices: Slice<'a, u32> = (limits.bodies.saturating_add(1)),
         /// Where each group starts, and where the open one does.
         starts: Slice<'a, ListEnds> = (max_workers(limits) + 1),
+        efforts: Slice<'a, Effort> = (max_workers(limits)),
         ..
         fill: ListEnds,
         closed: usize,
+        /// Of the island that is being found.
         driven: bool,
+        difficulty: Difficulty,
         /// A body has only one index, so a group that holds a kinematic one ends its round.
         kinematic: bool,
     }
@@ -111,6 +113,7 @@ impl Groups<'_> {
             pairs: &self.pairs[start.pairs as usize..end.pairs as usize],
             joints: &self.joints[start.joints as usize..end.joints as usize],
             points: (end.points - start.points) as usize,
+            effort: self.efforts[number],
             indices: &self.indices,
         }
     }
@@ -121,7 +124,7 @@ impl Groups<'_> {
     }
 
     /// Adds the island of a dynamic body, unless it has been added in this tick. Says whether the
-    /// round is full: it holds at most one group for each of `workers`.
+    /// round is full, with a group for each of `workers`. Then solve it and call this again.
     #[inline]
     pub fn add(
         &mut self,
@@ -130,19 +133,32 @@ impl Groups<'_> {
         body: Slot,
         workers: usize,
     ) -> bool {
-        if self.indices[body as usize] == 0 {
+        while self.indices[body as usize] == 0 {
+            let (before, was_empty) = (self.fill, self.open_bodies() == 0);
             self.grow(kernel, pools, body);
+            let mut effort = self.difficulty.effort();
+            if effort.is_plain() && (self.open_bodies() as usize) < GROUP {
+                break;
+            }
+            if !effort.is_plain() && !was_empty {
+                // It is found again for the next group.
+                for &body in &self.bodies[before.bodies as usize..self.fill.bodies as usize] {
+                    self.indices[body as usize] = 0;
+                }
+                (self.fill, effort) = (before, Effort::default());
+            }
+            self.close(effort);
+            if self.kinematic || self.closed >= workers.min(self.efforts.len()) {
+                return true;
+            }
         }
-        if (self.open_bodies() as usize) < GROUP {
-            return false;
-        }
-        self.close();
-        self.kinematic || self.closed >= workers.min(self.starts.len() - 1)
+        false
     }
 
     /// Closes the open group, unless it is empty.
-    pub fn close(&mut self) {
+    pub fn close(&mut self, effort: Effort) {
         if self.open_bodies() > 0 {
+            self.efforts[self.closed] = effort;
             self.closed += 1;
             self.starts[self.closed] = self.fill;
         }
@@ -169,8 +185,8 @@ impl Groups<'_> {
         self.fill.bodies - self.starts[self.closed].bodies
     }
 
-    /// Makes `other` a member if it can move, and says whether its constraint with the member at `index`
-    /// is met here for the first time.
+    /// Adds `other` to the island if it can move, and says whether its constraint with the body at
+    /// `index` is met here for the first time.
     #[inline]
     fn reach(&mut self, pools: &Pools<'_>, other: Slot, index: u32) -> bool {
         let inertia = &pools.inertias[other];
@@ -187,7 +203,7 @@ impl Groups<'_> {
     /// Finds all that `seed` touches or is joined to, breadth first and by number.
     fn grow(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, seed: Slot) {
         let (start, first) = (self.starts[self.closed], self.fill);
-        self.driven = false;
+        (self.driven, self.difficulty) = Default::default();
         self.reach(pools, seed, 0);
         let mut next = first.bodies;
         while next < self.fill.bodies {
@@ -199,9 +215,10 @@ impl Groups<'_> {
         }
         self.islands[first.islands as usize] = Island {
             members: [first.bodies, self.fill.bodies].map(|end| end - start.bodies + 1),
-            joints: [first.joints, self.fill.joints].map(|end| end - start.joints),
             driven: self.driven.into(),
         };
+        self.difficulty.points = self.fill.points - first.points;
+        self.difficulty.joints = self.fill.joints - first.joints;
         self.fill.islands += 1;
     }
 
@@ -214,19 +231,24 @@ impl Groups<'_> {
         index: u32,
     ) {
         for side in pools.pairs.sides_of(body) {
-            let points = pools.pairs.table[side.pair()].point_count();
+            let pair = &pools.pairs.table[side.pair()];
+            let points = pair.point_count();
             if points > 0 && self.reach(pools, pools.pairs.opposite(side), index) {
                 self.pairs[self.fill.pairs as usize] = side.pair();
                 self.fill.pairs += 1;
                 self.fill.points += points as u32;
+                self.difficulty.has_impact |= pair.is(Pair::IMPACT);
+                self.difficulty.has_sliding |= !pair.is(Pair::CHECKED);
             }
         }
+        let (mut joints, mut force) = (0, Fx::ZERO);
         for joint in kernel
             .body_at(body)
             .joint_slots()
             .filter(|&joint| pools.joints[joint].is_active())
         {
             let [first, second] = Pools::joint_bodies(kernel, joint);
+            (joints, force) = (joints + 1, force.max(pools.joint_caches[joint].load[0]));
             if first != second
                 && self.reach(pools, if first == body { second } else { first }, index)
             {
@@ -234,5 +256,7 @@ impl Groups<'_> {
                 self.fill.joints += 1;
             }
         }
+        self.difficulty
+            .add_body(pools.inertias[body].grams, (joints > 1).then_some(force));
     }
 }

@@ -20,7 +20,7 @@ pub enum JointKind {
     /// Turning about the axis. The position is the first body's angle, from −π to π.
     #[doc(alias = "revolute")]
     Hinge,
-    /// BodyState along the axis. The position is how far the first body has gone.
+    /// Sliding along the axis. The position is how far the first body has gone.
     #[doc(alias = "prismatic")]
     Slider,
     /// Freely, but for what acts on the position: the distance between two points.

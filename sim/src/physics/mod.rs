@@ -77,7 +77,8 @@ rubblestep_core::carved! {
         islands: island::Groups<'a> = (limits),
         pub solver: solver::Solvers<'a> = (limits),
         /// What the solver found for each body, island by island.
-        moves: ScratchVec<'a, integrate::BodyMove> = (limits.bodies),
+        pub moves: ScratchVec<'a, integrate::BodyMove> = (limits.bodies),
+        ccd: ccd::Ccd<'a> = (limits),
         pub events: events::ContactEvents<'a> = (limits.contact_events),
         ..
         versions_issued: u64,

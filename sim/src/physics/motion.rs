@@ -4,8 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::{LeafReader, LeafWriter};
 use rubblestep_core::{Error, Fx, Vec3};
 
-use super::int::{LENGTH_BITS, V};
-use super::tuning::{MAX_SPEED, MAX_SPIN, SLEEP_SPEED, TREMBLE_SPEED, TimeStep};
+use super::tuning::{MAX_SPEED, MAX_SPIN};
 
 /// Which bodies meet. Two do if each has a layer in the other's mask.
 #[derive(
@@ -22,7 +21,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// In the first layer, pair all. The ground has this filter, and bodies start with it.
+    /// In the first layer, and colliding with all layers. The ground has this filter, and bodies start with it.
     pub const DEFAULT: Self = Self {
         layers: 1,
         mask: u32::MAX,
@@ -90,10 +89,10 @@ pub(crate) struct MotionRecord {
     /// What forces add to `velocity` and `spin` a second, during the next tick.
     pub push: Vec3,
     pub twist: Vec3,
-    /// The mass in grams that it was last solved with, if its mass was being scaled.
+    /// Only rules 1 used this. It is kept as it was loaded, for the hash, until the body next moves.
     pub scaled_grams: u64,
     /// The velocity of its centre and of its rim, smoothed over a quarter of a second.
-    smoothed_velocity: [[i32; 3]; 2],
+    pub smoothed_velocity: [[i32; 3]; 2],
 }
 
 impl MotionRecord {
@@ -144,32 +143,6 @@ impl MotionRecord {
         };
         self.push = limited(self.push, Self::MAX_PUSH);
         self.twist = limited(self.twist, Self::MAX_PUSH);
-    }
-
-    /// Counts quiet ticks. Being pushed out of an overlap moves a body but leaves it no velocity, so
-    /// this goes by how far it shifted and turned. That is smoothed, so that trembling on the spot
-    /// does not keep an island awake.
-    pub fn note_travel(&mut self, [shift, turn]: [Vec3; 2], radius: Fx, time: &TimeStep) {
-        let slower =
-            |[centre, rim]: [Vec3; 2], most: Fx| centre.dot(centre) + rim.dot(rim) < most * most;
-        let rate = Fx::from_int(time.tick_rate as i32);
-        let now = [shift * rate, turn * (radius * rate)];
-        if !slower(now, TREMBLE_SPEED)
-            || !slower([self.velocity, self.spin * radius], TREMBLE_SPEED)
-        {
-            (self.smoothed_velocity, self.quiet_ticks) = Default::default();
-            return;
-        }
-        let smoothed_velocity = [0, 1].map(|half| {
-            let old = V::from_stored(self.smoothed_velocity[half]).widen(LENGTH_BITS);
-            old + (now[half] - old) * (time.tick * Fx::from_int(4))
-        });
-        self.smoothed_velocity = smoothed_velocity.map(|half| V::length_of(half).stored());
-        self.quiet_ticks = if slower(smoothed_velocity, SLEEP_SPEED) {
-            self.quiet_ticks.saturating_add(1)
-        } else {
-            0
-        };
     }
 
     pub fn encode(&self, out: &mut LeafWriter) {

@@ -55,7 +55,11 @@ impl Pair {
     pub const REUSABLE: u32 = 4;
     /// The bodies were checked for deep overlap, and have been too slow since to make one.
     pub const CHECKED: u32 = 8;
-    const FLAGS: u32 = 15;
+    /// The bodies are about to strike each other.
+    pub const IMPACT: u32 = 16;
+    /// Some point has restitution.
+    pub const BOUNCY: u32 = 32;
+    const FLAGS: u32 = 63;
 
     #[inline]
     pub fn key_of([first, second]: [u32; 2]) -> u64 {

@@ -1,10 +1,12 @@
 //! Sleep: an island that has come to rest is left out of ticks until something disturbs it.
 
-use rubblestep_core::Vec3;
 use rubblestep_core::store::{Journal, Slot};
+use rubblestep_core::{Fx, Vec3};
 
+use super::int::{LENGTH_BITS, V};
 use super::integrate::BodyMove;
-use super::step::StepContext;
+use super::step::{StepContext, StepView};
+use super::tuning::{CRUMB_LEEWAY, CRUMB_SHARE, SLEEP_SPEED, STILL_SPEED, TREMBLE_SPEED, TimeStep};
 use super::{AWAKE, MotionRecord, Pools};
 
 impl Pools<'_> {
@@ -57,20 +59,70 @@ pub(super) fn wake_around_kinematic_bodies(step: &mut StepContext<'_, '_, '_>, a
     }
 }
 
-/// An island sleeps once all of its bodies have been quiet for half a second.
-pub(super) fn put_quiet_islands_to_sleep(step: &mut StepContext<'_, '_, '_>, moves: &[BodyMove]) {
-    let (pools, journal) = (&mut *step.pools, step.kernel.journal());
+/// Counts each body's quiet ticks. An island stops once all of its bodies have had half a second.
+pub(super) fn stop_quiet_islands(
+    StepView { pools, time, .. }: StepView<'_>,
+    moves: &mut [BodyMove],
+) {
     let allowed = pools.settings[0].settings().sleep;
-    for island in moves.chunk_by(|one, other| one.island == other.island) {
-        let quiet = |it: &BodyMove| {
-            2 * u32::from(pools.motions[it.body].quiet_ticks) >= step.time.tick_rate
-        };
-        if allowed && island[0].driven == 0 && island.iter().all(quiet) {
+    for island in moves.chunk_by_mut(|one, other| one.island == other.island) {
+        let masses = island
+            .iter()
+            .map(|it| pools.inertias[it.body].grams / CRUMB_SHARE);
+        let (crumb, mut quietest) = (masses.fold(0, u64::saturating_add), u16::MAX);
+        for it in &mut *island {
+            let inertia = &pools.inertias[it.body];
+            let leeway = if inertia.grams < crumb {
+                CRUMB_LEEWAY
+            } else {
+                Fx::ONE
+            };
+            (it.smoothed_velocity, it.quiet_ticks) =
+                rest_after(&pools.motions[it.body], it, inertia.radius, leeway, time);
+            quietest = quietest.min(it.quiet_ticks);
+        }
+        if allowed && island[0].driven == 0 && 2 * u32::from(quietest) >= time.tick_rate {
             for it in island {
-                pools.set_awake(journal, it.body, false);
-                let motion = pools.motions.write(journal, it.body);
-                (motion.velocity, motion.spin) = (Vec3::ZERO, Vec3::ZERO);
+                (it.velocity, it.spin, it.sleeps) = (Vec3::ZERO, Vec3::ZERO, 1);
             }
         }
     }
+}
+
+/// A body's smoothed velocity and count of quiet ticks after a move.
+///
+/// Being pushed out of an overlap moves a body but leaves it no velocity, so this goes by how far
+/// it shifted and turned. That is smoothed, so that trembling on the spot counts as rest. A slow
+/// body is not at rest while it keeps or gains speed: it may be gliding, or starting to topple.
+fn rest_after(
+    motion: &MotionRecord,
+    it: &BodyMove,
+    radius: Fx,
+    leeway: Fx,
+    time: &TimeStep,
+) -> ([[i32; 3]; 2], u16) {
+    let squared = |[centre, rim]: [Vec3; 2]| centre.dot(centre) + rim.dot(rim);
+    let rate = Fx::from_int(time.tick_rate as i32);
+    let (now, tremble) = (
+        [it.shift * rate, it.turn * (radius * rate)],
+        TREMBLE_SPEED * leeway * leeway,
+    );
+    let actual = squared([it.velocity, it.spin * radius]);
+    if squared(now).max(actual) > tremble * tremble {
+        return Default::default();
+    }
+    let old = motion
+        .smoothed_velocity
+        .map(|half| V::from_stored(half).widen(LENGTH_BITS));
+    let new =
+        [0, 1].map(|half| old[half] + (now[half] - old[half]) * (time.tick * Fx::from_int(4)));
+    let (speed, most, still) = (squared(new), SLEEP_SPEED * leeway, STILL_SPEED * leeway);
+    let slowing =
+        speed < squared(old) * Fx::from_ratio(255, 256) || speed.min(actual) < still * still;
+    let quiet = if speed < most * most {
+        motion.quiet_ticks.saturating_add(slowing.into())
+    } else {
+        0
+    };
+    (new.map(|half| V::length_of(half).stored()), quiet)
 }

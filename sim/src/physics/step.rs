@@ -5,7 +5,7 @@ use rubblestep_core::store::{ScratchVec, Slot, sort_by_key};
 
 use super::events::ContactEvents;
 use super::tuning::TimeStep;
-use super::{AWAKE, JobSystem, Physics, Pools, SimdLevel, ccd, integrate, sleep};
+use super::{AWAKE, JobSystem, Physics, Pools, SimdLevel, integrate, sleep};
 
 /// What a tick did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub struct StepReport {
     pub contacts_full: bool,
     /// The limit `contact_events` was reached, and some were dropped.
     pub contact_events_full: bool,
-    /// Why impact damage or the breaking of a joint was refused, if it was.
+    /// Why impact damage, the breaking of a joint or the clearing of fallen debris was refused, if it was.
     pub refused: Option<rubblestep_core::Error>,
 }
 
@@ -90,9 +90,10 @@ impl Physics<'_> {
         sleep::wake_around_kinematic_bodies(step, awake);
         step.list_awake(awake);
         self.solver.solve(step, &mut self.islands, awake, moves);
-        ccd::clamp_moves(step.view(), broad, &mut self.narrow_phase.colliders, moves);
+        self.ccd
+            .clamp_moves(step.view(), broad, &mut self.narrow_phase.colliders, moves);
+        sleep::stop_quiet_islands(step.view(), moves);
         integrate::dynamic_bodies(step, moves);
-        sleep::put_quiet_islands_to_sleep(step, moves);
         integrate::kinematic_bodies(step, awake);
         broad.clear(awake);
         step.pools.clock.write(step.kernel.journal(), 0).tick += 1;

@@ -4,7 +4,7 @@
 use rubblestep_core::{Fx, Vec3};
 
 use super::SettingsRecord;
-use super::int::{UNIT, VOXEL};
+use super::int::{LENGTH_BITS, UNIT, V, VOXEL, widen};
 
 /// Sub-steps a second, at least. The contacts' stiffness below needs about this many.
 const SUBSTEP_RATE: u32 = 240;
@@ -12,23 +12,48 @@ const SUBSTEP_RATE: u32 = 240;
 const CONTACT_HERTZ: [i32; 2] = [60, 90];
 /// Heavily overdamped, so that overlap goes away without a bounce.
 const CONTACT_DAMPING: i32 = 10;
-const JOINT_HERTZ: i32 = 120;
-const JOINT_DAMPING: i32 = 2;
 /// The fastest that overlap is pushed out, in voxels a second.
 pub const PUSH_OUT: i64 = 30 * VOXEL;
+/// The same where a contact is stiffened to bear a far heavier body.
+pub const LOADED_PUSH_OUT: i64 = VOXEL;
 /// Slower impacts do not bounce, or a resting body would never stop.
 pub const BOUNCE_THRESHOLD: i64 = 10 * VOXEL;
-/// A faster impact is a hard one. Its island gets more iterations in that tick.
-pub const HARD_IMPACT: i64 = 40 * VOXEL;
-pub const IMPACT_ITERATIONS: u32 = 3;
-/// Iterations of the pass for restitution. One is too few when a face lands on four points.
-pub const RESTITUTION_ITERATIONS: u32 = 4;
+/// Points this near when one strikes count as striking with it, so that a flat landing stays flat.
+pub const CONTACT_SLOP: i64 = VOXEL / 128;
+/// Bodies that meet faster than this make an impact, for which their island is iterated.
+const IMPACT_SPEED: i64 = 6 * VOXEL;
 
-/// A body that is squeezed by more than this many times its weight is solved as a heavier one.
-pub const BEARABLE_LOAD: u64 = 4;
-/// The same between joints, which are solved in more iterations.
-pub const BEARABLE_PULL: u64 = 16;
-pub const JOINT_ITERATIONS: u32 = 8;
+/// One sweep a solve copes with masses that differ by this much.
+pub const EASY_MASS_RATIO: u64 = 8;
+/// An island of up to this many bodies is iterated while it is at rest, so that it does not creep.
+pub const LARGEST_STACK: u32 = 128;
+/// An island of up to this many is followed closely as it turns.
+pub const SMALL_ISLAND: u32 = 32;
+/// The most points times iterations in one solve, for an island with joints or unlike masses, and
+/// for a small one at rest.
+pub const STIFF_WORK: u32 = 16_384;
+/// The same times the points again, for any other. Errors in a heap of like bodies average out, so
+/// only the smallest are worth iterating.
+pub const EASY_WORK: u32 = 8192;
+/// An island whose budget is under the least number of iterations gets this many plain sweeps.
+pub const IMPACT_SWEEPS: u32 = 3;
+pub const LEAST_ITERATIONS: u32 = 6;
+pub const MOST_ITERATIONS: u32 = 512;
+/// A solve has converged when no impulse changes a speed by more than this, or by more than 1 in
+/// that many of its first change: usually, and where precision shows.
+pub const TOLERANCE: i32 = (VOXEL / 512) as i32;
+pub const REDUCTION: [u16; 2] = [16, 1024];
+/// How far a body may move, or turn at its radius of gyration, before its contacts need new rows.
+pub const LINEAR_TRAVEL: i64 = VOXEL / 16;
+/// The square of the angle in a tick under which a body's spin is left as it is: in flight, when
+/// it touches something, and when that is in a large island.
+pub const PRECESSION_FROM: [Fx; 3] = [
+    Fx::ZERO,
+    Fx::from_ratio(1, 1 << 16),
+    Fx::from_ratio(1, 1 << 8),
+];
+/// The fastest that a joint's error is corrected, in voxels a second.
+pub const MAX_CORRECTION: Fx = Fx::from_int(200);
 /// Impacts within this many voxels of each other make one hole.
 pub const SAME_IMPACT: Fx = Fx::from_int(6);
 
@@ -38,16 +63,16 @@ pub const MAX_SPEED: i32 = 4096;
 /// The fastest that a body turns, in radians a second.
 pub const MAX_SPIN: i32 = 100;
 
-/// Rigid corners lose almost nothing as a tall body rocks on them, where real ones crush. So a body
-/// that touches something and turns more slowly than this, at its radius of gyration, loses
-/// [`ROCKING_DRAG`] times its spin a second. Not while it sinks, or it would topple too slowly.
-pub const ROCKING_SPEED: Fx = Fx::from_int(6);
-pub const ROCKING_DRAG: Fx = Fx::from_int(8);
-
-/// An island sleeps once, for half a second, no point of it has been faster than the first of
-/// these on average, or than the second at any moment; in voxels a second.
+/// A body is quiet while it is slower than the first of these on average and losing speed, and
+/// slower than the second at any moment; in voxels a second.
 pub const SLEEP_SPEED: Fx = Fx::from_ratio(1, 4);
 pub const TREMBLE_SPEED: Fx = Fx::from_ratio(3, 2);
+/// Below this average speed it is quiet even if it is gaining.
+pub const STILL_SPEED: Fx = Fx::from_ratio(1, 128);
+/// A body with less than 1 in this many of its island's mass may be faster on average by the
+/// second factor, and at any moment by its square.
+pub const CRUMB_SHARE: u64 = 64;
+pub const CRUMB_LEEWAY: Fx = Fx::from_int(3);
 
 /// Contacts are made this far before bodies touch, and farther along their way.
 pub const MARGIN: i64 = VOXEL / 4;
@@ -63,6 +88,8 @@ pub const CORNER_SLACK: i64 = 2 * UNIT / 5;
 pub const EDGE_SLACK: i64 = UNIT / 4;
 /// Edges nearer to parallel than this (a sine) have no normal worth the name.
 pub const MIN_CROSSING: i64 = UNIT / 10;
+/// An edge that leads out of a body more squarely than this (a sine) only grazes it with its end.
+pub const GRAZING: i64 = 7 * UNIT / 10;
 /// Contact points nearer than this, with like normals, count as one.
 pub const SAME_POINT: i64 = VOXEL / 5;
 /// A new point takes over the impulses of an old one this near.
@@ -75,6 +102,8 @@ pub const DEEP: i64 = 2 * VOXEL / 5;
 pub const ESCAPE_REACH: i64 = 160;
 /// A body that ends a tick this far from where contacts were sought for it is checked again.
 pub const CCD_THRESHOLD: i64 = VOXEL / 2;
+/// The same against bodies that move, which give way, so that a little overlap does less harm.
+pub const MOVING_CCD_THRESHOLD: i64 = 3 * VOXEL / 4;
 
 /// A constraint that acts as a damped spring, stepped implicitly.
 #[derive(Clone, Copy)]
@@ -98,6 +127,7 @@ impl Softness {
 }
 
 /// What follows from the settings for one tick.
+#[derive(Clone, Copy)]
 pub struct TimeStep {
     pub tick: Fx,
     pub tick_rate: u32,
@@ -107,26 +137,46 @@ pub struct TimeStep {
     pub gravity: Vec3,
     /// Between moving bodies, and against what cannot move.
     pub contact: [Softness; 2],
-    pub joint: Softness,
+    /// What gravity adds to a speed in one sub-step, or the Earth's if that is more.
+    pub weight: Fx,
+    pub bounce_threshold: Fx,
+    /// How far [`IMPACT_SPEED`] goes in a tick.
+    pub impact_travel: i64,
 }
 
 impl TimeStep {
     pub fn new(settings: &SettingsRecord) -> Self {
-        let tick_rate = settings.tick_rate;
-        let substeps = SUBSTEP_RATE.div_ceil(tick_rate);
+        let substeps = SUBSTEP_RATE.div_ceil(settings.tick_rate);
+        Self::with_substeps(settings.tick_rate, substeps, settings.gravity)
+    }
+
+    /// The same with each sub-step halved that many times.
+    #[inline]
+    pub fn halved(&self, times: u16) -> Self {
+        match times {
+            0 => *self,
+            _ => Self::with_substeps(self.tick_rate, self.substeps << times, self.gravity),
+        }
+    }
+
+    fn with_substeps(tick_rate: u32, substeps: u32, gravity: Vec3) -> Self {
         let substep_rate = substeps * tick_rate;
         let substep = Fx::from_ratio(1, substep_rate as i32);
         let soft =
-            |hertz, damping| Softness::new(Fx::from_int(hertz), Fx::from_int(damping), substep);
+            |hertz| Softness::new(Fx::from_int(hertz), Fx::from_int(CONTACT_DAMPING), substep);
+        let weight = widen(V::length_of(gravity).reach().max(98 * VOXEL), LENGTH_BITS) * substep;
         Self {
             tick: Fx::from_ratio(1, tick_rate as i32),
             tick_rate,
             substep,
             substeps,
             substep_rate,
-            gravity: settings.gravity,
-            contact: CONTACT_HERTZ.map(|hertz| soft(hertz, CONTACT_DAMPING)),
-            joint: soft(JOINT_HERTZ, JOINT_DAMPING),
+            gravity,
+            contact: CONTACT_HERTZ.map(soft),
+            weight,
+            impact_travel: IMPACT_SPEED / i64::from(tick_rate),
+            // Under strong gravity, one sub-step's fall must not count as an impact.
+            bounce_threshold: widen(BOUNCE_THRESHOLD, LENGTH_BITS).max(weight * Fx::from_int(4)),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod blast;
 mod bodies;
+mod fallen;
 mod joints;
 mod leaves;
 mod remote;
@@ -109,6 +110,7 @@ impl<'a> World<'a> {
     pub(crate) fn step_by(&mut self, jobs: JobSystem<'_>) -> StepReport {
         let mut report = self.physics.step(&mut self.kernel, jobs);
         self.break_overloaded_joints(&mut report);
+        self.clear_fallen_debris(&mut report);
         self.cut_impacts(&mut report);
         report
     }

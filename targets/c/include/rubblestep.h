@@ -105,7 +105,7 @@ void rubble_panic_hook(const char *message);
 // It is not in the stream, and never will be.
 #define RUBBLE_OUTCOME_LOST 2
 
-// It happened in a guess, and will be confirmed or withdrawn. Play its sound now.
+// It happened in a predicted tick, and will be confirmed or withdrawn. Play its sound now.
 #define RUBBLE_CERTAINTY_PREDICTED 0
 
 // It happened, and was not predicted. Play its sound now.
@@ -153,7 +153,7 @@ void rubble_panic_hook(const char *message);
 // The owner sent something that makes no sense.
 #define RUBBLE_END_MALFORMED 37
 
-// Every peer plays the game, which must be deterministic, and rewinds when it has guessed wrong.
+// Every peer plays the game, which must be deterministic, and rewinds when it has mispredicted.
 #define RUBBLE_MODE_ROLLBACK 0
 
 // The owner alone plays the game, which need not be deterministic, and the others follow.
@@ -304,7 +304,7 @@ enum RubbleRoomEventKind
   RUBBLE_ROOM_EVENT_KIND_SETTLED,
   // The game's own event in `bytes`. `detail` is one of the `RUBBLE_CERTAINTY_` constants.
   RUBBLE_ROOM_EVENT_KIND_GAME,
-  // A guess was wrong, and the state went back from the tick `value` to `tick`.
+  // The state went back from the tick `value` to `tick`, as it does after a wrong prediction.
   RUBBLE_ROOM_EVENT_KIND_REWOUND,
   // `peer` gave `bytes` to `rubble_room_send_unreliable`.
   RUBBLE_ROOM_EVENT_KIND_UNRELIABLE,
@@ -987,7 +987,7 @@ typedef struct RubbleRoomState {
   uint64_t stalled_ticks;
   // Desyncs of its own that were mended.
   uint64_t repairs;
-  // Whether the state holds no guess.
+  // Whether the state holds no prediction.
   bool is_confirmed;
   // Whether the room is paused.
   bool is_paused;

@@ -157,7 +157,6 @@ fn collisions_keep_momentum_and_bounce_by_the_larger_restitution() {
 
 #[test]
 fn nothing_passes_through_a_thin_wall() {
-    let lodged = std::cell::Cell::new(0);
     for_seeds(500, |random| {
         let rate = scenes::pick(random, &[20, 60, 120]).unwrap();
         let mut world = world(|settings| {
@@ -186,17 +185,12 @@ fn nothing_passes_through_a_thin_wall() {
             if y.abs().max(z.abs()) > 390.0 {
                 break;
             }
-            if x >= 100.0 {
-                // Only a long rod that is sent spinning may lodge in the wall, and seldom.
-                assert!(
-                    size == [1, 1, 12] && x < 100.5,
-                    "{size:?} at {speed} is at {x}"
-                );
-                return lodged.set(lodged.get() + 1);
-            }
+            assert!(
+                x < 100.0,
+                "{size:?} at {speed} has its centre in the wall, at {x}"
+            );
         }
     });
-    assert!(lodged.get() <= 2, "{lodged:?} of 500 lodged");
 }
 
 #[test]

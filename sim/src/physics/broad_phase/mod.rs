@@ -15,7 +15,7 @@ use super::int::{LENGTH_BITS, V, VOXEL, narrow};
 use super::motion::limited;
 use super::pairs::GROUND;
 use super::step::{StepContext, StepView};
-use super::tuning::{CCD_THRESHOLD, CONVOY_MARGIN, MARGIN, MAX_SPEED, TimeStep};
+use super::tuning::{CONVOY_MARGIN, MARGIN, MAX_SPEED, TimeStep};
 use super::workers::BODIES_WORTH_A_JOB;
 use super::{Filter, MotionRecord, Pools};
 use sweep_and_prune::SweepAndPrune;
@@ -171,7 +171,7 @@ impl Proxy {
         let margin = rim + MARGIN + sweep.shift.widest().min(CONVOY_MARGIN) / 2;
         let own = kernel.body_at(body);
         Self {
-            swept: SweptBody::new(own, inertia.centre, sweep),
+            swept: SweptBody::new(own, &own.pose(), inertia.centre, sweep),
             area: swept_box(own.world_box(), sweep.shift, margin),
             rim,
             moves: 1,
@@ -183,17 +183,16 @@ impl Proxy {
         self.moves != 0
     }
 
-    /// Whether the body's real motion may have taken it where no contacts were sought.
+    /// How far the body's real motion may have taken it from where contacts were sought.
     #[inline]
-    pub fn has_strayed(&self, real: &Sweep, radius: i64) -> bool {
+    pub fn distance_astray(&self, real: &Sweep, radius: i64) -> i64 {
         let expected = &self.swept.sweep;
         let difference = Sweep {
             shift: real.shift - expected.shift,
             turn: real.turn - expected.turn,
         };
-        [real, &difference]
-            .iter()
-            .all(|sweep| sweep.shift.widest() + sweep.rim(radius) > CCD_THRESHOLD)
+        let reach = |sweep: &Sweep| sweep.shift.widest() + sweep.rim(radius);
+        reach(real).min(reach(&difference))
     }
 
     /// The speculative margin of a pair, beyond their relative motion. Bodies that move together

@@ -223,7 +223,7 @@ impl<'f> Corner<'f> {
             return;
         }
         let end = WHOLE + margin.min(VOXEL / 2) * WHOLE / motion.widest();
-        let pace = motion.0.map(|along| VOXEL * WHOLE / along.abs().max(1));
+        let t_delta = motion.0.map(|along| VOXEL * WHOLE / along.abs().max(1));
         let mut leave: [i64; 3] = from_fn(|axis| {
             let passed = start[axis] & (VOXEL - 1);
             let ahead = if motion[axis] < 0 {
@@ -234,7 +234,7 @@ impl<'f> Corner<'f> {
             if motion[axis] == 0 {
                 i64::MAX
             } else {
-                (ahead * pace[axis]) >> LENGTH_BITS
+                (ahead * t_delta[axis]) >> LENGTH_BITS
             }
         });
         while let Some(axis) = (0..3)
@@ -257,7 +257,7 @@ impl<'f> Corner<'f> {
                 leave[axis] = i64::MAX;
             } else {
                 cell = next;
-                leave[axis] += pace[axis];
+                leave[axis] += t_delta[axis];
             }
         }
     }

@@ -7,7 +7,7 @@ use super::candidates::Candidate;
 use super::features::{Edge, Feature};
 use super::frame::RelativeFrame;
 use crate::physics::int::{LENGTH_BITS, UNIT, UNIT_BITS, V, VOXEL, shr};
-use crate::physics::tuning::{EDGE_SLACK, INSET, MIN_CROSSING};
+use crate::physics::tuning::{DEEP, EDGE_SLACK, GRAZING, INSET, MIN_CROSSING};
 
 /// The line at right angles to an axis of each body.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +18,8 @@ struct Perpendicular {
     second_classes: [u8; 2],
     /// 1 / sin² of the angle between the axes, with 16 fraction bits.
     spread: i64,
+    /// 1 / sin of it, with 28.
+    inverse_sine: i64,
 }
 
 /// The normals of crossings depend only on the rotation. They are worked out once for a pair of
@@ -49,6 +51,7 @@ fn perpendicular(frame: &RelativeFrame, first_axis: usize, second_axis: usize) -
         ),
         second_classes: facing([1, 2].map(|next| normal[(second_axis + next) % 3])),
         spread: shr(inverse * inverse, 40),
+        inverse_sine: inverse,
     }
 }
 
@@ -92,13 +95,7 @@ impl Crossings {
         if !(-VOXEL..=search.margin + search.travel).contains(&separation) {
             return None;
         }
-        cross(
-            search,
-            (&first, start, &second),
-            line.spread,
-            normal,
-            separation,
-        )
+        cross(search, (&first, start, &second), line, normal, separation)
     }
 }
 
@@ -106,7 +103,11 @@ impl Crossings {
 fn cross(
     search: &CollideQuery<'_>,
     (first, start, second): (&Edge, V, &Edge),
-    spread: i64,
+    &Perpendicular {
+        spread,
+        inverse_sine,
+        ..
+    }: &Perpendicular,
     normal: V,
     separation: i64,
 ) -> Option<Candidate> {
@@ -122,15 +123,27 @@ fn cross(
             apart[second.axis] + shr(cosine * along_first.clamp(-1 << 32, 1 << 32), UNIT_BITS),
         ]
     };
-    // Where the crossing is nearer to an edge's end than it is deep, the corner there makes the contact.
-    let keep_off = INSET.max(-separation);
-    let within = |along: i64, len: u16, [low, high]: [bool; 2]| {
-        (keep_off * i64::from(low)..=i64::from(len) * VOXEL - keep_off * i64::from(high))
-            .contains(&along)
+    let on_edge = |side: usize, along: i64| {
+        let edge = [first, second][side];
+        let (from_end, end) = (
+            along.min(i64::from(edge.len) * VOXEL - along),
+            usize::from(2 * along > i64::from(edge.len) * VOXEL),
+        );
+        let reach = (INSET * shr(inverse_sine, 12)) >> LENGTH_BITS;
+        if !edge.open[end] || from_end < -reach || from_end >= INSET.max(-separation) {
+            return from_end >= 0;
+        }
+        // It is near a corner. How squarely does the edge lead from there out of the other body?
+        let leaving = match side {
+            0 => direction.dot(second.outward()),
+            _ => frame.rotation.0[second.axis].dot(first.outward()),
+        };
+        let leaving = if end == 0 { leaving } else { -leaving };
+        // Corners are tested a little inside their body, and miss a face that they barely cover, so
+        // an edge that leads onto it stands in. One that leads squarely away only grazes a seam.
+        separation > -DEEP && (leaving < -MIN_CROSSING || leaving < GRAZING && from_end >= 0)
     };
-    let on_both = |along: [i64; 2]| {
-        within(along[0], first.len, first.open) && within(along[1], second.len, second.open)
-    };
+    let on_both = |along: [i64; 2]| on_edge(0, along[0]) && on_edge(1, along[1]);
     let apart = start - second.start();
     let mut along = passing(apart);
     if separation > search.margin || !on_both(along) {
@@ -145,12 +158,17 @@ fn cross(
             return None;
         }
     }
+    // An edge that stands in for its corner touches there, not where the lines cross.
+    along[0] += shr(
+        cosine * (along[1].clamp(0, i64::from(second.len) * VOXEL) - along[1]),
+        UNIT_BITS,
+    );
     let voxels = [
         first.voxel_at(along[0] >> LENGTH_BITS),
         second.voxel_at(along[1] >> LENGTH_BITS),
     ];
     Some(Candidate::new(
-        start + direction.scaled(along[0]),
+        start + direction.scaled(along[0].clamp(0, i64::from(first.len) * VOXEL)),
         normal,
         separation,
         frame,

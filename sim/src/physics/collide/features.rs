@@ -5,7 +5,7 @@ use core::array::from_fn;
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, Voxel};
 
-use crate::physics::int::V;
+use crate::physics::int::{UNIT, V};
 use crate::physics::lanes::Lanes;
 
 /// A straight run of voxels that all expose the same two neighbouring faces.
@@ -26,6 +26,15 @@ impl Edge {
     #[inline]
     pub fn start(&self) -> V {
         V::corner(self.corner)
+    }
+
+    /// The sum of the normals of its two faces.
+    #[inline]
+    pub fn outward(&self) -> V {
+        let mut sum =
+            V(outward(self.axis, self.sides).map(|high| (2 * i64::from(high) - 1) * UNIT));
+        sum[self.axis] = 0;
+        sum
     }
 
     /// Its voxel at `step`, or the nearest.

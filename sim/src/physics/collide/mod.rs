@@ -30,6 +30,7 @@ use super::lanes::SimdLevel;
 use super::manifold::ManifoldPoint;
 use super::pairs::GROUND;
 use super::step::StepView;
+use super::tuning::{MARGIN, TOUCHING};
 use body_pair::BodyPair;
 use candidates::{Candidate, Candidates};
 use corner::Corner;
@@ -73,7 +74,7 @@ impl<'k> CollideQuery<'k> {
             second: (second != GROUND).then(|| kernel.body_at(second)),
             travel: placement.travel,
             frame: placement.frame(middle_and_half(&first.bounds()).0),
-            margin: super::tuning::MARGIN,
+            margin: MARGIN,
             doubtful: false,
             buried: false,
             ground: false,
@@ -122,15 +123,26 @@ impl Collider<'_> {
         self.candidates.finish(search, old, points)
     }
 
-    /// The share of the motion after which the first of the contacts would be `depth` deep, with
-    /// 30 fraction bits. Contacts that the motion overruns by less than twice that are not counted.
-    pub fn share_until(&self, depth: i64) -> i64 {
-        let overrun = |found: &&Candidate| {
-            found.separation > -depth && found.approach > found.separation + 2 * depth
+    /// The farthest that the tick's motion would carry any point that it closes, or nearly.
+    pub fn hardest_approach(&self) -> i64 {
+        let closing = self
+            .candidates
+            .all()
+            .iter()
+            .filter(|it| it.separation < it.approach + it.approach / 8 + TOUCHING);
+        closing.map(|it| it.approach).max().unwrap_or(0)
+    }
+
+    /// The share of the motion after which the first of the contacts would be `depth` deep, with 30
+    /// fraction bits. Left out are contacts that end less than twice that deep, and those that
+    /// start deeper than `known`.
+    pub fn share_until(&self, depth: i64, known: i64) -> i64 {
+        let overrun = |it: &&Candidate| {
+            it.separation > -known && it.approach > (it.separation + 2 * depth).max(0)
         };
         let shares = self.candidates.all().iter().filter(overrun);
         shares
-            .map(|found| (found.separation + depth) * UNIT / found.approach)
+            .map(|it| (it.separation + depth).max(0) * UNIT / it.approach)
             .min()
             .unwrap_or(UNIT)
     }

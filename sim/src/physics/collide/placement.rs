@@ -78,8 +78,8 @@ impl SweptBody {
     };
 
     /// `centre` is in the body's grid.
-    pub fn new(body: BodyRef<'_>, centre: Vec3, sweep: Sweep) -> Self {
-        let (pose, (middle, half)) = (body.pose(), middle_and_half(&body.bounds()));
+    pub fn new(body: BodyRef<'_>, pose: &Pose, centre: Vec3, sweep: Sweep) -> Self {
+        let (middle, half) = middle_and_half(&body.bounds());
         let rotation = Q::new(pose.rotation);
         let outward = rotation.matrix();
         Self {
@@ -101,7 +101,10 @@ impl SweptBody {
                 origin: V([self.origin[0], self.origin[1], 0]),
                 ..Self::GROUND
             },
-            _ => Self::new(kernel.body_at(still), Vec3::ZERO, Sweep::zeroed()),
+            _ => {
+                let body = kernel.body_at(still);
+                Self::new(body, &body.pose(), Vec3::ZERO, Sweep::zeroed())
+            }
         }
     }
 

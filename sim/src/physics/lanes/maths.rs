@@ -17,7 +17,7 @@ pub fn cross<L: Lanes>(&[x, y, z]: &[L; 3], &[a, b, c]: &[L; 3], bits: u32) -> [
     ]
 }
 
-/// `vector` times the matrix of three `rows`, whose entries have `bits`.
+/// `vector` times the matrix of three `rows`, whose entries have `bits` fraction bits.
 #[cfg_attr(small_cpu, inline(never))]
 #[cfg_attr(not(small_cpu), inline(always))]
 pub fn transform<L: Lanes>(rows: &[[L; 3]; 3], vector: &[L; 3], bits: u32) -> [L; 3] {
@@ -28,8 +28,8 @@ pub fn transform<L: Lanes>(rows: &[[L; 3]; 3], vector: &[L; 3], bits: u32) -> [L
     ]
 }
 
-/// One over `value`, with 30 fraction bits and to within 2⁻¹³ of itself. `value` has `bits`, and is at
-/// least 1.
+/// One over `value`, with 30 fraction bits and to within 2⁻¹³ of itself. `value` has `bits`
+/// fraction bits, and is at least 1.
 #[inline(always)]
 pub fn inverse<L: Lanes>(value: L, bits: i32) -> L {
     let zeros = value.leading_zeros();

@@ -86,7 +86,7 @@ pub(super) trait Lanes:
     fn select(self, set: Self, clear: Self) -> Self;
     /// One bit for each lane of a mask.
     fn bits(self) -> u32;
-    /// By 0 to 31 fraction bits.
+    /// Shifts each lane by its own count, from 0 to 31.
     fn shl_each(self, bits: Self) -> Self;
     fn shr_each(self, bits: Self) -> Self;
     /// For lanes above zero.

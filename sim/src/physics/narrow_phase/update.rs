@@ -14,6 +14,7 @@ use crate::physics::tuning::{MARGIN, REUSE_DRIFT};
 
 /// In place of a count of points: the old ones still hold.
 const KEPT: u32 = u32::MAX;
+const FOUND_FLAGS: u32 = Pair::BURIED | Pair::CHECKED | Pair::IMPACT | Pair::BOUNCY;
 pub(in crate::physics) const UPDATE_WORDS: usize = size_of::<ManifoldUpdate>() / size_of::<i32>();
 
 /// What a worker found for one pair.
@@ -23,7 +24,7 @@ pub(super) struct ManifoldUpdate {
     bodies: [Slot; 2],
     /// The pair that they have already, if any.
     old: Slot,
-    /// Those of [`Pair::BURIED`] and [`Pair::CHECKED`] that hold.
+    /// Those of [`FOUND_FLAGS`] that hold.
     flags: u32,
     len: u32,
     relative_pose: RelativePose,
@@ -55,7 +56,8 @@ impl ManifoldUpdate {
         let slow = placement.travel < MARGIN - REUSE_DRIFT && margin < MARGIN + REUSE_DRIFT;
 
         (self.bodies, self.old, self.len) = (bodies, slot.unwrap_or(NO_SLOT), KEPT);
-        if slow && old.is_some_and(|pair| still_holds(pair, &placement)) {
+        let impact = view.time.impact_travel;
+        if slow && old.is_some_and(|pair| still_holds(pair, &placement, impact)) {
             return true;
         }
         let bounds = || bodies.map(|body| kernel.body_at(body).bounds());
@@ -83,7 +85,13 @@ impl ManifoldUpdate {
         let old_points = slot.into_iter().flat_map(|slot| pools.pairs.points(slot));
         self.len = collider.choose(&query, old_points, &mut self.points) as u32;
         self.relative_pose = placement.relative_pose();
-        self.flags = (u32::from(result.buried) * Pair::BURIED) | (u32::from(slow) * Pair::CHECKED);
+        let bouncy = self.points[..self.len as usize]
+            .iter()
+            .any(|it| it.contact.surface >> 16 != 0);
+        self.flags = (u32::from(result.buried) * Pair::BURIED)
+            | (u32::from(slow) * Pair::CHECKED)
+            | (u32::from(collider.hardest_approach() > impact) * Pair::IMPACT)
+            | (u32::from(bouncy) * Pair::BOUNCY);
         true
     }
 
@@ -105,7 +113,7 @@ impl ManifoldUpdate {
         let whole = pair.point_count() == points.len();
         step.report.contacts_full |= !whole;
         pair.relative_pose = self.relative_pose;
-        pair.set(Pair::BURIED | Pair::CHECKED, false);
+        pair.set(FOUND_FLAGS, false);
         pair.set(self.flags, true);
         pair.set(Pair::REUSABLE, whole);
         if points.is_empty() && pair.is(Pair::TOUCHING) {
@@ -131,9 +139,10 @@ pub(in crate::physics) fn smaller_first(kernel: &Kernel<'_>, [one, other]: [Slot
     }
 }
 
-/// Whether the points of a slow pair can be used again.
+/// Whether the points of a slow pair can be used again. A pair that travels farther than `impact`
+/// in this tick may be striking, and needs new ones.
 #[inline]
-fn still_holds(pair: &Pair, placement: &Placement<'_>) -> bool {
+fn still_holds(pair: &Pair, placement: &Placement<'_>, impact: i64) -> bool {
     // Corners on the ground are exact however far they drift, so only new ones matter.
     let exact = pair.point_count() == 0 || pair.bodies[1] == GROUND;
     let most = if exact {
@@ -141,5 +150,7 @@ fn still_holds(pair: &Pair, placement: &Placement<'_>) -> bool {
     } else {
         REUSE_DRIFT
     };
-    pair.is(Pair::REUSABLE) && placement.drift(&pair.relative_pose) < most
+    let calm = pair.point_count() == 0
+        || placement.travel <= impact && !pair.is(Pair::IMPACT) && pair.is(Pair::CHECKED);
+    calm && pair.is(Pair::REUSABLE) && placement.drift(&pair.relative_pose) < most
 }

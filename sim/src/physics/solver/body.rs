@@ -4,23 +4,20 @@ use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::Slot;
-use rubblestep_core::{Fx, Kernel, Mat3, Pose, Quat, Vec3};
+use rubblestep_core::{Fx, Mat3, Pose, Vec3};
 
-use crate::physics::int::{LENGTH_BITS, M, Q, UNIT, UNIT_BITS, V, VOXEL, shr};
-use crate::physics::integrate::{BodyMove, turned};
+use crate::physics::int::{LENGTH_BITS, M, Q, UNIT, UNIT_BITS, V, VOXEL};
+use crate::physics::integrate::{BodyMove, placed, turned};
 use crate::physics::lanes::{Lanes, Products, Task};
 use crate::physics::motion::limited;
 use crate::physics::step::StepView;
-use crate::physics::tuning::{MAX_SPEED, MAX_SPIN, ROCKING_DRAG, ROCKING_SPEED, TimeStep};
-use crate::physics::{Inertia, MotionRecord, Pools};
+use crate::physics::tuning::{LINEAR_TRAVEL, MAX_SPEED, MAX_SPIN, PRECESSION_FROM};
+use crate::physics::{Inertia, MotionRecord};
 
 /// Fraction bits of what a body has travelled, and of gaps.
 pub(super) const TRAVEL_BITS: u32 = 20;
 /// Fraction bits of `L⁻¹`, whose entries are below 2.5.
 pub(super) const RESPONSE_BITS: u32 = 28;
-/// Slower bodies are not worth precessing: the square of the angle in a tick, in flight and when
-/// touching something.
-const PRECESSION_FROM: [Fx; 2] = [Fx::from_ratio(1, 1 << 16), Fx::from_ratio(1, 1 << 8)];
 
 /// `v` along the world's axes, then `u`, then two zeros that make it fill a vector.
 pub(super) type Six = [i32; 8];
@@ -32,56 +29,78 @@ pub(super) struct BodyState {
     pub velocity: Six,
     pub travel: Six,
     /// What gravity and forces add in a sub-step.
-    gain: Six,
+    pub gain: Six,
     /// What the velocity would be without the contacts of this sub-step.
     untouched: Six,
 }
 
 impl BodyState {
-    pub fn start(&mut self) {
-        self.untouched = self.velocity;
-    }
-
-    /// A change that no contact makes.
-    pub fn set_velocity(&mut self, new: Six) {
-        self.untouched = from_fn(|n| {
-            self.untouched[n]
-                .wrapping_add(new[n])
-                .wrapping_sub(self.velocity[n])
-        });
-        self.velocity = new;
-    }
-
-    /// Starts a sub-step. The contacts' impulses are those that the last one ended with, so
-    /// applying them again is to repeat what they did to the velocity.
+    /// A change that no contact makes. It wraps, since a light body's large shares cancel.
     #[inline]
-    pub fn accelerate(&mut self) {
-        for n in 0..self.velocity.len() {
-            let borne = self.velocity[n].wrapping_sub(self.untouched[n]);
-            self.untouched[n] = self.velocity[n].wrapping_add(self.gain[n]);
-            self.velocity[n] = self.untouched[n].wrapping_add(borne);
+    pub fn add(&mut self, [linear, angular]: [Vec3; 2]) {
+        let changes = [linear, angular].map(|half| V::length_of(half).0);
+        for (n, &change) in changes.as_flattened().iter().enumerate() {
+            self.velocity[n] = self.velocity[n].wrapping_add(change as i32);
+            self.untouched[n] = self.untouched[n].wrapping_add(change as i32);
         }
     }
 
-    /// Keeps only `share` of its velocity, which has 30 fraction bits.
-    pub fn slow(&mut self, share: i64) {
-        self.velocity = self
-            .velocity
-            .map(|part| shr(i64::from(part) * share, UNIT_BITS) as i32);
+    /// Starts a sub-step, with no contact impulses yet.
+    #[inline]
+    pub fn accelerate(&mut self) {
+        self.velocity = from_fn(|n| self.velocity[n].wrapping_add(self.gain[n]));
+        self.untouched = self.velocity;
     }
 
-    /// Makes gravity and forces count for only `share`, which has 30 fraction bits.
-    pub fn slow_gain(&mut self, share: i64) {
-        self.gain = self
-            .gain
-            .map(|gain| shr(i64::from(gain) * share, UNIT_BITS) as i32);
+    /// Starts a sub-step with the contact impulses that the last one ended with. Applying them
+    /// again is to repeat what they did to the velocity.
+    #[inline]
+    pub fn repeat_substep(&mut self) {
+        let borne = self.borne();
+        self.accelerate();
+        self.velocity = from_fn(|n| self.velocity[n].wrapping_add(borne[n]));
+    }
+
+    /// What the contacts of this sub-step have done to the velocity.
+    #[inline]
+    fn borne(&self) -> Six {
+        from_fn(|n| self.velocity[n].wrapping_sub(self.untouched[n]))
+    }
+
+    pub fn forget_contacts(&mut self) {
+        self.velocity = self.untouched;
+    }
+
+    /// Takes back a warm start, and counts its impulses as part of the velocity that it had before.
+    pub fn keep_velocity(&mut self) {
+        let borne = self.borne();
+        self.forget_contacts();
+        self.untouched = from_fn(|n| self.velocity[n].wrapping_sub(borne[n]));
+    }
+
+    /// Whether it has turned far, or moved far against `other`.
+    pub fn has_gone_far(&self, other: &Self) -> bool {
+        const FAR: u32 = (LINEAR_TRAVEL << (TRAVEL_BITS - LENGTH_BITS)) as u32;
+        // Only against each other: a body that slides along a fixed one keeps its lever arms too.
+        (0..6).any(|n| {
+            self.travel[n]
+                .wrapping_sub(if n < 3 { other.travel[n] } else { 0 })
+                .unsigned_abs()
+                > FAR
+        })
     }
 }
 
-/// Moves bodies on by a `substep`, which has 32 fraction bits.
-pub(super) struct Advancing<'m> {
-    pub states: &'m mut [BodyState],
-    pub substep: i32,
+/// Moves bodies on by one sub-step.
+pub(super) fn advance(states: &mut [BodyState], view: StepView<'_>) {
+    let substep = view.time.substep.to_bits() as i32;
+    view.simd.run(Advancing { states, substep });
+}
+
+struct Advancing<'m> {
+    states: &'m mut [BodyState],
+    /// With 32 fraction bits.
+    substep: i32,
 }
 
 impl Task for Advancing<'_> {
@@ -147,7 +166,7 @@ impl Affine {
     }
 }
 
-/// What stays the same all through the tick.
+/// A body as it was when its constraints' rows were made.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct SolverBody {
@@ -158,17 +177,41 @@ pub(super) struct SolverBody {
     pub response: Affine,
     /// 0 if nothing can push it.
     pub grams: u64,
-    /// `u` as the body came into the tick.
+    spin: Vec3,
+    /// How far it has moved and turned in this tick.
+    shift: Vec3,
+    turn: Vec3,
+    /// `spin` as a `u`.
     start: [i32; 3],
-    /// Its place among the islands of the group.
-    pub island: u32,
-    resting: u32,
-    touching: u32,
+    resting: u16,
+    touching: u16,
+}
+
+/// The lesser of two masses, of which 0 stands for one that cannot be pushed.
+#[inline]
+pub(super) fn lighter(grams: [u64; 2]) -> u64 {
+    let [first, second] = grams.map(|own| own.wrapping_sub(1));
+    first.min(second).wrapping_add(1).max(1)
+}
+
+/// The lighter mass, and the share of an impulse counted in it that goes to each body.
+#[inline]
+pub(super) fn weights(grams: [u64; 2]) -> (u64, [i64; 2]) {
+    let lighter = lighter(grams);
+    let weight = |own: u64| match own {
+        0 => 0,
+        _ if own == lighter => UNIT,
+        _ => {
+            let spare = 31u32.saturating_sub(own.leading_zeros());
+            (((lighter >> spare) << UNIT_BITS) / (own >> spare)) as i64
+        }
+    };
+    (lighter, grams.map(weight))
 }
 
 /// Each part is kept to a quarter of the range, so that sums of a few fit.
 #[inline]
-pub(super) fn six(linear: Vec3, angular: Vec3) -> Six {
+fn six(linear: Vec3, angular: Vec3) -> Six {
     let [[x, y, z], [a, b, c]] = [linear, angular].map(|half| {
         V::length_of(half)
             .0
@@ -182,7 +225,7 @@ pub(super) fn halves(six: &Six, bits: u32) -> [Vec3; 2] {
 }
 
 impl SolverBody {
-    /// SolverBody 0, which stands for all that never moves.
+    /// The body at index 0, which stands for all that never moves.
     pub fn still() -> Self {
         Self {
             resting: 1,
@@ -195,59 +238,44 @@ impl SolverBody {
         self.resting != 0
     }
 
-    pub fn new(
-        kernel: &Kernel<'_>,
-        pools: &Pools<'_>,
-        body: Slot,
-        time: &TimeStep,
-    ) -> (Self, BodyState) {
-        let (inertia, motion) = (&pools.inertias[body], &pools.motions[body]);
-        let (pose, touching) = (
-            kernel.body_at(body).pose(),
-            pools.pairs.touches_anything(body),
-        );
-        let rotation = Q::new(pose.rotation).matrix();
+    pub fn new(view: StepView<'_>, body: Slot) -> (Self, BodyState) {
+        let motion = &view.pools.motions[body];
         let mut member = Self {
-            pose,
-            grid: Affine::new(&rotation, rotation.apply(V::length_of(inertia.centre))),
-            grams: inertia.grams,
+            pose: view.kernel.body_at(body).pose(),
+            grams: view.pools.inertias[body].grams,
+            spin: motion.spin,
             resting: motion.is_resting().into(),
-            touching: touching.into(),
+            touching: view.pools.pairs.touches_anything(body).into(),
             ..Self::zeroed()
         };
-        let (mut u, mut twist) = (Vec3::ZERO, Vec3::ZERO);
+        let state = member.start_over(view, body, six(motion.velocity, Vec3::ZERO));
+        (member, state)
+    }
+
+    /// Works out all that follows from its pose and spin. It keeps the linear part of `velocity`.
+    pub fn start_over(&mut self, view: StepView<'_>, body: Slot, mut velocity: Six) -> BodyState {
+        let (inertia, motion) = (&view.pools.inertias[body], &view.pools.motions[body]);
+        let (rotation, mut twist) = (Q::new(self.pose.rotation).matrix(), Vec3::ZERO);
+        self.grid = Affine::new(&rotation, rotation.apply(V::length_of(inertia.centre)));
         if !motion.is(MotionRecord::LOCKED) {
-            let response = inertia
-                .inverse_root
-                .rows
-                .map(|row| rotation.apply(V::new(row, RESPONSE_BITS)));
-            member.response = Affine::new(&M(response), V::ZERO);
-            u = limited(member.u_of(inertia, motion.spin), MAX_SPEED);
-            member.start = V::length_of(u).stored();
+            let rows = inertia.inverse_root.rows;
+            let response = rows.map(|row| rotation.apply(V::new(row, RESPONSE_BITS)));
+            self.response = Affine::new(&M(response), V::ZERO);
+            self.start = V::length_of(limited(self.u_of(inertia, self.spin), MAX_SPEED)).stored();
             if motion.twist != Vec3::ZERO {
-                twist = member.u_of(inertia, motion.twist * time.substep);
+                twist = self.u_of(inertia, motion.twist * view.time.substep);
             }
         }
-        // The implicit midpoint rule: half a step backward Euler now, and half a step forward later.
-
-        if inertia.is_dynamic() && member.precesses(motion.spin, time) {
-            let half = time.tick * Fx::HALF;
-            u = inertia.precessed(u, inertia.precessed(u, u, half), half);
+        velocity[3..6].copy_from_slice(&self.start);
+        BodyState {
+            velocity,
+            travel: Six::default(),
+            gain: six(
+                view.pools.acceleration(body, view.time) * view.time.substep,
+                twist,
+            ),
+            untouched: velocity,
         }
-        let rising = motion.velocity.dot(time.gravity) <= Fx::ZERO;
-        let rocking = rising && inertia.is_dynamic() && u.dot(u) < ROCKING_SPEED * ROCKING_SPEED;
-        if rocking && touching {
-            twist -= u * (ROCKING_DRAG * time.substep);
-        }
-        let gain = six(pools.acceleration(body, time) * time.substep, twist);
-        (
-            member,
-            BodyState {
-                velocity: six(motion.velocity, u),
-                gain,
-                ..BodyState::zeroed()
-            },
-        )
     }
 
     #[inline]
@@ -271,7 +299,7 @@ impl SolverBody {
         self.pose.position + self.grid.column(3).widen(LENGTH_BITS)
     }
 
-    /// The spin or turn that a `u` with `bits` stands for.
+    /// The spin or turn that a `u` with `bits` fraction bits stands for.
     #[inline]
     fn angle_of(&self, u: V, bits: u32) -> Vec3 {
         V(from_fn(|axis| self.response.column(axis).wide_dot(u)))
@@ -279,62 +307,56 @@ impl SolverBody {
             .widen(32)
     }
 
+    /// Takes the travel of that many `substeps` into its pose, and the change of `u` into its spin.
     #[inline]
-    fn precesses(&self, spin: Vec3, time: &TimeStep) -> bool {
-        let turn = spin * time.tick;
-        turn.dot(turn) > PRECESSION_FROM[self.touching as usize % 2]
-    }
-
-    /// Its centre and rotation as they are part of the way through the tick.
-    pub fn now(&self, states: &BodyState) -> (Vec3, Quat) {
-        let [shift, turn] = halves(&states.travel, TRAVEL_BITS);
-        if turn == Vec3::ZERO {
-            return (self.centre() + shift, self.pose.rotation);
-        }
-        let turn = self.wide_response().transpose() * turn;
-        (self.centre() + shift, turned(self.pose.rotation, turn))
-    }
-}
-
-impl SolverBody {
-    #[inline]
-    pub fn result(&self, states: &BodyState, view: StepView<'_>, body: Slot) -> BodyMove {
-        let (inertia, motion, time) = (
-            &view.pools.inertias[body],
-            &view.pools.motions[body],
-            view.time,
-        );
-        let ([velocity, u], [shift, _]) = (
-            halves(&states.velocity, LENGTH_BITS),
-            halves(&states.travel, TRAVEL_BITS),
-        );
+    pub fn fold(
+        &mut self,
+        state: &BodyState,
+        view: StepView<'_>,
+        body: Slot,
+        substeps: u32,
+        is_crowd: bool,
+    ) {
+        let (inertia, time) = (&view.pools.inertias[body], view.time);
         let turning = |six: &Six| V(from_fn(|axis| six[3 + axis].into()));
-        let turn = limited(
-            self.angle_of(turning(&states.travel), TRAVEL_BITS),
-            (MAX_SPIN as u32).div_ceil(time.tick_rate) as i32,
-        );
         // From the change, so that rounding does not wear down a spin that nothing touches.
-        let change = turning(&states.velocity) - V::from_stored(self.start);
-        let mut spin = motion.spin + self.angle_of(change, LENGTH_BITS);
-        if self.precesses(spin, time) {
-            let change = inertia.precessed(u, u, time.tick * Fx::HALF) - u;
-            // `u` is in the body's own axes, which have turned meanwhile.
-            spin += self.wide_response().transpose() * change;
-            spin = turned(Quat::IDENTITY, turn).rotate(spin);
+        let change = turning(&state.velocity) - V::from_stored(self.start);
+        self.spin = limited(self.spin + self.angle_of(change, LENGTH_BITS), MAX_SPIN);
+        if substeps == 0 {
+            return;
         }
-        let scaled_grams = if self.grams == inertia.grams {
-            0
-        } else {
-            self.grams
-        };
+        let [shift, _] = halves(&state.travel, TRAVEL_BITS);
+        let most = (MAX_SPIN as u32).div_ceil(time.tick_rate) as i32;
+        let mut turn = limited(self.angle_of(turning(&state.travel), TRAVEL_BITS), most);
+        let duration = time.substep * Fx::from_int(substeps as i32);
+        // The travel is rounded, which over thousands of turns would tilt the angular momentum.
+        if change == V::ZERO
+            && self.touching == 0
+            && V::length_of(turn - self.spin * duration).widest() <= 2
+        {
+            turn = self.spin * duration;
+        }
+        let least = PRECESSION_FROM[usize::from(self.touching) << u32::from(is_crowd)];
+        let mut rotation = self.pose.rotation;
+        if inertia.is_dynamic() && turn.dot(turn) > least {
+            (rotation, self.spin) = inertia.tumble(rotation, self.spin, turn, duration);
+        } else if turn != Vec3::ZERO {
+            rotation = turned(rotation, turn);
+        }
+        self.pose = placed(&self.pose, inertia.centre, shift, rotation);
+        (self.shift, self.turn) = (self.shift + shift, self.turn + turn);
+    }
+
+    /// What the tick did, once all its travel is folded.
+    #[inline]
+    pub fn result(&self, state: &BodyState, body: Slot) -> BodyMove {
         BodyMove {
             body,
-            centre: self.centre(),
-            shift,
-            turn,
-            velocity,
-            spin,
-            scaled_grams,
+            pose: self.pose,
+            shift: self.shift,
+            turn: self.turn,
+            velocity: halves(&state.velocity, LENGTH_BITS)[0],
+            spin: self.spin,
             ..BodyMove::zeroed()
         }
     }

@@ -1,10 +1,12 @@
-//! PointConstraint constraints, in 32-bit lanes with 64-bit products. Each lane is one pair of bodies, the
+//! Contact constraints, in 32-bit lanes with 64-bit products. Each lane is one pair of bodies, the
 //! lighter first. A point that a lane does not have is all zeros, and does nothing.
 
+use super::Effort;
 use super::body::{BodyState, Six, TRAVEL_BITS};
+use super::converge::Residual;
 use crate::physics::int::{LENGTH_BITS, UNIT, UNIT_BITS, narrow};
-use crate::physics::lanes::{Lanes, Products, dot, inverse_root, lane_struct};
-use crate::physics::tuning::{BOUNCE_THRESHOLD, PUSH_OUT, TimeStep};
+use crate::physics::lanes::{Lanes, Products, dot, inverse, inverse_root, lane_struct};
+use crate::physics::tuning::{CONTACT_SLOP, TimeStep};
 
 /// Fraction bits of a [`Row`].
 pub(super) const ROW_BITS: u32 = 16;
@@ -25,12 +27,13 @@ lane_struct! {
         /// The first's mass over the second's, and over the sum of both; with 30 fraction bits.
         weight,
         split,
-        /// Masks: the second cannot be pushed; both are at rest; the island takes a hard impact; a point
-        /// will bounce.
-        fixed,
-        resting,
-        impact,
-        bounces,
+        /// The contact spring's `Softness`, with 16 and 30 fraction bits.
+        rate,
+        firmness,
+        /// The fastest that overlap is pushed out, negated.
+        push_out,
+        /// A mask: friction is left to the warm start and the relaxing sweep.
+        lazy_friction,
     }
 }
 
@@ -41,45 +44,53 @@ lane_struct! {
         /// The impulse that changes the speed by 1 along the normal and along a tangent; 30 fraction bits.
         masses[2],
         impulses[3],
-        /// At the start of the tick, and now.
+        /// When the rows were made, and now.
         first_gap,
         gap,
-        friction,
-        restitution,
+        /// As in a `ContactPoint`.
+        surface,
         /// How fast the bodies came together at the start of the tick.
         approach,
-        /// The normal impulses of all sub-steps so far.
+        /// The fastest that the relaxing sweep lets them close. Until the gap is measured it is 0,
+        /// or below that by the speed at which they would rebound.
+        allowed,
+        /// The normal impulse when it was last trimmed, and that of all so far.
+        previous,
         total,
-        /// The normal impulse that it came into the tick with.
-        carried,
-        /// The normal impulse that restitution has added. It is not carried into the next tick.
-        bounce,
+        /// The impulses as this sweep started, and as the last one ended.
+        iterate[3],
+        swept[3],
     }
 }
 
-/// The tick's [`TimeStep`] in the solver's formats.
-pub(super) struct Stiffness {
-    /// With 32 fraction bits.
-    pub substep: i32,
+/// A group's [`TimeStep`] and [`Effort`] in the solver's formats.
+pub(super) struct ContactTuning {
     substep_rate: i32,
     /// The widest gap whose closing speed fits.
     widest_gap: i32,
-    /// With 16 and 30 fraction bits; between states bodies, and against what cannot be pushed.
-    rate: [i32; 2],
-    firmness: [i32; 2],
+    bounce_threshold: i32,
+    coarseness: u32,
+    /// The greatest normal impulse.
+    largest: i32,
+    /// The most that an impulse is set to, or moved by, without a look at the velocities. Were those
+    /// of a light body unbalanced by much more, its velocity would overflow.
+    largest_jump: i32,
+    /// What a lasting load may gain in one sub-step, beside doubling.
+    load_step: i32,
 }
 
-impl Stiffness {
-    pub fn new(time: &TimeStep) -> Self {
-        let substep_rate = time.substep_rate as i32;
+impl ContactTuning {
+    pub fn new(time: &TimeStep, effort: Effort) -> Self {
+        let (substep_rate, coarseness) = (time.substep_rate as i32, effort.coarseness.into());
+        let weight = narrow(time.weight, LENGTH_BITS) as i32;
         Self {
-            substep: time.substep.to_bits() as i32,
             substep_rate,
             widest_gap: (LARGEST / substep_rate) << (TRAVEL_BITS - LENGTH_BITS),
-            rate: time.contact.map(|soft| narrow(soft.rate, 16) as i32),
-            firmness: time
-                .contact
-                .map(|soft| narrow(soft.firmness, UNIT_BITS) as i32),
+            bounce_threshold: narrow(time.bounce_threshold, LENGTH_BITS) as i32,
+            coarseness,
+            largest: LARGEST >> coarseness.min(4),
+            largest_jump: (LARGEST >> 2) >> coarseness,
+            load_step: weight,
         }
     }
 
@@ -186,9 +197,57 @@ impl<L: Lanes> Relative<L> {
     }
 }
 
+/// Adds the points' impulses to both bodies. A light body between heavy ones gets shares that
+/// overflow and cancel, so these sums wrap, and nothing is derived from a velocity on the way.
+#[inline(always)]
+pub(super) fn warm_start<L: Lanes>(
+    manifold: &ManifoldConstraint<L>,
+    points: &[PointConstraint<L>],
+    states: &mut [BodyState],
+    still: bool,
+    tuning: &ContactTuning,
+) {
+    let mut sums = [[L::zero().times(L::zero()); 3]; 3];
+    for PointConstraint { rows, impulses, .. } in points {
+        if (impulses[0] | impulses[1] | impulses[2]).is_zero() {
+            continue;
+        }
+        for (part, sums) in sums.iter_mut().enumerate().take(if still { 2 } else { 3 }) {
+            for (axis, sum) in sums.iter_mut().enumerate() {
+                let column = [
+                    rows[0][part][axis],
+                    rows[1][part][axis],
+                    rows[2][part][axis],
+                ];
+                *sum = *sum + dot(&column, impulses);
+            }
+        }
+    }
+    for side in 0..if still { 1 } else { 2 } {
+        let mut velocity = gather(states, &manifold.ends[side], |own| &own.velocity);
+        for (half, part) in [0, 1 + side].into_iter().enumerate() {
+            for (own, sum) in velocity[half].iter_mut().zip(sums[part]) {
+                *own = if side == 0 {
+                    *own + sum.round(ROW_BITS - tuning.coarseness)
+                } else {
+                    let share = sum.round(ROW_BITS).times(manifold.weight);
+                    let share = share.round(UNIT_BITS - tuning.coarseness);
+                    if half == 0 {
+                        *own - share
+                    } else {
+                        *own + share
+                    }
+                };
+            }
+        }
+        scatter(states, &manifold.ends[side], velocity);
+    }
+}
+
 /// The bodies of a batch, held in registers while its points are solved.
 pub(super) struct Ends<'l, L> {
     manifold: &'l ManifoldConstraint<L>,
+    tuning: &'l ContactTuning,
     velocity: Relative<L>,
     /// The difference of the bodies' `v` at the start, and the second's.
     start: [[L; 3]; 2],
@@ -196,10 +255,16 @@ pub(super) struct Ends<'l, L> {
 
 impl<'l, L: Lanes> Ends<'l, L> {
     #[inline(always)]
-    pub fn new(manifold: &'l ManifoldConstraint<L>, states: &[BodyState], still: bool) -> Self {
+    pub fn new(
+        manifold: &'l ManifoldConstraint<L>,
+        states: &[BodyState],
+        still: bool,
+        tuning: &'l ContactTuning,
+    ) -> Self {
         let (velocity, second) = Relative::new(manifold, states, still, |own| &own.velocity);
         Self {
             manifold,
+            tuning,
             start: [velocity.parts[0], second],
             velocity,
         }
@@ -223,7 +288,10 @@ impl<'l, L: Lanes> Ends<'l, L> {
 
     /// Gives the bodies `impulses` along `rows`.
     #[inline(always)]
-    fn apply<const N: usize>(&mut self, rows: &[Row<L>; N], impulses: [L; N]) {
+    fn apply<const N: usize>(&mut self, rows: &[Row<L>; N], mut impulses: [L; N]) {
+        for impulse in &mut impulses {
+            *impulse = *impulse << self.tuning.coarseness;
+        }
         let (mut seconds, mut both) = (impulses, impulses);
         if !self.velocity.still {
             for n in 0..N {
@@ -234,21 +302,6 @@ impl<'l, L: Lanes> Ends<'l, L> {
         }
         self.velocity.add(0, rows, &both);
         self.velocity.add(1, rows, &impulses);
-    }
-
-    /// By how much the bodies part faster than `-allowed` at `contact`.
-    #[inline(always)]
-    fn excess(&self, contact: &PointConstraint<L>, allowed: L) -> L {
-        self.velocity.along(&contact.rows[0]).round_up(ROW_BITS) + allowed
-    }
-
-    /// Takes the normal impulse from `old` to `new`.
-    #[inline(always)]
-    fn press(&mut self, contact: &PointConstraint<L>, old: L, new: L) {
-        // Among many lanes, one nearly always changes.
-        if L::WIDTH > 1 || !(new - old).is_zero() {
-            self.apply(core::array::from_ref(&contact.rows[0]), [new - old]);
-        }
     }
 
     /// Friction, in the lanes of `mask`.
@@ -263,96 +316,136 @@ impl<'l, L: Lanes> Ends<'l, L> {
             let speed = self.velocity.along(&rows[n]).round(ROW_BITS) & mask;
             new[n] = old[n] - speed.times(contact.masses[1]).round(UNIT_BITS);
         }
-        let most = pressure.min(L::splat(LARGEST >> 4)).times(contact.friction);
+        let friction = contact.surface & L::splat(0xFFFF);
+        let most = L::splat(LARGEST).shr_each(friction >> (SURFACE_BITS + 1));
+        let most = pressure.min(most).times(friction);
         new = within_circle(new, most.round_up(SURFACE_BITS), mask);
         (contact.impulses[1], contact.impulses[2]) = (new[0], new[1]);
         self.apply(rows, [new[0] - old[0], new[1] - old[1]]);
     }
 
+    /// One Gauss-Seidel sweep. If it is `biased`, gaps close no faster than they may and overlap is
+    /// pushed out softly. If not, it takes back the speed that pushing out gave.
     #[inline(always)]
-    pub fn warm_start(&mut self, contacts: &[PointConstraint<L>]) {
-        for contact in contacts {
-            let [pressure, across, along] = contact.impulses;
-            if !(pressure | across | along).is_zero() {
-                self.apply(&contact.rows, contact.impulses);
+    pub fn sweep(&mut self, points: &mut [PointConstraint<L>], biased: bool) {
+        let (manifold, tuning) = (self.manifold, self.tuning);
+        for point in &mut *points {
+            let old = point.impulses[0];
+            let speed = self.velocity.along(&point.rows[0]).round_up(ROW_BITS);
+            let new = if biased {
+                let (open, out) = (point.gap.above(L::zero()), point.gap.times(manifold.rate));
+                let out = out.round_up(TRAVEL_BITS).max(manifold.push_out);
+                let excess = speed + open.select(tuning.closing(point.gap), out);
+                let firmness = open.select(L::splat(UNIT as i32), manifold.firmness);
+                let mass = point.masses[0].times(firmness).round_up(UNIT_BITS);
+                (old.times(firmness) - excess.times(mass)).round_up(UNIT_BITS)
+            } else {
+                old - (speed + point.allowed)
+                    .times(point.masses[0])
+                    .round_up(UNIT_BITS)
+            };
+            point.impulses[0] = new.within(0, tuning.largest);
+            // Among many lanes, one nearly always changes.
+            if L::WIDTH > 1 || !(point.impulses[0] - old).is_zero() {
+                self.apply(
+                    core::array::from_ref(&point.rows[0]),
+                    [point.impulses[0] - old],
+                );
             }
         }
-    }
-
-    /// Lets gaps close no faster than they may, and pushes overlap out softly; in the lanes of `mask`.
-    #[inline(always)]
-    pub fn push(&mut self, contacts: &mut [PointConstraint<L>], stiffness: &Stiffness, mask: L) {
-        let (fixed, Stiffness { rate, firmness, .. }) = (self.manifold.fixed, stiffness);
-        let rate = fixed.select(L::splat(rate[1]), L::splat(rate[0]));
-        let firmness = fixed.select(L::splat(firmness[1]), L::splat(firmness[0]));
-        for contact in &mut *contacts {
-            let (open, old) = (contact.gap.above(L::zero()), contact.impulses[0]);
-            let out = contact
-                .gap
-                .times(rate)
-                .round_up(TRAVEL_BITS)
-                .max(L::splat(-PUSH_OUT as i32));
-            let excess = self.excess(contact, open.select(stiffness.closing(contact.gap), out));
-            let firmness = open.select(L::splat(UNIT as i32), firmness);
-            let mass = contact.masses[0].times(firmness).round_up(UNIT_BITS);
-            let new = (old.times(firmness) - excess.times(mass)).round_up(UNIT_BITS);
-            contact.impulses[0] = mask.select(new.within(0, LARGEST), old);
-            self.press(contact, old, contact.impulses[0]);
-        }
-        // Between bodies at rest the warm start has all the friction, and the relaxing pass trims it.
-        let rubbing = self.manifold.resting.select(L::zero(), mask);
-        if !rubbing.is_zero() {
-            for contact in contacts {
-                self.solve_friction(contact, rubbing);
+        let skipped = if biased {
+            manifold.lazy_friction
+        } else {
+            L::zero()
+        };
+        if !(skipped ^ L::splat(-1)).is_zero() {
+            for point in points {
+                self.solve_friction(point, skipped ^ L::splat(-1));
             }
-        }
-    }
-
-    /// Takes back the speed that pushing out gave.
-    #[inline(always)]
-    pub fn relax(&mut self, contacts: &mut [PointConstraint<L>], stiffness: &Stiffness) {
-        for contact in &mut *contacts {
-            let (excess, old) = (
-                self.excess(contact, stiffness.closing(contact.gap)),
-                contact.impulses[0],
-            );
-            let new =
-                (old - excess.times(contact.masses[0]).round_up(UNIT_BITS)).within(0, LARGEST);
-            contact.impulses[0] = new;
-            contact.total = contact.total.min(L::splat(i32::MAX - LARGEST)) + new;
-            self.press(contact, old, new);
-        }
-        for contact in contacts {
-            self.solve_friction(contact, L::splat(-1));
-        }
-    }
-
-    #[inline(always)]
-    pub fn bounce(&mut self, contacts: &mut [PointConstraint<L>]) {
-        for contact in contacts {
-            let struck = contact.may_bounce() & contact.total.above(L::zero());
-            let rebound = contact
-                .approach
-                .times(contact.restitution)
-                .round_up(SURFACE_BITS);
-            let (excess, old) = (self.excess(contact, L::zero() - rebound), contact.bounce);
-            let new = old - excess.times(contact.masses[0]).round_up(UNIT_BITS);
-            contact.bounce = new.within(0, LARGEST) & struck;
-            self.press(contact, old, contact.bounce);
         }
     }
 }
 
 impl<L: Lanes> PointConstraint<L> {
+    /// Works out the rebound, should the point strike in this sub-step. Velocities are those of a
+    /// sub-step's middle, so what gravity adds until the strike, and takes after it, is allowed for.
+    /// Otherwise every bounce would lose a little more than its restitution says.
     #[inline(always)]
-    pub fn may_bounce(&self) -> L {
-        self.restitution.above(L::zero()) & self.approach.above(L::splat(BOUNCE_THRESHOLD as i32))
+    pub fn note_approach(&mut self, [velocity, gain]: [&Relative<L>; 2], tuning: &ContactTuning) {
+        let speed = L::zero() - velocity.along(&self.rows[0]).round_up(ROW_BITS);
+        let gain = L::zero() - gain.along(&self.rows[0]).round_up(ROW_BITS);
+        let threshold = L::splat(tuning.bounce_threshold);
+        let per_speed = inverse(speed.max(threshold), LENGTH_BITS as i32);
+        let until = tuning
+            .closing(self.gap)
+            .min(speed)
+            .times(per_speed)
+            .round_up(UNIT_BITS);
+        let arrival = speed - (gain >> 1) + gain.times(until).round_up(LENGTH_BITS);
+        let restitution = self.surface >> 16;
+        let rebound = arrival.times(restitution).round_up(SURFACE_BITS) + (gain >> 1);
+        self.allowed =
+            L::zero() - (rebound & speed.above(threshold) & restitution.above(L::zero()));
     }
 
-    /// Works out the gap from how far the bodies have travelled.
+    /// A speculative contact brakes a body just enough to arrive at the end of the sub-step. So a
+    /// point that was braked has struck. One that was not is left alone until the next sub-step,
+    /// or where in the tick an impact lands would change its outcome.
     #[inline(always)]
-    pub fn measure(&mut self, travel: &Relative<L>) {
+    pub fn measure_gap(&mut self, travel: &Relative<L>, tuning: &ContactTuning) {
+        const SLOP: i32 = (CONTACT_SLOP << (TRAVEL_BITS - LENGTH_BITS)) as i32;
         self.gap = self.first_gap + travel.along(&self.rows[0]).round_up(ROW_BITS);
+        let struck = self.impulses[0].above(L::zero()) | L::splat(SLOP).above(self.gap);
+        let allowed = L::zero()
+            .above(self.allowed)
+            .select(self.allowed, tuning.closing(self.gap));
+        self.allowed = struck.select(allowed, L::splat(LARGEST));
+    }
+
+    #[inline(always)]
+    pub fn measure_residual(&self, residual: &mut Residual) {
+        for row in 0..3 {
+            let (changes, steps) = (
+                self.impulses[row] - self.iterate[row],
+                self.impulses[row] - self.swept[row],
+            );
+            for (&change, &step) in changes.words().iter().zip(steps.words()) {
+                residual.along_step += i128::from(i64::from(change) * i64::from(step));
+                residual.largest = residual.largest.max(change.saturating_abs());
+            }
+        }
+    }
+
+    /// Carries the impulses on by `momentum`, with 30 fraction bits, times their last step.
+    #[inline(always)]
+    pub fn extrapolate(&mut self, momentum: i32, tuning: &ContactTuning) {
+        for row in 0..3 {
+            let step =
+                self.impulses[row] - core::mem::replace(&mut self.swept[row], self.impulses[row]);
+            let step = step.within(-tuning.largest_jump >> 1, tuning.largest_jump >> 1);
+            let new = self.impulses[row] + step.times(L::splat(momentum)).round(UNIT_BITS);
+            let new = new.within(if row == 0 { 0 } else { -LARGEST }, tuning.largest);
+            (self.impulses[row], self.iterate[row]) = (new, new);
+        }
+    }
+
+    /// The impulse that stops an impact is not needed again, and as a warm start would throw the
+    /// bodies apart. So only as much is kept as a lasting load could have grown to.
+    #[inline(always)]
+    pub fn end_substep(&mut self, tuning: &ContactTuning, trims: bool) {
+        let pressure = self.impulses[0];
+        self.allowed = L::zero();
+        self.total = self.total.min(L::splat(i32::MAX - LARGEST)) + pressure;
+        if trims {
+            let most = ((self.previous << 1) + L::splat(tuning.load_step))
+                .min(L::splat(tuning.largest_jump));
+            let spike = pressure.above(most);
+            self.impulses[0] = pressure.min(most);
+            for friction in &mut self.impulses[1..] {
+                *friction = spike.select(L::zero(), *friction);
+            }
+            self.previous = pressure;
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Contacts are found once a tick. Each sub-step then applies the last impulses, solves with a
 //! bias that pushes overlap out as a damped spring would, moves the bodies, and solves again
-//! without the bias, so that pushing out adds no energy.
+//! without the bias, so that pushing out adds no energy. Restitution acts in that second solve.
 //!
 //! Impulses are divided by the lighter body's mass. So every number in the inner loops is a speed
 //! of ordinary size, whether the bodies weigh grams or thousands of tonnes.
@@ -11,316 +11,178 @@
 
 mod body;
 mod contact;
+mod converge;
+mod effort;
 mod joint;
-mod mass_scaling;
 mod partition;
 mod prepare;
 mod schedule;
+mod stage;
 mod store;
 
 use bytemuck::Zeroable;
-use rubblestep_core::Kernel;
 
+pub(super) use effort::{Difficulty, Effort};
 pub(crate) use joint::JointGeometry;
 pub(crate) use partition::Solvers;
 
-use super::Pools;
 use super::island::Group;
-use super::lanes::{Lanes, One, SimdLevel, Task};
 use super::step::StepView;
-use super::tuning::{IMPACT_ITERATIONS, JOINT_ITERATIONS, RESTITUTION_ITERATIONS, TimeStep};
+use super::tuning::{SMALL_ISLAND, TimeStep};
 use super::workers::{BODIES_WORTH_A_JOB, JobSystem, take_front};
 use body::{BodyState, SolverBody};
-use contact::{Ends, Relative, Stiffness};
-use joint::SolverJoint;
+use joint::Joints;
 use prepare::Sources;
-use schedule::{Batch, Schedule, ScheduledPair, open};
-
-/// Fewer pairs are prepared in less time than it takes to wake a thread.
-const PAIRS_WORTH_A_JOB: usize = 512;
+use schedule::Schedule;
+use stage::{Contacts, Stage};
 
 /// One group, and its scratch space.
 struct Solver<'s> {
     group: Group<'s>,
     members: &'s mut [SolverBody],
     states: &'s mut [BodyState],
-    /// For each island, whether it takes a hard impact.
-    impacts: &'s mut [u8],
     schedule: Schedule<'s>,
-    joints: &'s mut [SolverJoint],
-}
-
-/// What is done to every pair in turn.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
-    WarmStart,
-    Push,
-    /// Only in islands that take a hard impact.
-    PushAgain,
-    Relax,
-    Bounce,
+    joints: Joints<'s>,
 }
 
 impl Solver<'_> {
     fn solve(&mut self, view: StepView<'_>, jobs: JobSystem<'_>) {
-        let (kernel, pools, time, simd) = (view.kernel, view.pools, view.time, view.simd);
-        self.add_members(kernel, pools, time, jobs);
-        self.schedule.plan(pools, &self.group, simd.width());
-        self.prepare(view, jobs);
-        let [impact, bounces] = self.spread_impacts();
-        self.start_joints(kernel, pools, time);
+        let (effort, time) = (
+            self.group.effort,
+            view.time.halved(self.group.effort.halvings),
+        );
+        let view = StepView {
+            time: &time,
+            ..view
+        };
+        self.add_members(view, jobs);
+        self.schedule
+            .plan(view.pools, &self.group, view.simd.width());
+        let bounces = self.prepare(view, jobs, true);
+        self.joints.start(view, &self.group, self.members);
 
-        let stiffness = &Stiffness::new(time);
-        for substep in 0..time.substeps {
-            self.states[1..].iter_mut().for_each(BodyState::accelerate);
-            for joint in &mut *self.joints {
-                joint.warm_start(self.states);
+        let (contacts, mut unfolded) = (&Contacts::new(view, effort), 0);
+        let has_joints = !self.group.joints.is_empty();
+        let is_quick = !(effort.converges() || bounces || has_joints);
+        for substep in 1..=time.substeps {
+            if is_quick && substep > 1 {
+                self.states[1..]
+                    .iter_mut()
+                    .for_each(BodyState::repeat_substep);
+            } else {
+                self.start_substep(contacts, bounces);
             }
-            if substep == 0 {
-                self.stage(Stage::WarmStart, stiffness, simd);
+            self.converge(contacts, &time, Stage::Push);
+
+            body::advance(&mut self.states[1..], view);
+            unfolded += 1;
+            if self.needs_new_rows() {
+                self.fold_travel(view, core::mem::take(&mut unfolded));
+                self.renew_rows(view, jobs, contacts);
             }
-            self.solve_joints(time);
-            self.stage(Stage::Push, stiffness, simd);
-            // A hard impact must pass down a whole heap within the tick, or the bodies are driven into each other.
-            for _ in 1..if impact { IMPACT_ITERATIONS } else { 1 } {
-                self.stage(Stage::PushAgain, stiffness, simd);
+
+            if is_quick {
+                let end = Stage::EndSubstep {
+                    trims: substep == time.substeps && !effort.is_plain(),
+                };
+                self.run(contacts, &[Stage::MeasureGaps, Stage::Relax, end]);
+            } else {
+                self.end_substep(contacts, &time);
             }
-            simd.run(body::Advancing {
-                states: &mut self.states[1..],
-                substep: stiffness.substep,
-            });
-            self.relax_joints(time);
-            self.stage(Stage::Relax, stiffness, simd);
         }
-        for _ in 0..if bounces { RESTITUTION_ITERATIONS } else { 0 } {
-            self.stage(Stage::Bounce, stiffness, simd);
-        }
+        self.fold_travel(view, unfolded);
     }
 
-    fn add_members(
-        &mut self,
-        kernel: &Kernel<'_>,
-        pools: &Pools<'_>,
-        time: &TimeStep,
-        jobs: JobSystem<'_>,
-    ) {
+    fn start_substep(&mut self, contacts: &Contacts, bounces: bool) {
+        self.states[1..].iter_mut().for_each(BodyState::accelerate);
+        if bounces {
+            self.run(contacts, &[Stage::NoteApproach]);
+        }
+        self.joints.warm_start(self.states);
+        self.run(contacts, &[Stage::WarmStart]);
+    }
+
+    fn end_substep(&mut self, contacts: &Contacts, time: &TimeStep) {
+        self.run(contacts, &[Stage::MeasureGaps]);
+        for round in 0.. {
+            self.converge(contacts, time, Stage::Relax);
+            if !self.joints.let_overloaded_yield(self.states, round) {
+                break;
+            }
+        }
+        self.joints.end_substep();
+        self.run(contacts, &[Stage::EndSubstep { trims: true }]);
+    }
+
+    fn run(&mut self, contacts: &Contacts, stages: &[Stage]) -> converge::Residual {
+        contacts.run(stages, &mut self.schedule, self.states)
+    }
+
+    fn add_members(&mut self, view: StepView<'_>, jobs: JobSystem<'_>) {
         (self.members[0], self.states[0]) = (SolverBody::still(), BodyState::zeroed());
-        let Group {
-            bodies, islands, ..
-        } = self.group;
+        let bodies = self.group.bodies;
         let count = jobs.parts(bodies.len(), BODIES_WORTH_A_JOB);
-        let each = bodies.len().div_ceil(count);
         let (mut members, mut states) = (&mut self.members[1..], &mut self.states[1..]);
-        let parts = bodies.chunks(each).map(|bodies| {
+        let parts = bodies.chunks(bodies.len().div_ceil(count)).map(|bodies| {
+            let len = bodies.len();
             (
                 bodies,
-                take_front(&mut members, bodies.len()),
-                take_front(&mut states, bodies.len()),
+                take_front(&mut members, len),
+                take_front(&mut states, len),
             )
         });
         jobs.share(count, parts, |(bodies, members, states)| {
             for (index, &body) in bodies.iter().enumerate() {
-                (members[index], states[index]) = SolverBody::new(kernel, pools, body, time);
+                (members[index], states[index]) = SolverBody::new(view, body);
             }
         });
-        for (number, island) in (0..).zip(islands) {
-            for member in &mut self.members[island.members()] {
-                member.island = number;
-            }
-            self.scale_masses(kernel, pools, island, time);
-        }
-        self.states[1..].iter_mut().for_each(BodyState::start);
     }
 
-    fn prepare(&mut self, view: StepView<'_>, jobs: JobSystem<'_>) {
-        let (members, states, simd) = (&*self.members, &*self.states, view.simd);
-        let sources = &Sources {
+    /// Says whether any contact has restitution.
+    fn prepare(&mut self, view: StepView<'_>, jobs: JobSystem<'_>, is_first: bool) -> bool {
+        let sources = Sources {
             view,
-            members,
-            states,
+            members: self.members,
+            states: self.states,
+            effort: self.group.effort,
+            is_first,
         };
-        let (batches, entries, words) = self.schedule.parts();
-        let prepare = |batch: &Batch, words: &mut [i32]| {
-            batch.simd(simd).run(Preparing {
-                sources,
-                batch,
-                entries,
-                words,
-            });
-        };
-        // The widest batches' words lie end to end, so those can be shared out.
-        let count = jobs.parts(entries.len(), PAIRS_WORTH_A_JOB);
-        let shared = |batch: &&Batch| count > 1 && batch.width() == simd.width();
-        if count > 1 {
-            let mut rest = &mut *words;
-            let parts = batches
-                .chunks(batches.len().div_ceil(count))
-                .map(|batches| {
-                    let len = batches
-                        .iter()
-                        .filter(shared)
-                        .map(|batch| batch.span().len());
-                    (batches, take_front(&mut rest, len.sum()))
-                });
-            jobs.share(count, parts, |(batches, mut words)| {
-                for batch in batches.iter().filter(shared) {
-                    prepare(batch, take_front(&mut words, batch.span().len()));
-                }
-            });
-        }
-        for batch in batches.iter().filter(|batch| !shared(batch)) {
-            prepare(batch, &mut words[batch.span()]);
-        }
+        sources.prepare_all(&mut self.schedule, jobs)
     }
 
-    /// Lets every pair of an island know if one takes a hard impact. Says whether any does, and whether
-    /// any may bounce.
-    fn spread_impacts(&mut self) -> [bool; 2] {
-        use core::mem::offset_of;
-        const ENDS: usize = offset_of!(contact::ManifoldConstraint<One>, ends);
-        const HARD_IMPACT: usize = offset_of!(contact::ManifoldConstraint<One>, impact);
-        const BOUNCES: usize = offset_of!(contact::ManifoldConstraint<One>, bounces);
-        let ((batches, _, words), impacts) = (self.schedule.parts(), &mut *self.impacts);
-        let found = [HARD_IMPACT, BOUNCES].map(|field| {
-            batches.iter().any(|batch| {
-                let lanes = &words[batch.manifold_word(0, field)..][..batch.lanes()];
-                lanes.iter().fold(0, |any, lane| any | lane) != 0
-            })
-        });
-        if !found[0] {
-            return found;
-        }
-        let island = |words: &[i32], batch: &Batch, lane| {
-            self.members[words[batch.manifold_word(lane, ENDS)] as usize].island as usize
-        };
-        let lanes = || {
-            batches
-                .iter()
-                .flat_map(|batch| (0..batch.lanes()).map(move |lane| (batch, lane)))
-        };
-        impacts.fill(0);
-        for (batch, lane) in lanes() {
-            impacts[island(words, batch, lane)] |=
-                u8::from(words[batch.manifold_word(lane, HARD_IMPACT)] != 0);
-        }
-        for (batch, lane) in lanes() {
-            words[batch.manifold_word(lane, HARD_IMPACT)] =
-                -i32::from(impacts[island(words, batch, lane)]);
-        }
-        found
+    /// Constraints are linear in the bodies' travel, which holds only for a short way. Joints always
+    /// get new rows, and contacts do where the island can afford it.
+    fn needs_new_rows(&self) -> bool {
+        let affordable =
+            self.group.effort.converges() && self.group.bodies.len() <= SMALL_ISLAND as usize;
+        !self.group.joints.is_empty()
+            || affordable
+                && self.states[1..]
+                    .iter()
+                    .any(|it| it.has_gone_far(&self.states[1]))
     }
 
-    fn stage(&mut self, stage: Stage, stiffness: &Stiffness, simd: SimdLevel) {
-        let ((batches, _, words), states) = (self.schedule.parts(), &mut *self.states);
-        for batch in batches {
-            batch.simd(simd).run(Solving {
-                stage,
-                batch,
-                words: &mut words[batch.span()],
-                states,
-                stiffness,
-            });
-        }
-    }
-
-    fn start_joints(&mut self, kernel: &Kernel<'_>, pools: &Pools<'_>, time: &TimeStep) {
-        for (prepared, &joint) in self.joints.iter_mut().zip(self.group.joints) {
-            prepared.start(kernel, pools, (joint, &self.group), self.members, time);
-            prepared.aim(self.members, self.states);
-        }
-    }
-
-    fn solve_joints(&mut self, time: &TimeStep) {
-        if self.joints.is_empty() {
-            return;
-        }
+    /// Moves each body's pose on by its travel, which took that many sub-steps.
+    fn fold_travel(&mut self, view: StepView<'_>, substeps: u32) {
         for island in self.group.islands {
-            let joints = &mut self.joints[island.joints()];
-            // One joint alone is solved exactly in one round.
-            for _ in 0..if joints.len() > 1 {
-                JOINT_ITERATIONS
-            } else {
-                1
-            } {
-                for joint in &mut *joints {
-                    joint.solve(self.states, time, true);
-                }
+            let is_crowd = island.members().len() > SMALL_ISLAND as usize;
+            for (index, &body) in self.group.members(island) {
+                self.members[index].fold(&self.states[index], view, body, substeps, is_crowd);
             }
         }
     }
 
-    fn relax_joints(&mut self, time: &TimeStep) {
-        for joint in &mut *self.joints {
-            joint.aim(self.members, self.states);
-            joint.solve(self.states, time, false);
+    fn renew_rows(&mut self, view: StepView<'_>, jobs: JobSystem<'_>, contacts: &Contacts) {
+        for (index, &body) in (1..).zip(self.group.bodies) {
+            self.states[index] =
+                self.members[index].start_over(view, body, self.states[index].velocity);
         }
-    }
-}
-
-struct Preparing<'t> {
-    sources: &'t Sources<'t>,
-    batch: &'t Batch,
-    entries: &'t [ScheduledPair],
-    words: &'t mut [i32],
-}
-
-impl Task for Preparing<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<L: Lanes>(self) {
-        let Self {
-            sources,
-            batch,
-            entries,
-            words,
-        } = self;
-        sources.prepare::<L>(batch.entries(entries), batch.is_still(), open(words));
-    }
-}
-
-struct Solving<'t> {
-    stage: Stage,
-    batch: &'t Batch,
-    words: &'t mut [i32],
-    states: &'t mut [BodyState],
-    stiffness: &'t Stiffness,
-}
-
-impl Task for Solving<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<L: Lanes>(self) {
-        let Self {
-            stage,
-            batch,
-            words,
-            states,
-            stiffness,
-        } = self;
-        let (manifold, contacts) = open::<L>(words);
-        let mask = match stage {
-            Stage::PushAgain => manifold.impact,
-            Stage::Bounce => manifold.bounces,
-            _ => L::splat(-1),
-        };
-        if mask.bits() == 0 {
-            return;
-        }
-        if stage == Stage::Relax {
-            let (travel, _) = Relative::new(manifold, states, batch.is_still(), |own| &own.travel);
-            for contact in &mut *contacts {
-                contact.measure(&travel);
-            }
-        }
-        let mut ends = Ends::new(manifold, states, batch.is_still());
-        match stage {
-            Stage::WarmStart => ends.warm_start(contacts),
-            Stage::Push | Stage::PushAgain => ends.push(contacts, stiffness, mask),
-            Stage::Relax => ends.relax(contacts, stiffness),
-            Stage::Bounce => ends.bounce(contacts),
-        }
-        ends.put_back(states);
+        self.prepare(view, jobs, false);
+        self.joints.aim(self.members);
+        // The impulses so far acted along the old rows, and must not move the bodies again.
+        self.run(contacts, &[Stage::WarmStart]);
+        self.states[1..]
+            .iter_mut()
+            .for_each(BodyState::keep_velocity);
     }
 }

@@ -3,10 +3,10 @@
 use rubblestep_core::Limits;
 use rubblestep_core::store::{ScratchVec, Slice, Slot};
 
-use super::Solver;
 use super::body::{BodyState, SolverBody};
-use super::joint::SolverJoint;
+use super::joint::JointScratch;
 use super::schedule::Schedules;
+use super::{Effort, Solver};
 use crate::physics::collide::max_workers;
 use crate::physics::integrate::BodyMove;
 use crate::physics::island::{GROUP, Groups};
@@ -17,9 +17,8 @@ rubblestep_core::carved! {
     struct SolverScratch<'a>(limits: &Limits) {
         members: Slice<'a, SolverBody> = (limits.bodies.saturating_add(max_workers(limits))),
         states: Slice<'a, BodyState> = (limits.bodies.saturating_add(max_workers(limits))),
-        impacts: Slice<'a, u8> = (limits.bodies),
         schedules: Schedules<'a> = (limits),
-        joints: Slice<'a, SolverJoint> = (limits.joints),
+        joints: JointScratch<'a> = (limits.joints),
     }
 }
 
@@ -35,16 +34,15 @@ impl SolverScratch<'_> {
     /// The same groups always get the same parts.
     fn partition<'s>(&'s mut self, groups: &'s Groups<'_>) -> impl Iterator<Item = Solver<'s>> {
         let (mut members, mut states) = (&mut *self.members, &mut *self.states);
-        let (mut impacts, mut joints) = (&mut *self.impacts, &mut *self.joints);
+        let mut joints = self.joints.whole();
         let (mut rest, spare) = self.schedules.whole(groups);
         (0..groups.len()).map(move |number| {
             let group = groups.get(number);
             Solver {
                 members: take_front(&mut members, group.bodies.len() + 1),
                 states: take_front(&mut states, group.bodies.len() + 1),
-                impacts: take_front(&mut impacts, group.islands.len()),
                 schedule: rest.take_front(&group, spare),
-                joints: take_front(&mut joints, group.joints.len()),
+                joints: joints.take_front(group.joints.len()),
                 group,
             }
         })
@@ -64,21 +62,21 @@ impl Solvers<'_> {
         moves.truncate(0);
         let workers = step.jobs.count();
         for &body in awake {
-            if step.pools.inertias[body].is_dynamic()
+            while step.pools.inertias[body].is_dynamic()
                 && groups.add(step.kernel, step.pools, body, workers)
             {
                 self.solve_round(step, groups, moves);
             }
         }
-        groups.close();
+        groups.close(Effort::default());
         if groups.len() > 0 {
             self.solve_round(step, groups, moves);
         }
         groups.end_tick(moves.iter().map(|it| it.body));
     }
 
-    /// Groups of like size go to a worker each. A large island would keep the others waiting, so
-    /// all help with what can be shared of its group.
+    /// Groups of middling size go to a worker each, and tiny ones are not worth waking a worker for.
+    /// A large island would keep the others waiting, so all help with what can be shared of it.
     fn solve_round(
         &mut self,
         step: &mut StepContext<'_, '_, '_>,
@@ -86,18 +84,18 @@ impl Solvers<'_> {
         moves: &mut ScratchVec<'_, BodyMove>,
     ) {
         let (view, scratch) = (step.view(), &mut self.scratch);
-        let is_small = |bodies: &[Slot]| bodies.len() < 2 * GROUP;
-        let small = (0..groups.len()).filter(|&number| is_small(groups.get(number).bodies));
-        let count = step.jobs.parts(small.count(), 1);
+        let is_middling = |bodies: &[Slot]| (GROUP / 8..2 * GROUP).contains(&bodies.len());
+        let middling = (0..groups.len()).filter(|&number| is_middling(groups.get(number).bodies));
+        let count = step.jobs.parts(middling.count(), 1);
         if count > 1 {
             let solvers = scratch
                 .partition(groups)
-                .filter(|it| is_small(it.group.bodies));
+                .filter(|it| is_middling(it.group.bodies));
             step.jobs
                 .share(count, solvers, |mut it| it.solve(view, JobSystem(None)));
         }
         for mut solver in scratch.partition(groups) {
-            if count == 1 || !is_small(solver.group.bodies) {
+            if count == 1 || !is_middling(solver.group.bodies) {
                 solver.solve(step.view(), step.jobs);
             }
             solver.store_contacts(step);

@@ -2,18 +2,20 @@
 
 use bytemuck::Zeroable;
 
-use super::body::{Affine, BodyState, RESPONSE_BITS, SolverBody, TRAVEL_BITS};
+use super::Effort;
+use super::body::{Affine, BodyState, RESPONSE_BITS, SolverBody, TRAVEL_BITS, weights};
 use super::contact::{LARGEST, ManifoldConstraint, PointConstraint, ROW_BITS, Relative, Row};
-use super::mass_scaling::{weight_impulse, weights};
-use super::schedule::ScheduledPair;
+use super::schedule::{Batch, Schedule, ScheduledPair, open};
 use crate::physics::collide::Placement;
 use crate::physics::int::{LENGTH_BITS, Q, UNIT, UNIT_BITS, V, VOXEL};
-use crate::physics::lanes::{Lanes, Products, WIDEST, cross, dot, inverse, transform};
+use crate::physics::lanes::{Lanes, Products, Task, WIDEST, cross, dot, inverse, transform};
 use crate::physics::manifold::ContactPoint;
-use crate::physics::pairs::GROUND;
+use crate::physics::pairs::{GROUND, Pair};
 use crate::physics::step::StepView;
-use crate::physics::tuning::{BEARABLE_LOAD, HARD_IMPACT, TimeStep};
+use crate::physics::workers::{JobSystem, take_front};
 
+/// Fewer pairs are prepared in less time than it takes to wake a thread.
+const PAIRS_WORTH_A_JOB: usize = 512;
 /// Fraction bits of how much an impulse changes a speed.
 const RESISTANCE_BITS: u32 = 12;
 /// Keeps the entries of rows so small that this fits.
@@ -27,14 +29,36 @@ pub(super) struct Sources<'s> {
     pub view: StepView<'s>,
     pub members: &'s [SolverBody],
     pub states: &'s [BodyState],
+    pub effort: Effort,
+    /// After the first time in a tick, only the rows and gaps are renewed.
+    pub is_first: bool,
+}
+
+struct Preparing<'t> {
+    sources: &'t Sources<'t>,
+    batch: &'t Batch,
+    entries: &'t [ScheduledPair],
+    words: &'t mut [i32],
+}
+
+impl Task for Preparing<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let (entries, still) = (self.batch.entries(self.entries), self.batch.is_still());
+        self.sources.prepare::<L>(entries, still, open(self.words));
+    }
 }
 
 /// What is worked out for one pair alone. All zeros for an empty lane.
 #[derive(Clone, Copy, Zeroable)]
 struct Setting {
-    /// The members' indices, the lighter first; and the manifold's weight and split.
+    /// The solver bodies' indices, the lighter first; and the manifold's weight and split.
     manifold: [i32; 4],
-    /// Masks: `fixed`, `resting`, and whether the lighter is the pair's second. Then its points.
+    /// Its `rate`, `firmness`, `push_out` and `lazy_friction`.
+    spring: [i32; 4],
+    /// A mask: the lighter is the pair's second. Then its points.
     flags: [i32; 4],
     /// From the second grid's origin to the first's.
     apart: [i32; 4],
@@ -45,6 +69,44 @@ struct Setting {
 }
 
 impl Sources<'_> {
+    /// Fills in every batch, and says whether some point may bounce.
+    pub fn prepare_all(&self, schedule: &mut Schedule<'_>, jobs: JobSystem<'_>) -> bool {
+        let ((batches, entries, words), simd) = (schedule.parts(), self.view.simd);
+        let prepare = |batch: &Batch, words: &mut [i32]| {
+            batch.simd(simd).run(Preparing {
+                sources: self,
+                batch,
+                entries,
+                words,
+            });
+        };
+        // The widest batches' words lie end to end, so those can be shared out.
+        let count = jobs.parts(entries.len(), PAIRS_WORTH_A_JOB);
+        let shared = |batch: &&Batch| count > 1 && batch.width() == simd.width();
+        if count > 1 {
+            let mut rest = &mut *words;
+            let parts = batches
+                .chunks(batches.len().div_ceil(count))
+                .map(|batches| {
+                    let len = batches.iter().filter(shared).map(|it| it.span().len());
+                    (batches, take_front(&mut rest, len.sum()))
+                });
+            jobs.share(count, parts, |(batches, mut words)| {
+                for batch in batches.iter().filter(shared) {
+                    prepare(batch, take_front(&mut words, batch.span().len()));
+                }
+            });
+        }
+        for batch in batches.iter().filter(|batch| !shared(batch)) {
+            prepare(batch, &mut words[batch.span()]);
+        }
+        let pairs = &self.view.pools.pairs;
+        let mut entries = entries
+            .iter()
+            .filter(|_| self.is_first && !self.effort.is_plain());
+        entries.any(|entry| pairs.table[entry.slot].is(Pair::BOUNCY))
+    }
+
     #[inline(never)]
     fn set(&self, entry: &ScheduledPair, setting: &mut Setting) {
         let pair = &self.view.pools.pairs.table[entry.slot];
@@ -64,24 +126,27 @@ impl Sources<'_> {
         let split = (weight << UNIT_BITS) / (UNIT + weight);
         let [lighter, heavier] =
             [swapped, !swapped].map(|side| entry.ends[usize::from(side)] as i32);
-        let [fixed, resting, swapped] = [
-            first.grams == 0 || second.grams == 0,
-            first.is_resting() && second.is_resting(),
-            swapped,
-        ]
-        .map(|flag| -i32::from(flag));
+        // Bodies at rest need no more, and a tumbling heap does better to spend its sweeps on the normals.
+        let lazy_friction = !self.effort.converges()
+            && (!self.effort.is_plain() || first.is_resting() && second.is_resting());
+        let [rate, firmness, push_out] = self.effort.spring(
+            self.view.time.contact[usize::from(weight == 0)],
+            grams,
+            pair.is(Pair::BURIED),
+        );
         let [x, y, z] = V::length_of(positions[0] - positions[1])
             .0
             .map(|part| part.clamp(-FARTHEST, FARTHEST) as i32);
         setting.manifold = [lighter, heavier, weight as i32, split as i32];
-        setting.flags = [fixed, resting, swapped, entry.len.into()];
+        setting.spring = [rate, firmness, -push_out, -i32::from(lazy_friction)];
+        setting.flags = [-i32::from(swapped), entry.len.into(), 0, 0];
         setting.apart = [x, y, z, 0];
-        setting.grams = [pair.grams, grams];
+        setting.grams = [pair.grams, self.effort.impulse_unit(grams)];
     }
 
-    /// Fills in one batch. Its manifold's `impact` tells of each pair alone.
+    /// Fills in one batch.
     #[inline(always)]
-    pub fn prepare<L: Lanes>(
+    fn prepare<L: Lanes>(
         &self,
         entries: &[ScheduledPair],
         still: bool,
@@ -105,16 +170,17 @@ impl Sources<'_> {
             AffineLanes::gather(|lane| grids[1][lane]),
         ];
         let [lighter, heavier, weight, split] = L::gather(|lane| &settings[lane].manifold);
-        let [fixed, resting, swapped, len] = L::gather(|lane| &settings[lane].flags);
+        let [rate, firmness, push_out, lazy_friction] = L::gather(|lane| &settings[lane].spring);
+        let [swapped, len, ..] = L::gather(|lane| &settings[lane].flags);
         let [x, y, z, _] = L::gather(|lane| &settings[lane].apart);
         *manifold = ManifoldConstraint {
             ends: [lighter, heavier],
             weight,
             split,
-            fixed,
-            resting,
-            impact: L::zero(),
-            bounces: L::zero(),
+            rate,
+            firmness,
+            push_out,
+            lazy_friction,
         };
         let response = |side: usize, lane: usize| {
             &self.members[settings[lane].manifold[side] as usize].response
@@ -129,36 +195,33 @@ impl Sources<'_> {
             weight,
             swapped,
             still,
+            coarseness: self.effort.coarseness.into(),
         };
         let (velocity, _) = Relative::new(manifold, self.states, still, |own| &own.velocity);
         for (index, contact) in contacts.iter_mut().enumerate() {
             let mut points = [&ContactPoint::NONE; WIDEST];
-            contact.impulses = [L::zero(); 3];
-            for (lane, entry) in entries
-                .iter()
-                .enumerate()
-                .take_while(|(_, entry)| index < usize::from(entry.len))
-            {
-                let (point, mut impulses) = self.view.pools.pairs.point(entry.slot, index);
+            let mut impulses = [L::zero(); 3];
+            let present = entries.iter().take_while(|it| index < usize::from(it.len));
+            for (lane, entry) in present.enumerate() {
+                let (point, mut stored) = self.view.pools.pairs.point(entry.slot, index);
                 if settings[lane].grams[0] != settings[lane].grams[1] {
-                    impulses = recounted(impulses, settings[lane].grams, self.view.time);
+                    stored = recounted(stored, settings[lane].grams);
                 }
                 points[lane] = point;
-                for (lanes, impulse) in contact.impulses.iter_mut().zip(impulses) {
+                for (lanes, impulse) in impulses.iter_mut().zip(stored) {
                     lanes.words_mut()[lane] = impulse;
                 }
             }
             bodies.constrain(&points, len.above(L::splat(index as i32)), contact);
-            contact.approach = L::zero() - velocity.along(&contact.rows[0]).round_up(ROW_BITS);
-            manifold.bounces = manifold.bounces | contact.may_bounce();
-            manifold.impact = manifold.impact | has_hard_impact(contact, self.view.time);
-        }
-        for contact in contacts {
-            for impulse in &mut contact.impulses {
-                *impulse = impulse.within(-LARGEST, LARGEST);
+            if self.is_first {
+                for (row, impulse) in impulses.into_iter().enumerate() {
+                    contact.impulses[row] =
+                        impulse.within(if row == 0 { 0 } else { -LARGEST }, LARGEST);
+                }
+                contact.approach = L::zero() - velocity.along(&contact.rows[0]).round_up(ROW_BITS);
+                (contact.previous, contact.total, contact.allowed) =
+                    (contact.impulses[0], L::zero(), L::zero());
             }
-            contact.impulses[0] = contact.impulses[0].max(L::zero());
-            contact.carried = contact.impulses[0];
         }
     }
 }
@@ -193,6 +256,7 @@ struct Bodies<L> {
     weight: L,
     swapped: L,
     still: bool,
+    coarseness: u32,
 }
 
 impl<L: Lanes> Bodies<L> {
@@ -225,15 +289,13 @@ impl<L: Lanes> Bodies<L> {
         // One mass for both tangents, so that friction is the same in every direction.
         resistances[1] = resistances[1].max(resistances[2]);
         for (mass, resistance) in contact.masses.iter_mut().zip(resistances) {
-            *mass = inverse(resistance, RESISTANCE_BITS as i32) & present;
+            *mass = (inverse(resistance, RESISTANCE_BITS as i32) >> self.coarseness) & present;
         }
         let gap = dot(&normal, &place).round_up(UNIT_BITS) - level;
         contact.gap =
             gap.within(-4 * VOXEL as i32, 1000 * VOXEL as i32) << (TRAVEL_BITS - LENGTH_BITS);
         contact.first_gap = contact.gap;
-        contact.friction = surface & L::splat(0xFFFF);
-        contact.restitution = (surface >> 16) & L::splat(0xFFFF);
-        (contact.total, contact.bounce) = (L::zero(), L::zero());
+        contact.surface = surface;
     }
 
     /// Gives how much an impulse of 1 changes the speed along the row, which is at least 1.
@@ -292,28 +354,10 @@ fn tangents<L: Lanes>(&[x, y, z]: &[L; 3]) -> [[L; 3]; 2] {
     ]
 }
 
-/// The lanes whose bodies will strike hard within the tick, or so soon after that they may yet.
-#[inline(always)]
-fn has_hard_impact<L: Lanes>(contact: &PointConstraint<L>, time: &TimeStep) -> L {
-    // Speeds have 8 fraction bits here, so that the widest gap's fits.
-    let closing = (contact.gap >> (TRAVEL_BITS - 8)) * L::splat(time.tick_rate as i32);
-    (contact.approach >> 8)
-        .above((closing - (closing >> 3)).max(L::splat((HARD_IMPACT >> 8) as i32)))
-}
-
-/// `impulses` that were counted in one mass, counted in another. When that is smaller, a load has
-/// gone, and they grow no further than an ordinary load would make them.
+/// `impulses` that were counted in one mass, counted in another.
 #[inline(never)]
-fn recounted(impulses: [i32; 3], [old, new]: [u64; 2], time: &TimeStep) -> [i32; 3] {
-    let impulses = V::from_stored(impulses.map(|impulse| impulse.clamp(-LARGEST, LARGEST)));
-    let factor = if old == 0 {
-        UNIT
-    } else if old < new {
-        weights([old, new]).1[1]
-    } else {
-        let ordinary = (2 * BEARABLE_LOAD * weight_impulse(time)) as i64;
-        let most = (ordinary * UNIT / impulses.widest().max(1)).clamp(UNIT, 4 * UNIT);
-        (UNIT * UNIT / weights([old, new]).1[0].max(1)).min(most)
-    };
-    impulses.scaled(factor).stored()
+fn recounted(impulses: [i32; 3], [old, new]: [u64; 2]) -> [i32; 3] {
+    let spare = 32u32.saturating_sub(old.max(new).leading_zeros());
+    let [old, new] = [old, new].map(|grams| (grams >> spare) as i64);
+    V(impulses.map(|impulse| i64::from(impulse) * old / new.max(1))).stored()
 }

@@ -45,7 +45,8 @@ impl ScheduledPair {
     }
 }
 
-/// Pairs that are solved side by side: a [`ManifoldConstraint`] and then `len` of [`PointConstraint`], in lanes.
+/// Pairs that are solved side by side: a [`ManifoldConstraint`] and then `len` of
+/// [`PointConstraint`], in lanes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Batch {
@@ -67,12 +68,6 @@ impl Batch {
         } else {
             SimdLevel::default()
         }
-    }
-
-    /// How many of its lanes hold a pair.
-    #[inline(always)]
-    pub fn lanes(&self) -> usize {
-        self.entries.into()
     }
 
     #[inline(always)]

@@ -6,14 +6,13 @@ use rubblestep_core::store::{ScratchVec, Slot};
 use rubblestep_core::{Fx, Kernel, Vec3};
 
 use super::Solver;
-use super::body::TRAVEL_BITS;
+use super::body::{TRAVEL_BITS, lighter};
 use super::contact::PointConstraint;
-use super::mass_scaling::lighter;
 use super::schedule::{Batch, ScheduledPair, open};
 use crate::physics::collide::Placement;
 use crate::physics::events::{ContactEvents, ContactRecord, ids_of};
 use crate::physics::inertia::times_mass;
-use crate::physics::int::{LENGTH_BITS, UNIT, UNIT_BITS, V, widen};
+use crate::physics::int::{LENGTH_BITS, UNIT_BITS, V, widen};
 use crate::physics::integrate::BodyMove;
 use crate::physics::lanes::{Lanes, One, Task};
 use crate::physics::pairs::Pair;
@@ -36,8 +35,9 @@ struct SolvedPair<'s> {
     lane: usize,
     slot: Slot,
     len: usize,
-    /// The mass that its impulses are counted in.
+    /// The mass that its stored impulses are counted in.
     grams: u64,
+    halvings: u16,
 }
 
 impl SolvedPair<'_> {
@@ -52,9 +52,10 @@ impl SolvedPair<'_> {
 
     /// What `points` bore during the tick, in kilogram-voxels a second.
     fn impulse(&self, points: impl Iterator<Item = usize>) -> Fx {
-        let own =
-            |point| i64::from(field!(self, point, total)) + i64::from(field!(self, point, bounce));
-        times_mass(widen(points.map(own).sum(), LENGTH_BITS), self.grams)
+        let sum = points
+            .map(|point| i64::from(field!(self, point, total)))
+            .sum();
+        times_mass(widen(sum, LENGTH_BITS), self.grams >> self.halvings)
     }
 
     /// Where a point was in the world at the start of the tick, and its normal.
@@ -110,29 +111,6 @@ impl SolvedPair<'_> {
     }
 }
 
-/// What to start the next tick with. The impulses that stop a hard impact are not needed again, and would
-/// throw the bodies apart if the points that balanced them have changed by then.
-#[inline(always)]
-fn lasting_impulses<L: Lanes>(
-    contact: &PointConstraint<L>,
-    lane: usize,
-    after_impact: bool,
-) -> [i32; 3] {
-    let [pressure, across, along] = &contact.impulses;
-    let impulses = [
-        pressure.words()[lane],
-        across.words()[lane],
-        along.words()[lane],
-    ];
-    let carried = contact.carried.words()[lane];
-    if !after_impact || impulses[0] <= carried {
-        return impulses;
-    }
-    V::from_stored(impulses)
-        .scaled(i64::from(carried) * UNIT / i64::from(impulses[0]))
-        .stored()
-}
-
 /// Keeps the impulses of one batch. Gives a bit for each pair that touches, and for each that struck.
 struct Storing<'t, 'k, 'p> {
     kernel: &'t mut Kernel<'k>,
@@ -147,14 +125,20 @@ impl Task for Storing<'_, '_, '_> {
     #[inline(always)]
     fn run<L: Lanes>(self) -> [u32; 2] {
         const NEAR: i32 = (TOUCHING << (TRAVEL_BITS - LENGTH_BITS)) as i32;
-        let (manifold, contacts) = open::<L>(self.words);
+        let (_, contacts) = open::<L>(self.words);
         for (lane, entry) in (0..L::WIDTH).zip(self.entries) {
-            let impact = manifold.impact.words()[lane] != 0;
             self.pools.pairs.set_impulses(
                 self.kernel.journal(),
                 entry.slot,
                 #[inline(always)]
-                |point| lasting_impulses(&contacts[point], lane, impact),
+                |point| {
+                    let [pressure, across, along] = &contacts[point].impulses;
+                    [
+                        pressure.words()[lane],
+                        across.words()[lane],
+                        along.words()[lane],
+                    ]
+                },
             );
         }
         let (mut touching, mut struck) = (L::zero(), L::zero());
@@ -207,10 +191,8 @@ impl Solver<'_> {
         broken: &mut ScratchVec<'_, Slot>,
     ) {
         for (joint, &slot) in self.joints.iter().zip(self.group.joints) {
-            let cache = joint.cache(&step.time);
-            *step.pools.joint_caches.write(step.kernel.journal(), slot) = cache;
-            let mut loads = cache.load.into_iter().zip(step.pools.joints[slot].strength);
-            if loads.any(|(load, most)| most > Fx::ZERO && load > most) {
+            *step.pools.joint_caches.write(step.kernel.journal(), slot) = joint.cache(&step.time);
+            if joint.has_broken() {
                 broken.push(slot);
             }
         }
@@ -221,13 +203,15 @@ impl Solver<'_> {
         step: &mut StepContext<'_, '_, '_>,
         moves: &mut ScratchVec<'_, BodyMove>,
     ) {
+        // An island with joints is alone in its group.
+        let has_motor = self.joints.iter().any(|it| it.is_driving());
         for island in self.group.islands {
             for (index, &body) in self.group.members(island) {
                 if step.pools.inertias[body].is_dynamic() {
                     moves.push(BodyMove {
                         island: step.report.islands,
-                        driven: island.is_driven().into(),
-                        ..self.members[index].result(&self.states[index], step.view(), body)
+                        driven: (island.is_driven() || has_motor).into(),
+                        ..self.members[index].result(&self.states[index], body)
                     });
                 }
             }
@@ -243,6 +227,7 @@ impl Solver<'_> {
             &mut *step.events,
             step.simd,
         );
+        let effort = self.group.effort;
         let damage = pools.settings[0].settings().impact_damage;
         let (batches, entries, words) = self.schedule.parts();
         for &batch in batches {
@@ -260,7 +245,10 @@ impl Solver<'_> {
                     lane,
                     slot: entry.slot,
                     len: entry.len.into(),
-                    grams: lighter(entry.ends.map(|index| self.members[index as usize].grams)),
+                    grams: effort.impulse_unit(lighter(
+                        entry.ends.map(|index| self.members[index as usize].grams),
+                    )),
+                    halvings: effort.halvings,
                 };
                 pair.note_touch(
                     kernel,

@@ -40,7 +40,7 @@ pub enum RubbleRoomEventKind {
     Settled,
     /// The game's own event in `bytes`. `detail` is one of the `RUBBLE_CERTAINTY_` constants.
     Game,
-    /// A guess was wrong, and the state went back from the tick `value` to `tick`.
+    /// The state went back from the tick `value` to `tick`, as it does after a wrong prediction.
     Rewound,
     /// `peer` gave `bytes` to `rubble_room_send_unreliable`.
     Unreliable,
@@ -58,7 +58,7 @@ pub const RUBBLE_OUTCOME_REFUSED: u32 = 1;
 /// It is not in the stream, and never will be.
 pub const RUBBLE_OUTCOME_LOST: u32 = 2;
 
-/// It happened in a guess, and will be confirmed or withdrawn. Play its sound now.
+/// It happened in a predicted tick, and will be confirmed or withdrawn. Play its sound now.
 pub const RUBBLE_CERTAINTY_PREDICTED: u32 = 0;
 /// It happened, and was not predicted. Play its sound now.
 pub const RUBBLE_CERTAINTY_CONFIRMED: u32 = 1;

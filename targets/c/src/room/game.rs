@@ -15,7 +15,7 @@ use crate::pointer::text;
 use crate::status::Outcome;
 use crate::{RubbleId, RubbleKernel, RubbleRoomEvent};
 
-/// Every peer plays the game, which must be deterministic, and rewinds when it has guessed wrong.
+/// Every peer plays the game, which must be deterministic, and rewinds when it has mispredicted.
 pub const RUBBLE_MODE_ROLLBACK: u32 = 0;
 /// The owner alone plays the game, which need not be deterministic, and the others follow.
 pub const RUBBLE_MODE_HYBRID: u32 = 1;

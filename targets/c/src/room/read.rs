@@ -54,7 +54,7 @@ pub struct RubbleRoomState {
     pub stalled_ticks: u64,
     /// Desyncs of its own that were mended.
     pub repairs: u64,
-    /// Whether the state holds no guess.
+    /// Whether the state holds no prediction.
     pub is_confirmed: bool,
     /// Whether the room is paused.
     pub is_paused: bool,

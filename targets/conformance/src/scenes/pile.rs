@@ -13,6 +13,7 @@ const LIMITS: Limits = {
     let mut limits = Limits::new(BODIES, BODIES);
     (limits.mixed_bricks, limits.materials, limits.joints) = (0, 1, 0);
     (limits.contacts, limits.events, limits.contact_events) = (112, 0, 0);
+    limits.pairs = 112;
     (limits.stream_bytes, limits.journal_bytes) = (0, 4096);
     limits
 };
@@ -34,6 +35,7 @@ pub(super) fn run(Stage { random, memory, .. }: Stage<'_>, probe: &mut Probe<'_>
         build(world, &mut random.clone()).map_err(reason)?;
         for _ in 0..TICKS {
             let (report, hash) = probe.timed(|| (world.step(), world.state_hash()));
+            ensure(!report.contacts_full, "the contacts do not fit")?;
             probe.number(report.points);
             probe.number(hash);
             probe.step();

@@ -1,0 +1,85 @@
+//! Iterates one solve until it converges.
+//!
+//! Gauss-Seidel sweeps are accelerated by Nesterov's method: after each, the impulses are carried
+//! on by a growing share of their last step. A mass ratio R then takes about √R iterations rather
+//! than R. Joints are solved exactly before each sweep, so they need no momentum of their own.
+
+use super::Solver;
+use super::body::BodyState;
+use super::stage::{Contacts, Stage};
+use crate::physics::int::{LENGTH_BITS, UNIT, narrow};
+use crate::physics::tuning::{TOLERANCE, TimeStep};
+
+/// What a sweep changed. The sum is exact, so it does not depend on the order of the lanes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Residual {
+    /// The change times the whole step since the last sweep. Below 0, that step has overshot.
+    pub along_step: i128,
+    pub largest: i32,
+}
+
+/// The iterations since momentum was last dropped.
+struct Streak {
+    len: i32,
+    least_change: i32,
+}
+
+impl Streak {
+    const NEW: Self = Self {
+        len: 0,
+        least_change: i32::MAX,
+    };
+
+    /// The share of the last step to carry on by, with 30 fraction bits. It starts again from 0 after
+    /// an overshoot, and when the changes grow, which friction can make them do.
+    fn momentum(&mut self, residual: &Residual) -> i32 {
+        if residual.along_step <= 0 || residual.largest / 2 > self.least_change {
+            *self = Self::NEW;
+        }
+        (self.len, self.least_change) = (self.len + 1, self.least_change.min(residual.largest));
+        (self.len - 1) * (UNIT as i32 / (self.len + 1))
+    }
+}
+
+impl Solver<'_> {
+    /// `sweep` is `Push` or `Relax`.
+    pub(super) fn converge(&mut self, contacts: &Contacts, time: &TimeStep, sweep: Stage) {
+        let (effort, biased) = (self.group.effort, sweep == Stage::Push);
+        if !effort.converges() {
+            // An impact must pass down a whole heap, or its bodies are driven into each other.
+            for _ in 0..if biased { effort.iterations.max(1) } else { 1 } {
+                self.joints.solve(self.states, time, biased);
+                self.run(contacts, &[sweep]);
+            }
+            return;
+        }
+        self.run(contacts, &[Stage::Extrapolate { momentum: 0 }]);
+        let (mut tolerance, mut streak) = (None, Streak::NEW);
+        for left in (0..effort.iterations).rev() {
+            let joints = self.joints.solve(self.states, time, biased) >> effort.coarseness;
+            let residual = self.run(contacts, &[sweep, Stage::MeasureResidual]);
+            let change = residual.largest.max(joints);
+            if change <= *tolerance.get_or_insert_with(|| self.tolerance(change, time)) || left == 0
+            {
+                return;
+            }
+            // Velocities are rebuilt from the impulses, since a heavy body's share of each small
+            // change would round to nothing.
+            let momentum = streak.momentum(&residual);
+            self.states[1..]
+                .iter_mut()
+                .for_each(BodyState::forget_contacts);
+            self.run(
+                contacts,
+                &[Stage::Extrapolate { momentum }, Stage::WarmStart],
+            );
+        }
+    }
+
+    /// The largest change of an impulse that counts as none, in a solve that starts with `first`.
+    fn tolerance(&self, first: i32, time: &TimeStep) -> i32 {
+        let most = (narrow(time.weight, LENGTH_BITS) as i32 / 2).max(TOLERANCE);
+        let [least, most] = [TOLERANCE, most].map(|it| (it >> self.group.effort.coarseness).max(2));
+        (first / i32::from(self.group.effort.reduction)).clamp(least, most)
+    }
+}

@@ -1,0 +1,126 @@
+//! Runs stages of a sub-step over all contacts, batch by batch.
+
+use super::Effort;
+use super::body::BodyState;
+use super::contact::{ContactTuning, Ends, Relative, warm_start};
+use super::converge::Residual;
+use super::schedule::{Batch, Schedule, open};
+use crate::physics::lanes::{Lanes, SimdLevel, Task};
+use crate::physics::step::StepView;
+
+/// What is done to every manifold in turn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// Notes how fast each point closes before it is solved, for restitution.
+    NoteApproach,
+    /// Adds the impulses so far to the velocities.
+    WarmStart,
+    /// A sweep with the bias that pushes overlap out.
+    Push,
+    /// Works out the gaps from the bodies' travel, and the speeds that `Relax` aims at.
+    MeasureGaps,
+    /// A sweep without the bias.
+    Relax,
+    MeasureResidual,
+    /// Carries the impulses on by that share of their last step, which has 30 fraction bits.
+    Extrapolate {
+        momentum: i32,
+    },
+    /// Adds the sub-step's impulses to the totals, and perhaps trims impacts out of the warm start.
+    EndSubstep {
+        trims: bool,
+    },
+}
+
+/// What all stages of one group share.
+pub(super) struct Contacts {
+    tuning: ContactTuning,
+    simd: SimdLevel,
+}
+
+impl Contacts {
+    pub fn new(view: StepView<'_>, effort: Effort) -> Self {
+        Self {
+            tuning: ContactTuning::new(view.time, effort),
+            simd: view.simd,
+        }
+    }
+
+    /// Each batch goes through all of `stages` before the next starts.
+    pub fn run(
+        &self,
+        stages: &[Stage],
+        schedule: &mut Schedule<'_>,
+        states: &mut [BodyState],
+    ) -> Residual {
+        let ((batches, _, words), mut residual) = (schedule.parts(), Residual::default());
+        for batch in batches {
+            batch.simd(self.simd).run(Solving {
+                stages,
+                batch,
+                words: &mut words[batch.span()],
+                states,
+                tuning: &self.tuning,
+                residual: &mut residual,
+            });
+        }
+        residual
+    }
+}
+
+struct Solving<'t> {
+    stages: &'t [Stage],
+    batch: &'t Batch,
+    words: &'t mut [i32],
+    states: &'t mut [BodyState],
+    tuning: &'t ContactTuning,
+    residual: &'t mut Residual,
+}
+
+impl Task for Solving<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let (states, tuning, still) = (self.states, self.tuning, self.batch.is_still());
+        let (manifold, points) = open::<L>(self.words);
+        for &stage in self.stages {
+            match stage {
+                Stage::Push | Stage::Relax => {
+                    let mut ends = Ends::new(manifold, states, still, tuning);
+                    ends.sweep(points, stage == Stage::Push);
+                    ends.put_back(states);
+                }
+                Stage::WarmStart => warm_start(manifold, points, states, still, tuning),
+                Stage::NoteApproach => {
+                    let (velocity, _) = Relative::new(manifold, states, still, |own| &own.velocity);
+                    let (gain, _) = Relative::new(manifold, states, still, |own| &own.gain);
+                    for point in &mut *points {
+                        point.note_approach([&velocity, &gain], tuning);
+                    }
+                }
+                Stage::MeasureGaps => {
+                    let (travel, _) = Relative::new(manifold, states, still, |own| &own.travel);
+                    for point in &mut *points {
+                        point.measure_gap(&travel, tuning);
+                    }
+                }
+                Stage::MeasureResidual => {
+                    for point in &mut *points {
+                        point.measure_residual(self.residual);
+                    }
+                }
+                Stage::Extrapolate { momentum } => {
+                    for point in &mut *points {
+                        point.extrapolate(momentum, tuning);
+                    }
+                }
+                Stage::EndSubstep { trims } => {
+                    for point in &mut *points {
+                        point.end_substep(tuning, trims);
+                    }
+                }
+            }
+        }
+    }
+}
