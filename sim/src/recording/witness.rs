@@ -92,17 +92,11 @@ impl<'a, P: Played<'a>, S: Sink> Witness<'a, P, S> {
         Ok(Self::carve(copy, options, sink, arena))
     }
 
-    /// The same, owning its memory.
-    ///
-    /// # Panics
-    ///
-    /// If [`Options::bytes`] cannot be allocated, as a `Vec` would. [`new`](Self::new) never does.
+    /// The same, owning its memory. If that cannot be had it records nothing, and
+    /// [`finish`](Self::finish) gives [`Error::OutOfMemory`].
     #[cfg(feature = "alloc")]
     pub fn owned(copy: P, options: Options, sink: S) -> Self {
-        let arena = &mut Arena::heap();
-        let witness = Self::carve(copy, options, sink, arena);
-        arena.check().expect("a witness's memory");
-        witness
+        Self::carve(copy, options, sink, &mut Arena::heap())
     }
 
     fn carve(mut copy: P, mut options: Options, sink: S, arena: &mut Arena<'a>) -> Self {
@@ -120,7 +114,7 @@ impl<'a, P: Played<'a>, S: Sink> Witness<'a, P, S> {
             is_verified: false,
             steps: Slice::carve(arena, options.step_bytes),
             steps_len: 0,
-            outcome: Ok(()),
+            outcome: arena.check().map_err(FileError::from),
         }
     }
 
