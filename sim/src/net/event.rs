@@ -77,6 +77,14 @@ pub enum Event<'a, E> {
         /// The world's [`tick_rate`](crate::Settings::tick_rate).
         world: u32,
     },
+    /// This peer is joining a rollback room whose owner has another limit on contact events. If the
+    /// game's tick reads them, peers desync whenever the smaller limit is reached.
+    ContactEventsDiffer {
+        /// The owner's [`contact_events`](crate::Limits::contact_events).
+        room: u32,
+        /// This peer's.
+        ours: u32,
+    },
 }
 
 /// Counts a peer's own actions, from 0.
@@ -167,7 +175,7 @@ impl fmt::Display for End {
             Self::Left(Departure::TooSlow) => "this peer fell too far behind",
             Self::Left(Departure::Misbehaved) => "the owner refused what this peer sent",
             Self::Left(Departure::Diverged) => {
-                "this peer's state kept differing from the room's: its game is not deterministic"
+                "this peer's state differed from the room's too often to be repaired again"
             }
             Self::NoAnswer => "no owner answered",
             Self::WrongKey => "the room has a different key",

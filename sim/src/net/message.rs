@@ -65,7 +65,8 @@ impl Greeting {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Reply {
-    Cookie(Cookie),
+    /// With the limit `contact_events` of the one who was called.
+    Cookie(Cookie, u32),
     Full,
     /// The owner is at this address.
     Redirect(Packed),
@@ -88,6 +89,8 @@ pub enum Reply {
 pub struct JoinRequest {
     pub players: u8,
     pub can_own: bool,
+    /// It has found no desync in itself, and will take over if the one that it calls does not.
+    pub awaits_turn: bool,
     /// Its id, if it is in the room already.
     pub member: Option<PeerId>,
     pub lineage: Lineage,

@@ -163,8 +163,7 @@ pub enum Mismatch {
     Limit(&'static str),
 }
 
-/// The limits that peers compare. `stream_bytes` matters only in a hybrid room, whose commands
-/// travel, and the four before it only in a rollback room, where every peer runs the game.
+/// The limits that peers tell each other. [`Terms::must_share`] says which must be equal.
 fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 13] {
     [
         ("bodies", &mut limits.bodies),
@@ -235,6 +234,21 @@ impl Terms {
         limits
     }
 
+    /// Commands travel only in a hybrid room, and every peer runs physics only in a rollback room.
+    /// A small device may keep a short journal and no contact events, and still play.
+    fn must_share(&self, limit: &str) -> bool {
+        match limit {
+            "stream_bytes" => self.is_hybrid(),
+            "pairs" | "contacts" => !self.is_hybrid(),
+            "contact_events" | "journal_bytes" => false,
+            _ => true,
+        }
+    }
+
+    pub(super) fn contact_events(&self) -> u32 {
+        self.limits().contact_events
+    }
+
     pub(super) fn mismatch(&self, other: &Self) -> Option<Mismatch> {
         let Self {
             format,
@@ -251,9 +265,8 @@ impl Terms {
             .into_iter()
             .zip(sizes(other.capacity, other.hybrid));
         let sizes = sizes.map(|(ours, theirs)| (ours != theirs, Mismatch::Capacity(ours.0)));
-        let binds = |&at: &usize| at < 8 || (at == 12) == hybrid.is_some();
         let limits = (0..names.len())
-            .filter(binds)
+            .filter(|&at| self.must_share(names[at]))
             .map(|at| (world[at] != other.world[at], Mismatch::Limit(names[at])));
         [
             (format != other.format, Mismatch::Format),

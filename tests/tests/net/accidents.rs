@@ -4,7 +4,7 @@ use rubblestep::game::{Context, Game, Play};
 use rubblestep::hal::{Link, LinkError, Micros, Node, Received};
 use rubblestep::hybrid::ClientPhysics::BuiltIn;
 use rubblestep::net::*;
-use rubblestep::{Error, Limits, Material, MaterialId, Settings, World};
+use rubblestep::{Block, BodyDef, BodyKind, Error, Limits, Material, MaterialId, Settings, World};
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::{self, Deed};
@@ -301,23 +301,78 @@ fn a_world_that_steps_at_another_rate_is_reported_once() {
 }
 
 #[test]
-fn every_limit_that_can_change_a_result_is_compared() {
-    type Field = fn(&mut Limits) -> &mut u32;
-    let fields: [(&str, Field); 2] = [
-        ("journal_bytes", |it| &mut it.journal_bytes),
-        ("contact_events", |it| &mut it.contact_events),
-    ];
-    for (name, field) in fields {
-        let (wires, ours) = (&mut Wires::new(16), Limits::new(8, 4));
-        let (mut simulator, mut theirs) = (Simulator::new(1, wires), ours);
-        *field(&mut theirs) += 8;
-        simulator.insert(Node(0), stepper(&ours)).host().unwrap();
-        simulator.insert(Node(1), stepper(&theirs)).join(Node(0));
-        (0..9).for_each(|_| simulator.step(Micros::from_millis(10), |_, _| ()));
-        let Status::Ended(End::Differs(what, terms)) = simulator.peer(Node(1)).unwrap().status()
-        else {
-            panic!("{name} is not compared");
-        };
-        assert_eq!((what, terms.limits()), (Mismatch::Limit(name), ours));
+fn a_joiner_with_another_limit_on_contact_events_is_warned_and_admitted() {
+    let owners = Limits::new(8, 4);
+    let room = owners.contact_events;
+    for (ours, expected) in [(room, vec![]), (0, vec![(Node(1), room, 0)])] {
+        let (wires, mut joiners, mut told) = (&mut Wires::new(16), owners, Vec::new());
+        joiners.contact_events = ours;
+        joiners.journal_bytes /= 2;
+        let mut simulator = Simulator::new(1, wires);
+        simulator.insert(Node(0), stepper(&owners)).host().unwrap();
+        simulator.insert(Node(1), stepper(&joiners)).join(Node(0));
+        for _ in 0..50 {
+            simulator.step(Micros::from_millis(10), |node, event| {
+                if let Event::ContactEventsDiffer { room, ours } = event {
+                    told.push((node, room, ours));
+                }
+            });
+        }
+        assert_eq!(told, expected);
+        assert_eq!(simulator.peer(Node(1)).unwrap().status(), Status::Following);
+    }
+}
+
+/// Its one action fails after it has built a block, as it applies the same commands twice.
+#[derive(Default, Serialize, Deserialize)]
+struct Overreach;
+
+impl Game for Overreach {
+    const NAME: &str = "overreach";
+    type Input = ();
+    type Action = ();
+    type Event = ();
+
+    fn tick(&mut self, _: &mut Context<Self>) {}
+
+    fn act(&mut self, context: &mut Context<Self>, _: PeerId, (): ()) -> bool {
+        let mut other = World::owned(context.world.limits()).unwrap();
+        let block = Block::new([32; 3], MaterialId::new(0, 1));
+        other
+            .edit()
+            .spawn(&BodyDef::new(BodyKind::Static), &block)
+            .unwrap();
+        context
+            .world
+            .edit()
+            .apply(&other.commands().repeat(2))
+            .is_ok()
+    }
+}
+
+#[test]
+fn a_failure_that_only_one_journal_can_take_back_is_repaired() {
+    const SHORT: u32 = 256;
+    for (journals, bodies) in [([1 << 20, SHORT], 0), ([SHORT, 1 << 20], 1)] {
+        let [owner, joiner] = journals.map(|journal_bytes| {
+            let (mut limits, mut config) = (Limits::new(256, 4), config(journal_bytes.into()));
+            (limits.journal_bytes, config.window) = (journal_bytes, 0);
+            let world = World::owned(&limits).unwrap();
+            Room::owned(Play::owned(Overreach, world, 0).unwrap(), &config).unwrap()
+        });
+        let wires = &mut Wires::new(64);
+        let mut simulator = Simulator::new(1, wires);
+        simulator.insert(Node(0), owner).host().unwrap();
+        simulator.insert(Node(1), joiner).join(Node(0));
+        for step in 0..400 {
+            if step == 100 {
+                simulator.peer(Node(0)).unwrap().act(&()).unwrap();
+            }
+            simulator.step(Micros::from_millis(10), |_, _| ());
+        }
+        assert_eq!(simulator.peer(Node(1)).unwrap().stats().repairs, 1);
+        for (_, room) in simulator.peers() {
+            assert_eq!(room.state().world().bodies().count(), bodies);
+        }
     }
 }

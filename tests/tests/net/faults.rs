@@ -208,8 +208,10 @@ impl Trial<'_> {
                     !self.party.witnesses[&node].corrupt && self.successors.contains(&node);
                 let room = self.party.peer(node);
                 room.confirmed_state();
+                // A joiner can take over only once its stream has its own joining.
+                let is_member = room.peers().any(|(id, _)| Some(id) == room.me());
                 assert!(
-                    !(is_sound && room.me().is_some() && room.is_confirmed()),
+                    !(is_sound && is_member && room.is_confirmed()),
                     "node {node} is overwritten"
                 );
             }
@@ -352,11 +354,13 @@ fn trial(seed: u64, wires: &mut Wires) -> [u64; 4] {
     trial.judge()
 }
 
-/// In each, a peer that is being repaired as the owner goes once split the room or was dropped.
+/// In each, a peer that was being repaired once split the room, held it up, overwrote it or was dropped.
 #[test]
 fn seeds_that_once_failed_pass() {
     let wires = &mut Wires::new(128);
-    for seed in [325, 502, 911, 1994, 2662, 2840, 4103] {
+    for seed in [
+        325, 502, 911, 1994, 2662, 2840, 4103, 20323, 27197, 27635, 35306, 47948,
+    ] {
         trial(seed, wires);
     }
 }

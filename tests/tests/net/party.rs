@@ -178,14 +178,10 @@ impl<'a> Party<'a> {
     }
 
     pub fn add(&mut self, node: u8, config: &Config, join: Option<u8>) {
-        // Tests that make room for a large state need a long journal too, and all peers the same.
-        let first = self.simulator.peers().next();
-        let journal = first.map_or(config.snapshot_bytes, |it| {
-            it.1.state().world().limits().journal_bytes
-        });
         let room = self.simulator.insert(
             Node(node),
-            Room::owned(play_with(config.window, journal), config).unwrap(),
+            // Tests that make room for a large state need a long journal too.
+            Room::owned(play_with(config.window, config.snapshot_bytes), config).unwrap(),
         );
         match join {
             Some(host) => room.join(Node(host)),

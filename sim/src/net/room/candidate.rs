@@ -17,6 +17,8 @@ const PROBE_EVERY: Micros = Micros::from_millis(15);
 
 pub struct Candidate<A> {
     me: PeerId,
+    /// It does not take over before this.
+    earliest: Micros,
     /// When it stops waiting for members that have not called.
     deadline: Micros,
     /// If nobody calls, the silence may be this peer's own. So it waits until then for an answer to
@@ -35,8 +37,16 @@ impl<A: Address> Candidate<A> {
             .owner
             .filter(|_| roster.member(roster.owner).is_some());
         let answer_time = owner.map_or(0, |(_, round_trip)| 2 * round_trip.0 + 50_000);
+        // A last resort got no stream while it waited for its repair, so there may be members that
+        // it does not know of.
+        let unknown_time = if succession.is_last_resort {
+            timeout
+        } else {
+            0
+        };
         Self {
             me,
+            earliest: peer.now + Micros(unknown_time),
             // Long enough for a member that first calls someone whom it has not seen leave.
             deadline: peer.now + Micros(timeout * 5 / 2),
             lone_deadline: peer.now + Micros(answer_time.min(timeout / 2)),
@@ -48,9 +58,12 @@ impl<A: Address> Candidate<A> {
     }
 
     /// Gives the role that it takes next, once there is nothing left to wait for.
-    pub fn advance<R: Replica>(&self, peer: &mut Peer<R, A>, on: On<R>) -> Option<Role<A>> {
+    pub fn advance<R: Replica>(&mut self, peer: &mut Peer<R, A>, on: On<R>) -> Option<Role<A>> {
         peer.guests.prune(peer.now, None);
         let is_pulling = self.continue_pull(peer, on);
+        if let Some(sound) = sound_successor(peer) {
+            self.invite(sound);
+        }
         // The stream that it has fetched may hold a hash that is not its own.
         let has_desynced =
             peer.timeline.detector.differs.is_some() && !self.succession.is_last_resort;
@@ -59,12 +72,14 @@ impl<A: Address> Candidate<A> {
         }
         let is_pulling = is_pulling || start_pull(peer).is_some();
         let is_sure = peer.now >= self.lone_deadline || peer.guests.iter().next().is_some();
-        let is_complete = is_sure && self.uncalled(peer).all(|it| self.is_excused(peer, it));
+        let is_complete = is_sure
+            && peer.now >= self.earliest
+            && self.uncalled(peer).all(|it| self.is_excused(peer, it));
         (!is_pulling && (is_complete || peer.now >= self.deadline))
             .then(|| Role::Owner(Owner::begin_epoch(peer, self.me, on)))
     }
 
-    /// A sound candidate has made itself known. One that is only a last resort gives way to it.
+    /// A sound successor or an earlier last resort has made itself known. A last resort gives way to it.
     pub fn invite(&mut self, candidate: (A, PeerId)) {
         self.succession.invitation = self.succession.is_last_resort.then_some(candidate);
     }
@@ -140,6 +155,15 @@ impl<A: Address> Candidate<A> {
         let has_answered = self.succession.desynced.contains(&member.id);
         member.id == peer.timeline.roster.owner || (was_called && !has_answered)
     }
+}
+
+/// A caller that would take over if this peer did not, and has found no desync in itself.
+fn sound_successor<R: Replica, A: Address>(peer: &Peer<R, A>) -> Option<(A, PeerId)> {
+    let roster = &peer.timeline.roster;
+    let callers = (peer.guests.iter()).filter(|it| it.is_waiting() && it.request.awaits_turn);
+    let members =
+        callers.filter_map(|it| Some((it.address, it.identify(roster, peer.timeline.me())?)));
+    members.min_by_key(|&(_, id)| id)
 }
 
 /// Asks for the rest of the stream from the member with the highest epoch and offset, if any has

@@ -202,7 +202,10 @@ impl<R: Replica, A: Address> Peer<'_, R, A> {
             Some((nonce, Greeting::Hello(..), false)) => (nonce, Reply::WrongKey),
             Some((nonce, Greeting::Hello(_, theirs), _)) => match terms.mismatch(&theirs) {
                 Some(_) => (nonce, Reply::Differs(terms)),
-                None => (nonce, Reply::Cookie(listener.issue(&from.pack(), nonce))),
+                None => {
+                    let cookie = listener.issue(&from.pack(), nonce);
+                    (nonce, Reply::Cookie(cookie, terms.contact_events()))
+                }
             },
             Some((nonce, Greeting::Join(cookie, request), true))
                 if listener.is_valid(&from.pack(), nonce, cookie) =>

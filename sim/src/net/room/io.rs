@@ -134,7 +134,9 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
                         _ if !is_member
                             || !(ours.continues(&theirs) || theirs.continues(&ours)) => {}
                         Role::Follower(it) => it.invite(peer, (from, id), is_last_resort),
-                        Role::Candidate(it) if !is_last_resort => it.invite((from, id)),
+                        Role::Candidate(it) if !is_last_resort || Some(id) < peer.timeline.me() => {
+                            it.invite((from, id))
+                        }
                         _ => {}
                     }
                     return true;
@@ -189,7 +191,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     }
 
     fn advance_host(&mut self, on: On<'_, R>) {
-        let next = match &self.role {
+        let next = match &mut self.role {
             _ if self.start.take().is_some() => Some(Role::Owner(Owner::found(&mut self.peer, on))),
             Role::Candidate(candidate) => candidate.advance(&mut self.peer, on),
             _ => None,

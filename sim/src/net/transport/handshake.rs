@@ -13,6 +13,8 @@ use super::{Connection, Key, MIN_DATAGRAM, Nonces, Params};
 /// address cannot turn a listener into an amplifier.
 pub const CALL_BYTES: usize = 176;
 const RETRY: Micros = Micros::from_millis(60);
+/// After so many greetings with no answer, loss is likelier than a long round trip.
+const PATIENT_GREETINGS: u8 = 3;
 /// A cookie expires once so many connections have been accepted after it was issued.
 const COOKIE_LIFE: usize = 64;
 
@@ -99,10 +101,11 @@ pub struct ConnectAttempt<S> {
     pub offer: Option<(Cookie, Connection<S>)>,
     due: Micros,
     retry: Micros,
+    unanswered: u8,
 }
 
 impl<S: Wire> ConnectAttempt<S> {
-    /// It sends no more than two greetings in a `round_trip`, which is zero if it is not known.
+    /// At first it sends at most two greetings in a `round_trip`, which is zero if it is not known.
     pub fn new(nonce: u64, deadline: Micros, round_trip: Micros) -> Self {
         Self {
             nonce,
@@ -110,6 +113,7 @@ impl<S: Wire> ConnectAttempt<S> {
             offer: None,
             due: Micros::ZERO,
             retry: RETRY.max(Micros(round_trip.0 / 2)),
+            unanswered: 0,
         }
     }
 
@@ -127,7 +131,7 @@ impl<S: Wire> ConnectAttempt<S> {
         if self.offer.is_none() {
             let connection =
                 Connection::new(cookie.connection_params(params, self.nonce), false, now);
-            (self.offer, self.due) = (Some((cookie, connection)), now);
+            (self.offer, self.due, self.unanswered) = (Some((cookie, connection)), now, 0);
             self.extend(now + params.timeout);
         }
     }
@@ -138,8 +142,13 @@ impl<S: Wire> ConnectAttempt<S> {
 
     /// Whether to send a greeting now.
     pub fn poll(&mut self, now: Micros) -> bool {
-        (now >= self.due)
-            .then(|| self.due = now + self.retry)
-            .is_some()
+        if now < self.due {
+            return false;
+        }
+        // A member that calls for a repair is dropped unless it gets through within the timeout.
+        self.unanswered = self.unanswered.saturating_add(1);
+        let is_patient = self.unanswered < PATIENT_GREETINGS;
+        self.due = now + if is_patient { self.retry } else { RETRY };
+        true
     }
 }

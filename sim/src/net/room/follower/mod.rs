@@ -14,7 +14,7 @@ use super::handshakes::Handshakes;
 use super::{On, Peer};
 use crate::net::message::{Connection, Greeting, JoinRequest, PatchBase, Reply, Signal};
 use crate::net::transport::ConnectAttempt;
-use crate::net::{Address, Departure, End, Mismatch, PeerId, Replica};
+use crate::net::{Address, Departure, End, Event, Mismatch, PeerId, Replica};
 
 #[allow(clippy::large_enum_variant, reason = "there is no heap to box it on")]
 enum FollowerState {
@@ -52,6 +52,13 @@ impl FollowerState {
     }
 }
 
+/// This peer's id, if it could take over. A joiner cannot until its stream has its own joining.
+fn as_successor<R: Replica, A>(peer: &Peer<R, A>) -> Option<PeerId> {
+    let timeline = &peer.timeline;
+    let member = timeline.roster.member(timeline.me()?)?;
+    (timeline.is_valid() && peer.config.can_own).then_some(member.id)
+}
+
 impl<A: Address> Follower<A> {
     pub fn new<R: Replica>(peer: &mut Peer<R, A>, address: A) -> Self {
         Self {
@@ -67,8 +74,9 @@ impl<A: Address> Follower<A> {
     /// A candidate that has stood down goes on to the next successor in its next turn.
     pub fn after_standing_down<R: Replica>(
         peer: &mut Peer<R, A>,
-        succession: Succession<A>,
+        mut succession: Succession<A>,
     ) -> Self {
+        succession.is_last_resort = false;
         let nobody = A::unpack([0; _]);
         let mut follower = Self {
             succession,
@@ -150,6 +158,9 @@ impl<A: Address> Follower<A> {
             Trouble::CallAgain(round_trip) => self.call(peer, self.address, round_trip),
             Trouble::CandidateDesynced => {
                 self.succession.pass_over();
+                // A last resort stands down only for a better one, which may be gone by the time
+                // that it is called.
+                self.succession.is_last_resort = false;
                 return self.try_next_successor(peer, on);
             }
             Trouble::OwnerGone => return self.try_next_successor(peer, on),
@@ -201,7 +212,7 @@ impl<A: Address> Follower<A> {
         candidate: (A, PeerId),
         is_last_resort: bool,
     ) {
-        let can_own = peer.config.can_own && peer.timeline.is_valid() && !self.has_desynced(peer);
+        let can_own = as_successor(peer).is_some() && !self.has_desynced(peer);
         let comes_first = is_last_resort || peer.timeline.me() < Some(candidate.1);
         if (can_own && comes_first) || candidate.0 == self.address || self.is_ready() {
             return;
@@ -216,8 +227,7 @@ impl<A: Address> Follower<A> {
 
     /// What to tell a member that calls this peer as the owner's successor, if anything.
     fn answer_member<R: Replica>(&mut self, peer: &Peer<R, A>) -> Option<Reply> {
-        let me =
-            (peer.timeline.me()).filter(|_| peer.timeline.is_valid() && peer.config.can_own)?;
+        let me = as_successor(peer)?;
         if self.has_desynced(peer) {
             if peer.timeline.detector.differs.is_some() {
                 self.declined = Some(peer.now);
@@ -227,7 +237,7 @@ impl<A: Address> Follower<A> {
         // It may be calling an earlier successor, with its own turn still to come. Members who know
         // that the earlier one has left are calling this peer already, and must not give it up.
         let is_calling = matches!(self.state, FollowerState::Calling(..));
-        (is_calling && self.succession.tried < me).then_some(Reply::Wait)
+        (is_calling && self.succession.is_before(me)).then_some(Reply::Wait)
     }
 
     /// Says whether the datagram was authentic and expected.
@@ -293,7 +303,7 @@ impl<A: Address> Follower<A> {
         // A host with several addresses may answer from another one, as does a peer that a relay
         // has picked. The nonce shows that it is the answer, and the call goes on at that address.
         let reply = match reply {
-            Reply::Cookie(_) if from != self.address => Reply::Redirect(from.pack()),
+            Reply::Cookie(..) if from != self.address => Reply::Redirect(from.pack()),
             _ => reply,
         };
         match reply {
@@ -307,7 +317,15 @@ impl<A: Address> Follower<A> {
             }
             Reply::Protocol(version) => peer.timeline.end(End::Protocol(version), on),
             Reply::Wait | Reply::Desynced => attempt.extend(peer.now + peer.config.timeout),
-            Reply::Cookie(cookie) => attempt.take_cookie(peer.handshakes.params, cookie, peer.now),
+            Reply::Cookie(cookie, room) => {
+                let terms = &peer.handshakes.terms;
+                let is_joining = attempt.offer.is_none() && peer.timeline.me().is_none();
+                let ours = terms.contact_events();
+                if is_joining && !terms.is_hybrid() && room != ours {
+                    on(Event::ContactEventsDiffer { room, ours });
+                }
+                attempt.take_cookie(peer.handshakes.params, cookie, peer.now);
+            }
             Reply::Redirect(owner) => {
                 let nonce = peer.handshakes.nonces.draw();
                 *attempt = ConnectAttempt::new(nonce, attempt.deadline, Micros::ZERO);
@@ -355,6 +373,9 @@ impl<A: Address> Follower<A> {
         JoinRequest {
             players: peer.config.players,
             can_own: peer.config.can_own,
+            awaits_turn: as_successor(peer).is_some_and(|me| self.succession.is_before(me))
+                && !self.has_desynced(peer)
+                && !timeline.requests.has_quit(),
             member: timeline.me(),
             lineage: timeline.roster.lineage,
             oldest: timeline.held_stream().map(|it| *it.start()),

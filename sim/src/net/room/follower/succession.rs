@@ -53,6 +53,11 @@ impl<A> Succession<A> {
         }
     }
 
+    /// Whether the turn of `me`, if it has not desynced, is still to come.
+    pub fn is_before(&self, me: PeerId) -> bool {
+        !self.is_last_resort && self.tried < me
+    }
+
     /// Notes that the member that is being tried has desynced.
     pub fn pass_over(&mut self) {
         if !self.desynced.contains(&self.tried) {
