@@ -438,6 +438,7 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
                 dice.below(3).checked_sub(1),
             )),
             12 => Some(Wish::Embody(dice.below(4) as u8, at)),
+            13 => Some(Wish::Untie),
             _ => None,
         };
         wish.map(|wish| crowd.peer(node).act(&wish).ok());
@@ -500,10 +501,11 @@ fn trial(seed: u64, wires: &mut Wires) -> u32 {
     }
     crowd.simulator.network.heal();
     crowd.simulator.network.faults = Default::default();
-    crowd
-        .simulator
-        .peers()
-        .for_each(|(_, room)| room.input(0, &0).unwrap());
+    for (_, room) in crowd.simulator.peers() {
+        room.input(0, &0).unwrap();
+        // Tied bodies that are jammed in each other would take most of this test's time to solve.
+        room.act(&Wish::Untie).ok();
+    }
     crowd.run(8000);
     // A handover waits longest for joiners that never got in.
     if !crowd

@@ -35,6 +35,8 @@ pub enum Wish {
     Embody(u8, [i32; 3]),
     /// Refused unless its first byte is 1.
     Plea(Vec<u8>),
+    /// Removes every joint.
+    Untie,
 }
 
 fn point([x, y, z]: [i32; 3]) -> Vec3 {
@@ -69,6 +71,10 @@ impl Yard {
                 host.world
                     .add_joint(&JointDef::ball(*first, Some(*second), *at))
                     .map(drop)
+            }
+            (Wish::Untie, _) => {
+                let joints: Vec<_> = host.world.joints().map(|joint| joint.id).collect();
+                (joints.into_iter()).try_for_each(|joint| host.world.edit().remove_joint(joint))
             }
             (Wish::RemoveOldest, [(body, _), ..]) => host.world.edit().remove_body(*body),
             (Wish::Write(key, Some(value)), _) => host.shared.set(key, &value),
