@@ -45,7 +45,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Install the compilers, emulators and Rust components that are missing
-    Setup,
+    Setup {
+        /// Let apt-get remove the packages that conflict with those
+        #[arg(long)]
+        remove_conflicts: bool,
+    },
     /// Build and run each target, and compare it with the host
     Run(RunOptions),
     /// Measure each board: the cost of a step, flash, RAM and stack
@@ -141,7 +145,9 @@ fn run(options: &RunOptions, suit: fn(&Target) -> bool) -> Result<report::Report
 /// Gives whether every target passed.
 fn execute(command: Command) -> Result<bool> {
     match command {
-        Command::Setup => setup::install(&Cache::locate()?).map(|()| true),
+        Command::Setup { remove_conflicts } => {
+            setup::install(&Cache::locate()?, remove_conflicts).map(|()| true)
+        }
         Command::Run(options) => {
             run(&options, |target| target.run.is_some())?.print_hashes(options.selection.json)
         }

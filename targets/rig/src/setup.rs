@@ -26,7 +26,7 @@ pub fn locate(program: &str) -> Option<std::path::PathBuf> {
         .ok()
 }
 
-pub fn install(cache: &Cache) -> Result<()> {
+pub fn install(cache: &Cache, remove_conflicts: bool) -> Result<()> {
     let _claim = cache.claim()?;
     // First what needs no package manager, as on a system without apt the rest is up to its user.
     add_component(cache, "src", "rust-src", ["component", "add", "rust-src"])?;
@@ -36,7 +36,7 @@ pub fn install(cache: &Cache) -> Result<()> {
         &format!("rust-std-{WINDOWS}"),
         ["target", "add", WINDOWS],
     )?;
-    install_packages(&missing_packages())?;
+    install_packages(&missing_packages(), remove_conflicts)?;
     println!("everything is installed");
     Ok(())
 }
@@ -64,7 +64,7 @@ fn missing_packages() -> Vec<String> {
     missing
 }
 
-fn install_packages(packages: &[String]) -> Result<()> {
+fn install_packages(packages: &[String], remove_conflicts: bool) -> Result<()> {
     if packages.is_empty() {
         return Ok(());
     }
@@ -84,14 +84,25 @@ fn install_packages(packages: &[String]) -> Result<()> {
     };
     eprintln!("installing {list}");
     succeed(apt().arg("update"))?;
-    succeed(
-        apt()
-            .args(["install", "-y", "--no-install-recommends", "--no-remove"])
-            .args(packages),
-    )
-    .context(
-        "nothing was removed: if a package such as gcc-multilib is in the way, remove it yourself",
-    )
+    let install = ["install", "-y", "--no-install-recommends"];
+    let plan = apt()
+        .args(install)
+        .arg("--simulate")
+        .args(packages)
+        .output()?;
+    let plan = String::from_utf8_lossy(&plan.stdout);
+    let conflicts: Vec<_> = (plan.lines())
+        .filter_map(|line| line.strip_prefix("Remv ")?.split(' ').next())
+        .collect();
+    if !conflicts.is_empty() {
+        let conflicts = conflicts.join(" ");
+        ensure!(
+            remove_conflicts,
+            "that would remove {conflicts}: allow it with --remove-conflicts"
+        );
+        eprintln!("removing {conflicts}");
+    }
+    succeed(apt().args(install).args(packages))
 }
 
 /// Sees that the toolchain has `lib/rustlib/FOLDER`: through rustup, or else from conda-forge.
