@@ -9,5 +9,11 @@ export default defineConfig({
   worker: { format: "es" },
   // three.js is most of the one script.
   build: { chunkSizeWarningLimit: 1000 },
-  test: { testTimeout: 240_000, hookTimeout: 1_200_000, expect: { poll: { timeout: 90_000 } } },
+  // Each file builds the site into one folder, and keeps the processor busy.
+  test: {
+    fileParallelism: false,
+    testTimeout: 240_000,
+    hookTimeout: 1_200_000,
+    expect: { poll: { timeout: 90_000 } },
+  },
 });

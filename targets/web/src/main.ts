@@ -6,6 +6,8 @@ function start(): void {
   const playground = new Playground();
   connectControls(playground);
   playground.restart();
+  // The fragment may name another room.
+  addEventListener("hashchange", () => location.reload());
   const animate = (): void => {
     playground.animate();
     requestAnimationFrame(animate);
@@ -16,5 +18,5 @@ function start(): void {
 try {
   start();
 } catch (error) {
-  tellError(error, "The playground needs WebGL 2 and WebAssembly. ");
+  tellError(error, "The playground needs WebGL 2 and WebAssembly. ", "fatal");
 }

@@ -20,10 +20,16 @@ interface Level {
 }
 
 const TOWN: Level = { name: "The town" };
+/**
+ * With `#relay=URL&room=NAME`, the page is one peer of a real room. The key is there too, as a
+ * browser sends no fragment to the page's server.
+ */
+const INVITATION = new URLSearchParams(location.hash.slice(1));
+const IS_ONLINE = INVITATION.has("relay");
 
 export class Playground implements ControlListener {
   private readonly eye = new Eye();
-  private readonly panes = [0, 1].map(
+  private readonly panes = (IS_ONLINE ? [0] : [0, 1]).map(
     (pane) =>
       new Pane(this.eye, {
         blast: (ray) => {
@@ -35,8 +41,8 @@ export class Playground implements ControlListener {
   );
   private level: Level | null = null;
   private room: Room | null = null;
-  /** It takes the room's place only if it opens, so that a bad file loses nothing. */
-  private opening: Room | null = null;
+  /** Openings and downloads take turns, as each would undo the one before it. */
+  private lastJob = Promise.resolve();
   private isDrawing = false;
   private seconds = 0;
   private samples = new Map<number, Sample[]>();
@@ -49,30 +55,32 @@ export class Playground implements ControlListener {
   }
 
   restart(): void {
-    void this.open(this.level ?? TOWN);
+    this.enqueue(() => this.open(this.level ?? TOWN));
   }
 
   load(file: File | null): void {
-    if (!file) {
-      void this.open(TOWN);
+    if (IS_ONLINE) {
+      tell("A real room plays only the town.", "error");
+    } else if (!file) {
+      this.enqueue(() => this.open(TOWN));
     } else if (file.size > VOX_MEBIBYTES << 20) {
       tell(`Cannot open ${file.name}: it is over the limit of ${VOX_MEBIBYTES} MiB`, "error");
     } else {
-      file.arrayBuffer().then(
-        (vox) => this.open({ name: file.name, vox }),
-        (error: unknown) => tellError(error, `Cannot read ${file.name}: `),
+      this.enqueue(() =>
+        file.arrayBuffer().then(
+          (vox) => this.open({ name: file.name, vox }),
+          (error: unknown) => tellError(error, `Cannot read ${file.name}: `),
+        ),
       );
     }
   }
 
   download(): void {
-    if (!this.room) return;
-    tell("Simulating the room again for its recording…", "wait");
-    this.room.ask<Recording>({ do: "record" }).then(({ value, blob }) => {
-      save("playground.rec", blob.slice(...value.file));
-      const size = `${count(value.ticks)} ticks in ${bytes(blob.byteLength)}`;
-      tell(`Saved ${size}. Check it with: rubblestep replay --verify playground.rec`);
-    }, tellError);
+    this.enqueue(() => this.record());
+  }
+
+  resetCamera(): void {
+    this.eye.reset();
   }
 
   /** Call it for each of the screen's frames. The camera moves on even while the room is busy. */
@@ -82,22 +90,41 @@ export class Playground implements ControlListener {
     for (const { viewport } of this.panes) viewport.render();
   }
 
-  private async open(level: Level): Promise<void> {
-    this.opening?.close();
-    const room = (this.opening = new Room());
-    tell(`Opening ${level === TOWN ? "the town" : level.name}…`, "wait");
+  private enqueue(job: () => Promise<void>): void {
     document.body.ariaBusy = "true";
+    const finished = this.lastJob
+      .then(job)
+      .catch(tellError)
+      .then(() => {
+        if (this.lastJob === finished) document.body.ariaBusy = "false";
+      });
+    this.lastJob = finished;
+  }
+
+  private async record(): Promise<void> {
+    if (!this.room) return;
+    tell("Simulating the room again for its recording…", "wait");
+    const { value, blob } = await this.room.ask<Recording>({ do: "record" });
+    save("playground.rec", blob.slice(...value.file));
+    const size = `ticks ${count(value.from)} to ${count(value.to)} in ${bytes(blob.byteLength)}`;
+    const gap = value.from > 0 ? " What came before the last change of owner is not in it." : "";
+    tell(`Saved ${size}.${gap} Check it with: rubblestep replay --verify playground.rec`);
+  }
+
+  /** The new room takes the old one's place only if it opens, so that a bad file loses nothing. */
+  private async open(level: Level): Promise<void> {
+    document.body.classList.toggle("online", IS_ONLINE);
+    const [room, chosen] = [new Room(), mode()];
+    tell(`Opening ${level === TOWN ? "the town" : level.name}…`, "wait");
     try {
-      const stage = await room.open(mode(), level.vox);
-      await room.ask(link());
+      const stage = await (IS_ONLINE ? room.connect(INVITATION) : room.open(chosen, level.vox));
+      if (!IS_ONLINE) await room.ask(link());
       this.enter(room, level, stage);
+      document.body.dataset.mode = chosen;
     } catch (error) {
       room.close();
-      if (room !== this.opening) return;
-      tellError(error, `Cannot open ${level.name}: `);
+      tellError(error, `Cannot open ${level.name}: `, this.room ? "error" : "fatal");
     }
-    this.opening = null;
-    document.body.ariaBusy = "false";
   }
 
   private enter(room: Room, level: Level, { size, voxels }: Stage): void {
@@ -112,7 +139,6 @@ export class Playground implements ControlListener {
     write("#level", level.name);
     write("#voxels", `${count(voxels)} voxels`);
     find("#town", HTMLElement).hidden = level === TOWN;
-    document.body.dataset.mode = mode();
     clearNews();
     tell("");
   }
@@ -128,7 +154,7 @@ export class Playground implements ControlListener {
       if (room !== this.room) return;
       room.close();
       this.room = null;
-      tellError(error, "The room has stopped: ");
+      tellError(error, "The room has stopped: ", "fatal");
     } finally {
       this.isDrawing = false;
     }

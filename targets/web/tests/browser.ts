@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-import { chromium, type Page } from "playwright-core";
+import { type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { build, preview } from "vite";
 
 const ROOT = join(import.meta.dirname, "..");
@@ -13,7 +13,7 @@ const SOFTWARE = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
 
 export interface Site {
   /** `faults` gathers the page's errors, and any request that it makes to another server. */
-  open(faults: string[]): Promise<Page>;
+  open(faults: string[], fragment?: string, device?: BrowserContextOptions): Promise<Page>;
   close(): Promise<void>;
 }
 
@@ -34,11 +34,12 @@ export async function serve(): Promise<Site> {
   const url = server.resolvedUrls?.local[0] ?? "";
   const browser = await chromium.launch({ executablePath, args: [...QUIET, ...SOFTWARE] });
   return {
-    async open(faults) {
+    async open(faults, fragment = "", device = {}) {
       // Every pixel costs CPU time here.
       const page = await browser.newPage({
         viewport: { width: 1280, height: 680 },
         deviceScaleFactor: 0.75,
+        ...device,
       });
       page.setDefaultTimeout(90_000);
       page.on("pageerror", (error) => faults.push(error.message));
@@ -50,7 +51,7 @@ export async function serve(): Promise<Site> {
           return route.abort();
         },
       );
-      await page.goto(url);
+      await page.goto(url + fragment);
       return page;
     },
     async close() {

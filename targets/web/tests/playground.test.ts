@@ -29,19 +29,21 @@ afterEach(async () => {
 });
 
 /** The download must simulate natively to the voxels that the page shows, once those are still. */
-async function verifyDownload(): Promise<{ commands: number }> {
+async function verifyDownload(): Promise<{ commands: number; note: string }> {
   let before = "";
   let now = (await visitor.agreement()).voxelHash;
-  let file = "";
+  let [file, note] = ["", ""];
   while (now !== before) {
     file = await visitor.download();
+    note = await visitor.page.innerText("#message");
     [before, now] = [now, (await visitor.panes())[0].voxelHash];
   }
   const report: unknown = JSON.parse(
     run("cargo", ...COMMAND, "replay", "--verify", "--json", file),
   );
-  expect(report).toMatchObject({ hash: now, replica_hash: now });
-  return report as { commands: number };
+  const tick = Number(/ to ([\d,]+) in /.exec(note)?.[1]?.replaceAll(",", ""));
+  expect(report).toMatchObject({ hash: now, replica_hash: now, tick });
+  return { ...(report as { commands: number }), note };
 }
 
 test.for(["Rollback", "Hybrid"])("%s: peers agree through every upset", async (mode) => {
@@ -73,7 +75,9 @@ test.for(["Rollback", "Hybrid"])("%s: peers agree through every upset", async (m
   await visitor.hear(/Peer 2 took over/);
   expect(await page.locator("select").first().inputValue()).toBe("3");
   // Only a rollback room's recording reaches back to the blasts under the last owner.
-  expect((await verifyDownload()).commands > 0).toBe(mode === "Rollback");
+  const { commands, note } = await verifyDownload();
+  expect(commands > 0).toBe(mode === "Rollback");
+  expect(note.includes("is not in it")).toBe(mode === "Hybrid");
 });
 
 test("a .vox file becomes the level, and a bad one changes nothing", async () => {

@@ -30,14 +30,23 @@ function buildCommand(): string[] {
   return ["rig", "cargo", "build", "-Zbuild-std=std,panic_abort"];
 }
 
+function targetFolder(): string {
+  const metadata = run("cargo", "metadata", "--no-deps", "--format-version=1");
+  return (JSON.parse(metadata) as { target_directory: string }).target_directory;
+}
+
+/** Builds the `rubblestep` command, and gives its path. */
+export function commandPath(): string {
+  run("cargo", "build", "--quiet", "--release", "--package=rubblestep-desktop");
+  return join(targetFolder(), "release/rubblestep");
+}
+
 /** Builds `generated/room.wasm`. */
 export function buildModule(): void {
   run("cargo", ...buildCommand(), "--release", "--package=rubblestep-web", `--target=${TARGET}`);
-  const metadata = run("cargo", "metadata", "--no-deps", "--format-version=1");
-  const { target_directory: folder } = JSON.parse(metadata) as { target_directory: string };
   mkdirSync(join(WEB, "generated"), { recursive: true });
   copyFileSync(
-    join(folder, TARGET, "release/rubblestep_web.wasm"),
+    join(targetFolder(), TARGET, "release/rubblestep_web.wasm"),
     join(WEB, "generated/room.wasm"),
   );
 }

@@ -17,13 +17,25 @@ export interface Aim {
 
 export type Order =
   | { do: "step"; micros: number }
+  | { do: "exchange"; nowMicros: number; received: number[][] }
   | { do: "draw"; eye: Ray; aim: Aim | null }
   | { do: "blast"; aim: Aim; radius: number }
   | { do: "setLink"; roundTripMs: number; lossPercent: number }
   | { do: "watch"; pane: number; peer: number }
   | { do: "addPlayer" | "dropOwner" | "corrupt" | "record" };
 
-export type Request = { open: { mode: Mode; hasFile: boolean } } | { room: Order };
+export interface Invitation {
+  /** The relay's URL, which only the worker reads. */
+  relay: string;
+  room: string;
+  key: string;
+  host: boolean;
+  secret: number[];
+  entropy: number[];
+}
+
+export type Request =
+  { open: { mode: Mode; hasFile: boolean } } | { connect: Invitation } | { room: Order };
 
 export type Reply<T = unknown> = { value: T; blob: ArrayBuffer } | { error: string };
 
@@ -34,7 +46,8 @@ export interface Stage {
 
 export interface Recording {
   file: Span;
-  ticks: number;
+  from: number;
+  to: number;
 }
 
 export interface Frame {

@@ -27,6 +27,20 @@ export class Room {
     return (await this.send<Stage>({ open: { mode, hasFile: vox !== undefined } }, vox)).value;
   }
 
+  /** As one peer of the real room that a page's address names. */
+  async connect(invitation: URLSearchParams): Promise<Stage> {
+    const text = (name: string): string => invitation.get(name) ?? "";
+    const random = (count: number): number[] => [...crypto.getRandomValues(new Uint8Array(count))];
+    const names = { relay: text("relay"), room: text("room"), key: text("key") };
+    const connect = {
+      ...names,
+      host: invitation.has("host"),
+      secret: random(16),
+      entropy: random(8),
+    };
+    return (await this.send<Stage>({ connect })).value;
+  }
+
   ask<T = null>(order: Order): Promise<Answer<T>> {
     return this.send({ room: order });
   }

@@ -2,6 +2,7 @@
 
 import { Module } from "./module.ts";
 import type { Request } from "./protocol.ts";
+import { RelaySocket } from "./socket.ts";
 
 /** The longest step of the network's time. */
 const STEP_MS = 4;
@@ -14,8 +15,21 @@ const UNWATCHED_MS = 3000;
 const loading = Module.load();
 let drawnAt = -Infinity;
 let playedTo = 0;
+let socket: RelaySocket | null = null;
+
+/** A real room goes by the real clock, and goes on while nobody watches. */
+function exchange(module: Module, socket: RelaySocket): void {
+  const nowMicros = Math.round(performance.now() * 1000);
+  const reply = module.call({ room: { do: "exchange", nowMicros, received: socket.take() } });
+  if ("error" in reply) throw new Error(reply.error);
+  for (const datagram of reply.value as number[][]) socket.send(datagram);
+}
 
 function catchUp(module: Module): void {
+  if (socket) {
+    exchange(module, socket);
+    return;
+  }
   const now = performance.now();
   if (now - drawnAt > UNWATCHED_MS) return;
   playedTo = Math.max(playedTo, now - MOST_OWED_MS);
@@ -33,6 +47,10 @@ function answer(module: Module, request: Request, file?: ArrayBuffer): void {
     catchUp(module);
   }
   const reply = module.call(request, file);
+  if ("connect" in request && "value" in reply) {
+    const { relay } = request.connect;
+    socket = new RelaySocket(relay, () => reportError(new Error(`no relay answers at ${relay}`)));
+  }
   postMessage(reply, { transfer: "blob" in reply ? [reply.blob] : [] });
 }
 

@@ -15,6 +15,7 @@ export class Eye {
   version = 0;
   private readonly focus = new Vector3();
   private readonly controls: OrbitControls[] = [];
+  private size: Point = [0, 0, 0];
 
   constructor() {
     this.camera.up.set(0, 0, 1);
@@ -32,6 +33,7 @@ export class Eye {
 
   /** Stands back from a level of that size. */
   frame(size: Point): void {
+    this.size = size;
     const { center, radius } = boundsOf(size);
     // Seen from above, a flat level leaves much of its sphere empty.
     const tallness = MathUtils.smoothstep(center.z / radius, 0.4, 0.6);
@@ -45,6 +47,27 @@ export class Eye {
     }
     this.update();
     this.version++;
+  }
+
+  reset(): void {
+    // Undamped, an update uses up what is left of the last drag.
+    for (const controls of this.controls) {
+      controls.enableDamping = false;
+      controls.update();
+      controls.enableDamping = true;
+    }
+    this.frame(this.size);
+  }
+
+  /** In radians. */
+  orbit(left: number, up: number): void {
+    this.controls[0]?.rotateLeft(left);
+    this.controls[0]?.rotateUp(up);
+  }
+
+  /** Multiplies the distance to the focus. */
+  dolly(factor: number): void {
+    this.camera.position.lerp(this.focus, 1 - factor);
   }
 
   fit(aspect: number): void {

@@ -39,6 +39,7 @@ export class Viewport {
     this.scene.add(this.setting, this.bodies, this.dust, this.puffs, this.cursor);
     eye.steerFrom(canvas);
     new ResizeObserver(() => this.resize(canvas)).observe(canvas);
+    canvas.addEventListener("webglcontextrestored", () => this.castShadows());
   }
 
   /** Empties it for a level of that size. */

@@ -11,6 +11,7 @@ export interface ControlListener {
   /** With none, the town. */
   load(file: File | null): void;
   download(): void;
+  resetCamera(): void;
 }
 
 export function slider(name: keyof typeof UNITS): number {
@@ -48,6 +49,7 @@ export function connectControls(listener: ControlListener): void {
   on("restart", "click", () => listener.restart());
   on("town", "click", () => listener.load(null));
   on("download", "click", () => listener.download());
+  on("reset-camera", "click", () => listener.resetCamera());
   connectFiles(listener);
 }
 

@@ -51,13 +51,16 @@ export function showPeers(peers: PeerFacts[]): void {
   });
 }
 
-/** One of a wait stays until the next message. Empty text takes it away. */
-export function tell(text: string, kind: "wait" | "done" | "error" = "done"): void {
+type Kind = "wait" | "done" | "error" | "fatal";
+
+/** One of a wait or of a fatal error stays until the next message. Empty text takes it away. */
+export function tell(text: string, kind: Kind = "done"): void {
   write("#message", text).dataset.kind = kind;
   clearTimeout(messageTimer);
-  if (kind !== "wait") messageTimer = window.setTimeout(() => write("#message", ""), MESSAGE_MS);
+  if (kind === "wait" || kind === "fatal") return;
+  messageTimer = window.setTimeout(() => write("#message", ""), MESSAGE_MS);
 }
 
-export function tellError(error: unknown, lead = ""): void {
-  tell(lead + (error instanceof Error ? error.message : String(error)), "error");
+export function tellError(error: unknown, lead = "", kind: Kind = "error"): void {
+  tell(lead + (error instanceof Error ? error.message : String(error)), kind);
 }

@@ -10,6 +10,9 @@ import { showFacts, showSamples } from "./readout.ts";
 
 /** A press that moves further than this is a drag of the camera. */
 const CLICK_PIXELS = 5;
+/** What one press of a key does to the camera. */
+const KEY_RADIANS = 0.1;
+const KEY_DOLLY = 1.15;
 
 export interface PaneListener {
   blast(ray: Ray): void;
@@ -37,11 +40,13 @@ export class Pane {
     this.viewport = new Viewport(this.canvas, eye);
     this.chooser.addEventListener("change", () => listener.watch(Number(this.chooser.value)));
     this.followPointer(listener);
+    this.followKeys(listener);
   }
 
-  /** Under the pointer, if that is here and not dragging. */
+  /** Under the pointer, if that is here and not dragging, or in the middle for the keyboard. */
   ray(): Ray | null {
-    return this.pointer && this.eye.ray(this.pointer);
+    if (this.pointer) return this.eye.ray(this.pointer);
+    return this.canvas.matches(":focus-visible") ? this.eye.ray() : null;
   }
 
   show(peer: number | null, peers: PeerFacts[], samples: Sample[] | undefined): void {
@@ -56,6 +61,28 @@ export class Pane {
     showFacts(this.element, facts);
     if (samples !== this.plotted) showSamples(this.element, samples ?? []);
     this.plotted = samples;
+  }
+
+  private followKeys(listener: PaneListener): void {
+    const { eye } = this;
+    const blast = (): void => listener.blast(this.ray() ?? eye.ray());
+    const actions: Record<string, () => void> = {
+      ArrowLeft: () => eye.orbit(KEY_RADIANS, 0),
+      ArrowRight: () => eye.orbit(-KEY_RADIANS, 0),
+      ArrowUp: () => eye.orbit(0, KEY_RADIANS),
+      ArrowDown: () => eye.orbit(0, -KEY_RADIANS),
+      "+": () => eye.dolly(1 / KEY_DOLLY),
+      "-": () => eye.dolly(KEY_DOLLY),
+      Home: () => eye.reset(),
+      Enter: blast,
+      " ": blast,
+    };
+    this.canvas.addEventListener("keydown", (event) => {
+      const action = actions[event.key];
+      if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      action();
+    });
   }
 
   private followPointer(listener: PaneListener): void {

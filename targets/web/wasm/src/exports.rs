@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use crate::game::{Hybrid, Rollback};
+use crate::online::Online;
 use crate::playground::{Playground, Serve};
 use crate::protocol::{Blob, Mode, Request};
 use crate::stage::Stage;
@@ -54,7 +55,15 @@ extern "C" fn reply_len() -> usize {
 
 fn answer(json: &[u8], file: &[u8], blob: &mut Blob) -> Result<Value> {
     match serde_json::from_slice(json)? {
-        Request::Open { mode, has_file } => open(mode, has_file.then_some(file)),
+        Request::Open { mode, has_file } => open(has_file.then_some(file), |stage| {
+            Ok(match mode {
+                Mode::Rollback => Box::new(Playground::<Rollback>::new(stage)?),
+                Mode::Hybrid => Box::new(Playground::<Hybrid>::new(stage)?),
+            })
+        }),
+        Request::Connect(invitation) => {
+            open(None, |stage| Ok(Box::new(Online::new(stage, &invitation)?)))
+        }
         Request::Room(order) => ROOM
             .with_borrow_mut(|room| room.as_mut().context("no room is open")?.serve(order, blob)),
     }
@@ -62,12 +71,12 @@ fn answer(json: &[u8], file: &[u8], blob: &mut Blob) -> Result<Value> {
 
 /// WebAssembly never gives memory back, so the page makes a new instance for each room, and a room
 /// may borrow for ever.
-fn open(mode: Mode, vox: Option<&[u8]>) -> Result<Value> {
+fn open(
+    vox: Option<&[u8]>,
+    make: impl FnOnce(&'static Stage) -> Result<Box<dyn Serve>>,
+) -> Result<Value> {
     std::panic::set_hook(Box::new(|panic| BUFFER.set(panic.to_string().into())));
     let stage = Box::leak(Box::new(Stage::new(vox)?));
-    ROOM.set(Some(match mode {
-        Mode::Rollback => Box::new(Playground::<Rollback>::new(stage)?),
-        Mode::Hybrid => Box::new(Playground::<Hybrid>::new(stage)?),
-    }));
+    ROOM.set(Some(make(stage)?));
     Ok(json!({ "size": stage.size, "voxels": stage.voxels }))
 }

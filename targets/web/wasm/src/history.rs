@@ -1,6 +1,8 @@
 //! What the owners' worlds went through. It becomes a recording only when one is asked for, so
 //! that keeping it costs no simulation.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 use rubblestep::recording::{Options, Recorder};
 use rubblestep::{Annex, Snapshot, World, script};
@@ -42,7 +44,7 @@ impl History {
 
     /// Call it after each of the owner's updates, with the script of its last tick.
     pub fn follow(&mut self, world: &mut World<'_>, script: &[u8]) -> Result<()> {
-        let end = self.start_tick + self.ticks.len() as u64;
+        let end = self.ticks().end;
         if world.tick() == end + 1 {
             let (script, hash) = (script.into(), world.state_hash());
             self.ticks.push(Tick { script, hash });
@@ -59,8 +61,8 @@ impl History {
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.ticks.len()
+    pub fn ticks(&self) -> Range<u64> {
+        self.start_tick..self.start_tick + self.ticks.len() as u64
     }
 
     /// Simulates it all again into a recording file.

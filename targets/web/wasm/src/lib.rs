@@ -1,11 +1,14 @@
-//! The playground's room: a few peers on a simulated network, and what there is to draw of them.
+//! The playground's room: a few peers on a simulated network, or one behind a relay, and
+//! what there is to draw of them.
 
 mod exports;
 mod game;
 mod history;
+mod online;
 mod peer;
 mod playground;
 mod protocol;
 mod shot;
+mod socket;
 mod stage;
 mod view;

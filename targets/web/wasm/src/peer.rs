@@ -1,15 +1,15 @@
 //! What is noted of one peer, beside its room.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use rubblestep::hal::Node;
-use rubblestep::net::{self, Event, Stats, Status};
+use rubblestep::net::{self, ActionId, Address, Event, Outcome, RoomError, Stats, Status};
 
 use crate::game::State;
 use crate::protocol::{Check, News, PeerFacts, Role, Sample, hex};
 use crate::shot::Shot;
 
-pub type Room<S> = net::Room<'static, S, Node>;
+pub type Room<S, A = Node> = net::Room<'static, S, A>;
 
 pub const SAMPLES_A_SECOND: u64 = 10;
 /// After a repair every tick is hashed, and the slowest peer may be seconds behind.
@@ -21,6 +21,10 @@ pub struct Peer {
     pub number: u32,
     /// Shots that have gone off since the last frame.
     pub shots: Vec<Shot>,
+    /// Its own shots that the owner has not ordered yet.
+    unsettled: BTreeMap<ActionId, Shot>,
+    /// Those that went to an owner who has gone, or that found no owner. They go to the next one.
+    unsent: VecDeque<Shot>,
     /// The latest confirmed hashes, each behind its tick.
     hashes: VecDeque<(u64, u64)>,
     has_joined: bool,
@@ -49,7 +53,35 @@ impl Peer {
             Event::Game(event, certainty) if certainty.is_new() => {
                 self.shots.extend(S::shot_of(event));
             }
+            Event::Settled(id, outcome) => {
+                let shot = self.unsettled.remove(&id);
+                self.unsent
+                    .extend(shot.filter(|_| outcome == Outcome::Lost));
+            }
             _ => {}
+        }
+    }
+
+    /// Sends `shot` now, or as soon as the peer has an owner.
+    pub fn shoot<S: State, A: Address>(
+        &mut self,
+        room: &mut Room<S, A>,
+        shot: Shot,
+    ) -> Result<(), RoomError> {
+        match room.act(&shot) {
+            Ok(id) => _ = self.unsettled.insert(id, shot),
+            Err(RoomError::NotConnected) => self.unsent.push_back(shot),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    fn send_again<S: State, A: Address>(&mut self, room: &mut Room<S, A>) {
+        while let Some(&shot) = self.unsent.front()
+            && let Ok(id) = room.act(&shot)
+        {
+            self.unsettled.insert(id, shot);
+            self.unsent.pop_front();
         }
     }
 
@@ -61,8 +93,9 @@ impl Peer {
     }
 
     /// Notes where its room stands after an update, and gives any news of that.
-    pub fn review<S: State>(&mut self, room: &mut Room<S>) -> Option<News> {
+    pub fn review<S: State, A: Address>(&mut self, room: &mut Room<S, A>) -> Option<News> {
         self.shots.extend(room.state_mut().take_shots());
+        self.send_again(room);
         let (peer, stats, status) = (self.number, room.stats(), room.status());
         match status {
             Status::Following if !self.has_joined => {
@@ -113,7 +146,11 @@ impl Peer {
         })
     }
 
-    pub fn facts<S: State>(&mut self, room: &mut Room<S>, check: Option<Check>) -> PeerFacts {
+    pub fn facts<S: State, A: Address>(
+        &mut self,
+        room: &mut Room<S, A>,
+        check: Option<Check>,
+    ) -> PeerFacts {
         let totals = room.state().world().totals();
         PeerFacts {
             number: self.number,

@@ -1,8 +1,9 @@
 //! The peers on their network, and the page's orders to them.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rubblestep::hal::{Chance, Micros, Node};
 use rubblestep::net::{Event, MAX_PEERS, Simulator, Status, Wires};
 use rubblestep::{Fx, Random, Vec3, World};
@@ -18,7 +19,13 @@ use crate::view::View;
 
 const RAY_RANGE: Fx = Fx::from_int(32_000);
 
-/// A playground of either mode.
+/// Where a ray meets a voxel.
+pub fn cast(world: &World<'_>, ray: Ray) -> Option<Vec3> {
+    let (from, toward) = (Vec3::from_f32(ray.from), Vec3::from_f32(ray.toward));
+    Some(world.cast_ray(from, toward, RAY_RANGE)?.point)
+}
+
+/// A playground of either mode, or a peer of a real room.
 pub trait Serve {
     fn serve(&mut self, order: Order, blob: &mut Blob) -> Result<Value>;
 }
@@ -50,12 +57,14 @@ impl<S: State> Serve for Playground<S> {
                 faults.loss = Chance::percent(loss_percent);
             }
             Order::Watch { pane, peer } => self.watch(pane, peer)?,
+            Order::Exchange { .. } => bail!("This room has no socket."),
             Order::AddPlayer => self.add_player()?,
             Order::DropOwner => self.drop_owner()?,
             Order::Corrupt => self.corrupt()?,
             Order::Record => {
                 let file = blob.put(&self.history.record(self.stage)?);
-                return Ok(json!({ "file": file, "ticks": self.history.len() }));
+                let Range { start, end } = self.history.ticks();
+                return Ok(json!({ "file": file, "from": start, "to": end }));
             }
         }
         Ok(Value::Null)
@@ -233,22 +242,27 @@ impl<S: State> Playground<S> {
 
     fn target(&mut self, Aim { pane, ray }: Aim) -> Option<(Node, Vec3)> {
         let node = self.panes.get(pane)?.node()?;
-        let (from, toward) = (Vec3::from_f32(ray.from), Vec3::from_f32(ray.toward));
         let world = self.simulator.peer(node)?.state().world();
-        Some((node, world.cast_ray(from, toward, RAY_RANGE)?.point))
+        Some((node, cast(world, ray)?))
     }
 
     fn blast(&mut self, aim: Aim, radius: Fx) -> Result<()> {
-        if let Some((node, centre)) = self.target(aim) {
-            let seed = self.dice.next_u32();
-            let sent = self.room(node)?.act(&Shot {
+        let Some((node, centre)) = self.target(aim) else {
+            let is_shown = self.panes.get(aim.pane).and_then(View::node).is_some();
+            ensure!(is_shown, "That view has no peer just now.");
+            return Ok(());
+        };
+        let seed = self.dice.next_u32();
+        let room = self.simulator.peer(node).context("that peer has gone")?;
+        let sent = self.peers.entry(node).or_default().shoot(
+            room,
+            Shot {
                 centre,
                 radius,
                 seed,
-            });
-            sent.context("This peer cannot act just now")?;
-        }
-        Ok(())
+            },
+        );
+        sent.context("This peer cannot act just now")
     }
 
     fn draw(&mut self, eye: Ray, aim: Option<Aim>, blob: &mut Blob) -> Frame {

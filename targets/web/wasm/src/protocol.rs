@@ -20,7 +20,19 @@ pub enum Request {
         mode: Mode,
         has_file: bool,
     },
+    /// On the town, as one peer of a real room.
+    Connect(Invitation),
     Room(Order),
+}
+
+#[derive(Deserialize)]
+pub struct Invitation {
+    pub room: String,
+    pub key: String,
+    pub host: bool,
+    /// Random bytes, as WebAssembly has none of its own.
+    pub secret: [u8; 16],
+    pub entropy: [u8; 8],
 }
 
 #[derive(Deserialize)]
@@ -29,6 +41,11 @@ pub enum Order {
     /// Well under a tick, so that the history sees each of the owner's.
     Step {
         micros: u64,
+    },
+    /// Updates a real room with the WebSocket's messages, and gives those to send.
+    Exchange {
+        now_micros: u64,
+        received: Vec<Vec<u8>>,
     },
     Draw {
         eye: Ray,

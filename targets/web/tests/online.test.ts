@@ -1,0 +1,81 @@
+// Pages as peers of a real room, through the command's relay on loopback.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+
+import { commandPath } from "../tools/cargo.ts";
+import { serve, type Site } from "./browser.ts";
+import { type Readout, Visitor } from "./visitor.ts";
+
+interface Relay {
+  address: string;
+  stop(): Promise<unknown>;
+}
+
+let site: Site;
+let command: string;
+
+beforeAll(async () => {
+  command = commandPath();
+  site = await serve();
+});
+afterAll(() => site.close());
+
+async function startRelay(listen = "127.0.0.1:0"): Promise<Relay> {
+  const relay = spawn(command, ["relay", "--listen", listen]);
+  onTestFinished(() => void relay.kill());
+  let note = "";
+  relay.stderr.on("data", (piece: Buffer) => (note += piece.toString()));
+  await expect.poll(() => note).toMatch(/127\.0\.0\.1:\d+\s/);
+  return {
+    address: /127\.0\.0\.1:\d+/.exec(note)?.[0] ?? "",
+    stop() {
+      relay.kill();
+      return once(relay, "exit");
+    },
+  };
+}
+
+function invitation({ address }: Relay): string {
+  return `#relay=ws://${address}&room=quarry&key=sesame`;
+}
+
+test("two pages play through a relay, outlast its restart, and hand the room over", async () => {
+  const relay = await startRelay();
+  const faults: string[] = [];
+  const host = new Visitor(await site.open(faults, `${invitation(relay)}&host`));
+  await expect.poll(async () => (await host.panes())[0].role).toBe("owner");
+  const guest = new Visitor(await site.open(faults, invitation(relay)));
+  const ofGuest = async (): Promise<Readout> => (await guest.panes())[0];
+  await expect.poll(ofGuest).toMatchObject({ role: "following" });
+
+  await relay.stop();
+  await startRelay(relay.address);
+  await guest.page.locator(".world").click();
+  const agree = async (): Promise<boolean> => {
+    const [[ours], theirs] = await Promise.all([host.panes(), ofGuest()]);
+    return ours.removed > 0 && ours.voxelHash === theirs.voxelHash && ours.hash === theirs.hash;
+  };
+  await expect.poll(agree).toBe(true);
+  await guest.photograph("online");
+  expect(await guest.page.innerText("#news")).not.toMatch(/differs/);
+
+  await host.page.close();
+  await expect.poll(ofGuest).toMatchObject({ role: "owner" });
+  // The browser logs an attempt that comes before the relay is back.
+  expect(faults.filter((it) => !it.startsWith("WebSocket connection to"))).toEqual([]);
+});
+
+test("a page that reaches no relay says so, and goes on saying it", async () => {
+  const relay = await startRelay();
+  await relay.stop();
+  const page = await site.open([], invitation(relay));
+  onTestFinished(() => page.close());
+  await page.clock.install();
+  await page.reload();
+  await expect.poll(() => page.textContent("#message")).toMatch(/no relay answers at ws:/);
+  await page.clock.fastForward("01:00");
+  expect(await page.textContent("#message")).toMatch(/no relay answers at ws:/);
+});
