@@ -3,8 +3,10 @@
 mod driver;
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use driver::Answer;
 use serde_json::Value;
@@ -57,6 +59,36 @@ fn output_of(command: &mut Command) -> String {
         String::from_utf8_lossy(&output.stderr)
     );
     String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn setup_removes_a_package_only_when_allowed() {
+    // On this path every tool is missing, and apt-get is a stand-in.
+    let tools = tempfile::tempdir().unwrap();
+    for name in ["rustc", "env", "id"] {
+        symlink(which::which(name).unwrap(), tools.path().join(name)).unwrap();
+    }
+    let script = |name, text| {
+        let path = tools.path().join(name);
+        fs::write(&path, format!("#!/bin/sh\n{text}\n")).unwrap();
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    };
+    let ask = |arguments| {
+        let mut rig = driver::rig(checkout());
+        rig.env("PATH", tools.path());
+        driver::ask(rig, arguments)
+    };
+    ask("setup").expect(2, "these Debian packages: qemu-system-arm");
+
+    script("sudo", r#"exec env "$@""#);
+    script(
+        "apt-get",
+        "case $* in *--simulate*) echo 'Remv gcc-multilib [4:12]';; *install*) echo CHANGED;; esac",
+    );
+    let refused = ask("setup");
+    refused.expect(2, "would remove gcc-multilib:");
+    assert!(!refused.text.contains("CHANGED"));
+    ask("setup --remove-conflicts").expect(0, "CHANGED");
 }
 
 #[test]
@@ -462,4 +494,46 @@ fn the_c_example_runs_under_wine() {
     output_of(Command::new("cmake").arg("--build").arg(build.path()));
     let printed = output_of(&mut wine(&build.path().join("wall.exe")));
     assert_eq!(printed.replace('\r', ""), the_wall_in_rust());
+}
+
+#[test]
+fn the_command_under_wine_plays_in_a_room_with_a_linux_peer() {
+    let options = "-p rubblestep-desktop -Zbuild-std=std";
+    let built = build_for_windows("Cargo.toml", options).join("debug");
+    output_of(
+        Command::new("x86_64-w64-mingw32-gcc")
+            .arg(checkout().join("targets/rig/wine/bcryptprimitives.c"))
+            .args(["-shared", "-ladvapi32", "-o"])
+            .arg(built.join("bcryptprimitives.dll")),
+    );
+    let (command, scene) = (built.join("rubblestep.exe"), built.join("wall.toml"));
+    let wall = "[[box]]\nat = [0, 0, 0]\nsize = [24, 6, 16]\nstatic = true";
+    fs::write(&scene, wall).unwrap();
+
+    let mut host = Command::new(env!("CARGO"))
+        .current_dir(checkout())
+        .args(["run", "-q", "--release", "--", "host"])
+        .arg(scene)
+        .args("--listen 127.0.0.1:0 --players 2 --ticks 300 --json".split(' '))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut notes = BufReader::new(host.stderr.take().unwrap()).lines();
+    let address = notes.find_map(|it| Some(it.ok()?.split_once("listening on ")?.1.to_owned()));
+    let joined = wine(&command)
+        .args(["join", &address.unwrap(), "--json"])
+        .output();
+    if !joined.as_ref().is_ok_and(|it| it.status.success()) {
+        host.kill().unwrap();
+    }
+    let [windows, linux] = [joined, host.wait_with_output()].map(|output| {
+        let output = output.unwrap();
+        serde_json::from_slice::<Value>(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+    });
+    assert_eq!(windows["state_hash"].as_str().unwrap(), linux["state_hash"]);
+    assert!(
+        windows["tick"] == 300 && windows["repairs"] == 0,
+        "{windows}"
+    );
 }
