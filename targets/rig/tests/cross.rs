@@ -498,7 +498,11 @@ fn the_c_example_runs_under_wine() {
 
 #[test]
 fn the_command_under_wine_plays_in_a_room_with_a_linux_peer() {
-    let options = "-p rubblestep-desktop -Zbuild-std=std";
+    // The scene is tiny, and optimising would be most of this test's time.
+    let options = "-p rubblestep-desktop -Zbuild-std=std --config=profile.dev.opt-level=0 \
+                   --config=profile.dev.debug=false \
+                   --config=profile.dev.package.rubblestep.opt-level=0 \
+                   --config=profile.dev.package.rubblestep-core.opt-level=0";
     let built = build_for_windows("Cargo.toml", options).join("debug");
     output_of(
         Command::new("x86_64-w64-mingw32-gcc")
