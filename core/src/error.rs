@@ -49,6 +49,8 @@ pub enum Resource {
     SharedEntries,
     /// A hybrid game's option `call_bytes`. There is room again once the waiting calls have gone.
     CallBytes,
+    StressBricks,
+    Strengths,
 }
 
 impl Resource {
@@ -68,6 +70,8 @@ impl Resource {
             Self::StateBytes => "STATE_BYTES",
             Self::SharedEntries => "shared_entries",
             Self::CallBytes => "call_bytes",
+            Self::StressBricks => "stress_bricks",
+            Self::Strengths => "strengths",
         }
     }
 

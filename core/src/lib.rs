@@ -20,6 +20,7 @@ mod random;
 mod snapshot;
 #[doc(hidden)]
 pub mod store;
+mod stress;
 mod voxel;
 
 pub use error::{Error, Resource};
@@ -31,13 +32,14 @@ pub use kernel::{
 };
 pub use limits::Limits;
 pub use math::{Fx, Mat3, Pose, Quat, Vec3};
-pub use plan::{BodyDef, Hit, HitReport, Volume};
+pub use plan::{BodyDef, Hit, HitReport, StressReport, Volume};
 pub use random::Random;
 #[doc(hidden)]
 pub use snapshot::patch;
 pub use snapshot::{Annex, Difference, Field, FieldPath, Leaves, Snapshot, Summary};
+pub use stress::{Load, Loading};
 pub use voxel::{
     BRICK_SIDE, Block, Boxes, Brick, BrickCoord, BrickMask, BrickRef, Dense, Face, FromFn,
-    Hardness, MAX_SIDE, MassProperties, MassSums, Material, MaterialId, Quad, Quads, Voxel,
-    VoxelBox, VoxelSource,
+    Hardness, MAX_SIDE, MassProperties, MassSums, Material, MaterialId, Quad, Quads, Strength,
+    Voxel, VoxelBox, VoxelSource,
 };

@@ -52,6 +52,11 @@ pub struct Limits {
     /// Old values kept for rewinding, and for taking back a transaction that fails part of the
     /// way. Changing a brick takes about 100 bytes, and moving one to a piece up to 1,000.
     pub journal_bytes: u32,
+    /// For stress: the most bricks that are judged as one structure. A tick judges at most twice as
+    /// many. With 0, nothing is judged, and the code for it is left out of the program.
+    pub stress_bricks: u32,
+    /// For stress: materials with a strength of their own, and reinforced bricks.
+    pub strengths: u32,
 }
 
 impl Limits {
@@ -90,6 +95,18 @@ impl Limits {
                 16384,
                 256 << 20,
             ),
+            stress_bricks: 0,
+            strengths: 0,
+        }
+    }
+
+    /// The same with room for stress, in structures of up to that many bricks.
+    pub const fn with_stress(self, bricks: u32) -> Self {
+        let strengths = (bricks / 2).saturating_add(self.materials);
+        Self {
+            stress_bricks: bricks,
+            strengths,
+            ..self
         }
     }
 
@@ -115,6 +132,8 @@ impl Limits {
             events,
             stream_bytes: _,
             journal_bytes: _,
+            stress_bricks,
+            strengths,
         } = *self;
         let counts = [
             bodies,
@@ -128,6 +147,8 @@ impl Limits {
             contacts,
             contact_events,
             events,
+            stress_bricks,
+            strengths,
         ];
         let fit = counts.iter().all(|&count| count <= Self::MAX_ITEMS);
         Error::unless(fit && materials <= u32::from(u16::MAX), "limits")

@@ -4,9 +4,9 @@
 use rubblestep::file::{Header, Reader, Writer};
 use rubblestep::{Limits, World};
 
-/// An empty world that is large enough for the files of `tests/files/format1`.
+/// An empty world that is large enough for the snapshots and commands in `tests/files`.
 pub fn world() -> World<'static> {
-    let mut limits = Limits::new(128, 32);
+    let mut limits = Limits::new(128, 64).with_stress(100);
     (limits.materials, limits.journal_bytes) = (1023, 1 << 18);
     World::owned(&limits).expect("these limits are valid")
 }

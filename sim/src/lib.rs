@@ -46,9 +46,10 @@ pub use rubblestep_core::{
     AnchorId, Annex, BRICK_SIDE, Block, BodyDef, BodyId, BodyKind, BodyRef, Boxes, BreakRules,
     Brick, BrickCoord, BrickMask, BrickRef, Dense, Difference, Editor, Error, Event, Face, Field,
     FieldPath, FromFn, Fx, Hardness, Hit, HitReport, JointEnd, JointId, JointInfo, Kernel, Leaf,
-    Leaves, Limits, MAX_COORDINATE, MAX_SIDE, Mark, MassProperties, MassSums, Mat3, Material,
-    MaterialId, Pose, Quad, Quads, Quat, Random, RayHit, Removal, Resource, Section, ShapeId,
-    ShapeRef, Snapshot, Summary, Totals, Vec3, Volume, Voxel, VoxelBox, VoxelSource, file,
+    Leaves, Limits, Load, Loading, MAX_COORDINATE, MAX_SIDE, Mark, MassProperties, MassSums, Mat3,
+    Material, MaterialId, Pose, Quad, Quads, Quat, Random, RayHit, Removal, Resource, Section,
+    ShapeId, ShapeRef, Snapshot, Strength, StressReport, Summary, Totals, Vec3, Volume, Voxel,
+    VoxelBox, VoxelSource, file,
 };
 pub use rubblestep_hal as hal;
 pub use self_check::{CheckError, Stage, check_tick};

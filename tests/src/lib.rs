@@ -5,6 +5,7 @@
 pub mod bodies;
 pub mod model;
 pub mod scenes;
+pub mod tower;
 
 /// Runs `case` once for each seed. The output of a failure names the seed that repeats it.
 pub fn for_seeds(count: u64, case: impl Fn(&mut rubblestep::Random)) {
@@ -26,6 +27,7 @@ mod manual {
 
     pages! {
         readme: "README.md",
+        collapse: "docs/collapse.md",
         destruction: "docs/destruction.md",
         desyncs: "docs/desyncs.md",
         game: "docs/game.md",

@@ -1,5 +1,6 @@
 //! The benchmarks that need no peer. `docs/performance.md` says what each measures.
 
+mod collapse;
 mod counts;
 mod times;
 
@@ -8,11 +9,14 @@ use anyhow::{Result, bail};
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["collapse", file] => collapse::measure(file),
         ["counts"] => counts::check(),
         ["counts", "--save"] => counts::save(),
         ["once", job] => counts::run_once(job),
         ["rollback"] => times::rollback(),
         ["sizes"] => times::sizes(),
-        _ => bail!("usage: cargo speed (counts [--save] | once JOB | rollback | sizes)"),
+        _ => bail!(
+            "usage: cargo speed (collapse FILE.vox | counts [--save] | once JOB | rollback | sizes)"
+        ),
     }
 }

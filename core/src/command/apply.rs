@@ -1,9 +1,9 @@
 //! Checks each command and hands it to the code that carries it out. A command that is refused
 //! has written nothing.
 
-use super::Command;
 use super::cut::Cutter;
 use super::region::Region;
+use super::{Command, StressCommand};
 use crate::kernel::{
     AnchorRecord, Apply, BodyRecord, JointRecord, MaterialRecord, Need, Reshape, birth_of,
 };
@@ -181,11 +181,14 @@ impl Apply<'_, '_> {
                 .state()
                 .joint_slot(joint)
                 .map(|joint| self.free_joint(joint)),
+            Command::Stress { command } => {
+                self.execute_stress(&StressCommand::decode(command)?, planned)
+            }
         }
     }
 
     /// The counter's next value, if it gives `number`.
-    fn expect_number(&self, number: u32) -> Result<u64, Error> {
+    pub(super) fn expect_number(&self, number: u32) -> Result<u64, Error> {
         let issue = self.state().next_issue();
         if number == issue as u32 {
             Ok(issue)

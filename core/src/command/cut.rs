@@ -8,7 +8,7 @@ use crate::voxel::Indices;
 use crate::{BrickCoord, BrickMask, Error, Hardness, MaterialId, Removal};
 
 pub(super) struct Cutter {
-    region: Region,
+    pub region: Region,
     /// For each hardness, how much narrower than the region its cut is, if it is cut at all.
     shrinkage: [Option<i32>; 4],
     ragged: Ragged,
@@ -60,7 +60,7 @@ impl Cutter {
     }
 
     /// The voxels that it takes from the brick in `slot`.
-    fn victims(&self, state: &State<'_>, slot: Slot) -> BrickMask {
+    pub fn victims(&self, state: &State<'_>, slot: Slot) -> BrickMask {
         let brick = state.brick(slot);
         if cfg!(not(small_cpu))
             && let Indices::Uniform(index) = brick.indices

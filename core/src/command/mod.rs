@@ -5,20 +5,28 @@
 
 mod apply;
 mod build;
+mod chip;
+mod crack;
 mod cut;
 mod outbox;
+mod puncture;
 mod ragged;
 mod region;
 mod sphere;
 mod split;
+mod stress;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use apply::Planned;
 pub(crate) use build::pose_facts;
+pub(crate) use chip::{Cell, Chipper, Hole};
+pub(crate) use crack::Crack;
 pub(crate) use outbox::{Outbox, OutboxPosition};
+pub(crate) use puncture::Puncture;
 pub(crate) use ragged::Ragged;
 pub(crate) use region::{MAX_OFFSET, MAX_RADIUS, PLACES, ROTATION_PLACES, Zone};
+pub(crate) use stress::StressCommand;
 
 use crate::kernel::EndRecord;
 use crate::{BodyKind, Error, Hardness, MaterialId, Pose, Voxel, VoxelBox};
@@ -132,6 +140,10 @@ pub(crate) enum Command<'a> {
     },
     RemoveJoint {
         joint: u32,
+    },
+    /// An encoded [`StressCommand`]. Kept apart, their encoder is not linked where none is issued.
+    Stress {
+        command: &'a [u8],
     },
 }
 

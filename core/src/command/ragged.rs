@@ -42,7 +42,7 @@ impl Ragged {
 }
 
 /// The output function of SplitMix64.
-fn scramble(key: u64) -> u64 {
+pub(super) fn scramble(key: u64) -> u64 {
     let mut bits = key.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     bits = (bits ^ bits >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     bits = (bits ^ bits >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);

@@ -4,7 +4,7 @@ use super::{FileError, Sink, Source};
 use crate::store::hash_bytes;
 
 /// The version of encodings, of applying commands and of `hash`. Later builds read earlier ones.
-pub const FORMAT_VERSION: u16 = 1;
+pub const FORMAT_VERSION: u16 = 2;
 /// The version of all that changes simulated results: planning hits, and physics.
 pub const RULES_VERSION: u16 = 2;
 

@@ -5,7 +5,7 @@ use core::ops::Deref;
 use super::events::QueuePosition;
 use super::layer::{Change, Layer};
 use super::{Kernel, Leaf, Parts, Search, State};
-use crate::command::{Command, OutboxPosition, Planned};
+use crate::command::{Command, OutboxPosition, Planned, StressCommand};
 use crate::plan::normalised;
 use crate::store::Slot;
 use crate::{BodyId, BreakRules, Brick, BrickCoord, Error, Pose, Resource};
@@ -104,6 +104,22 @@ impl<'a> Editor<'_, 'a> {
         self.0.state()
     }
 
+    pub(crate) fn is_moving(&self, body: Slot) -> bool {
+        self.0.layer.as_ref().is_some_and(|it| it.is_moving(body))
+    }
+
+    /// The scratch space of stress, with that of the search and the state that they read.
+    pub(crate) fn stress(
+        &mut self,
+    ) -> (&mut crate::stress::Scratch<'a>, &mut Search<'a>, &State<'a>) {
+        let parts = &mut self.0.kernel.parts;
+        (&mut parts.stress, &mut parts.search, &parts.state)
+    }
+
+    pub(crate) fn tell_of_creak(&mut self, body: BodyId, voxel: crate::Voxel, ratio: crate::Fx) {
+        self.0.kernel.parts.events.push_creak(body, voxel, ratio);
+    }
+
     /// The scratch space of the search for loose parts, and the state that it reads.
     pub(crate) fn search(&mut self) -> (&mut Search<'a>, &State<'a>) {
         let parts = &mut self.0.kernel.parts;
@@ -113,6 +129,10 @@ impl<'a> Editor<'_, 'a> {
     #[cfg_attr(target_os = "none", inline(always))]
     pub(crate) fn issue(&mut self, command: &Command<'_>) -> Result<(), Error> {
         self.0.issue(command)
+    }
+
+    pub(crate) fn issue_stress(&mut self, command: &StressCommand) -> Result<(), Error> {
+        self.0.issue_stress(command)
     }
 
     /// Issues a `Write` whose brick is at hand: decoding it would put a second brick on the stack.
@@ -163,7 +183,7 @@ impl<'a> Editor<'_, 'a> {
         if !parts.journal.reaches(start.journal) {
             return Err(Error::Irreversible);
         }
-        self.undo_to(start.journal);
+        self.undo_to(start.journal, false);
         self.0.kernel.parts.events.fill = start.events;
         Err(error)
     }

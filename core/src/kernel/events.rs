@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{BodyId, JointId, State};
 use crate::store::Slice;
-use crate::{BrickCoord, BrickMask, MaterialId, Voxel};
+use crate::{BrickCoord, BrickMask, Fx, MaterialId, Voxel, VoxelBox};
 
 /// Something that happened to the world. By the time it is polled the world may have moved on, so
 /// look the body up, and pass over one that is gone.
@@ -67,6 +67,25 @@ pub enum Event {
         /// The material.
         material: MaterialId,
     },
+    /// A place is near failing under stress, or is about to fail: a cue for sound and trickling dust.
+    /// Only a world that judges stress tells of it; a replica does not.
+    #[non_exhaustive]
+    Creaked {
+        /// The body.
+        body: BodyId,
+        /// Where in its grid.
+        voxel: Voxel,
+        /// The stress over the strength.
+        ratio: Fx,
+    },
+    /// A crack opened, or a load punched a hole. The voxels that it took are told of as dust.
+    #[non_exhaustive]
+    Cracked {
+        /// The body, before it came apart.
+        body: BodyId,
+        /// The cross-section that failed, or the box round the hole, in its grid.
+        area: VoxelBox,
+    },
     /// Events were lost, for want of room or because the world was replaced: read all of it again.
     Overflow,
 }
@@ -78,7 +97,7 @@ pub enum Event {
 pub enum Removal {
     /// A hit took them.
     Cut,
-    /// They came loose, and were too few for a body or there was no room for one.
+    /// A crack took them; or they came loose, and were too few for a body or found no room.
     Dust,
 }
 
@@ -94,6 +113,15 @@ struct EventRecord {
     kind: u16,
 }
 
+fn packed([x, y, z]: Voxel) -> u64 {
+    bytemuck::cast([x, y, z, 0])
+}
+
+fn unpacked(word: u64) -> Voxel {
+    let [x, y, z, _]: [u16; 4] = bytemuck::cast(word);
+    [x, y, z]
+}
+
 impl EventRecord {
     const MADE: u16 = 1;
     const CHANGED: u16 = 2;
@@ -105,6 +133,8 @@ impl EventRecord {
     const JOINT_GONE: u16 = 8;
     const MATERIAL: u16 = 9;
     const OVERFLOW: u16 = 10;
+    const CREAKED: u16 = 11;
+    const CRACKED: u16 = 12;
 
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn new(event: &Event) -> Self {
@@ -154,7 +184,10 @@ impl EventRecord {
                 material: material.number(),
                 ..of(Self::MATERIAL, BodyId::default())
             },
-            Event::Overflow => of(Self::OVERFLOW, BodyId::default()),
+            // The first two come through `push_creak` and `push_crack`.
+            Event::Creaked { .. } | Event::Cracked { .. } | Event::Overflow => {
+                of(Self::OVERFLOW, BodyId::default())
+            }
         }
     }
 
@@ -194,6 +227,18 @@ impl EventRecord {
             Self::JOINT_CHANGED => Event::JointChanged { joint },
             Self::JOINT_GONE => Event::JointGone { joint },
             Self::MATERIAL => Event::MaterialChanged { material },
+            Self::CREAKED => Event::Creaked {
+                body,
+                voxel: unpacked(voxels.0[0]),
+                ratio: Fx::from_bits(voxels.0[2] as i64),
+            },
+            Self::CRACKED => Event::Cracked {
+                body,
+                area: VoxelBox {
+                    min: unpacked(voxels.0[0]),
+                    max: unpacked(voxels.0[1]),
+                },
+            },
             Self::OVERFLOW => Event::Overflow,
             _ => return None,
         })
@@ -242,13 +287,52 @@ impl Events<'_> {
         match event {
             Event::BodyChanged { body } | Event::BrickChanged { body, .. }
                 if body.number == self.newborn => {}
-            _ if self.fill.overflowed || self.fill.len == self.ring.len() => {
-                self.fill.overflowed = true;
-            }
             _ => {
-                *self.at(self.fill.len) = EventRecord::new(event);
-                self.fill.len += 1;
+                if let Some(record) = self.append() {
+                    *record = EventRecord::new(event);
+                }
             }
+        }
+    }
+
+    #[inline(always)]
+    fn append(&mut self) -> Option<&mut EventRecord> {
+        self.fill.overflowed |= self.fill.len == self.ring.len();
+        if self.fill.overflowed {
+            return None;
+        }
+        self.fill.len += 1;
+        Some(self.at(self.fill.len - 1))
+    }
+
+    /// These two are apart from `push`, so that a program without stress does not link them.
+    pub fn push_creak(&mut self, body: BodyId, voxel: Voxel, ratio: Fx) {
+        self.push_place(
+            EventRecord::CREAKED,
+            body,
+            [packed(voxel), 0, ratio.to_bits() as u64],
+        );
+    }
+
+    pub fn push_crack(&mut self, body: BodyId, area: &VoxelBox) {
+        self.push_place(
+            EventRecord::CRACKED,
+            body,
+            [packed(area.min), packed(area.max), 0],
+        );
+    }
+
+    /// The `words` lie where other events have their voxels.
+    fn push_place(&mut self, kind: u16, id: BodyId, words: [u64; 3]) {
+        if self.wanted()
+            && let Some(record) = self.append()
+        {
+            *record = EventRecord {
+                kind,
+                id,
+                ..EventRecord::default()
+            };
+            record.voxels.0[..3].copy_from_slice(&words);
         }
     }
 

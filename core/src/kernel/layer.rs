@@ -5,6 +5,7 @@ pub use super::grid::WorldBox;
 pub use super::records::check_pose;
 use super::{Apply, BodyRef, Editor, JointId, JointInfo, Kernel, Parts, State};
 use crate::store::{Arena, Entry, Journal, Slot};
+pub use crate::stress::{BLOW_BRICKS, Failure, MOST_FAILURES, Support, Verdict, most_loads};
 use crate::{BrickCoord, BrickMask, Limits, Pose, Voxel, VoxelBox};
 
 /// A change of structure, told as it happens. Unlike events, these are never lost.
@@ -45,6 +46,11 @@ pub trait Layer {
 
     /// How many journalled pools it has.
     fn pools(&self) -> u8;
+
+    /// Whether a body is in motion, which makes the debris budget spare it a little longer.
+    fn is_moving(&self, _body: Slot) -> bool {
+        false
+    }
 }
 
 /// Two layers, the second optional, in the order of their carving. Pairs nest, for any number.
@@ -63,6 +69,10 @@ impl<A: Layer, B: Layer> Layer for (A, Option<B>) {
 
     fn pools(&self) -> u8 {
         self.0.pools() + self.1.as_ref().map_or(0, B::pools)
+    }
+
+    fn is_moving(&self, body: Slot) -> bool {
+        self.0.is_moving(body) || self.1.as_ref().is_some_and(|it| it.is_moving(body))
     }
 }
 

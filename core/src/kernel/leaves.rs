@@ -25,6 +25,9 @@ impl Section {
     pub const ANCHORS: Self = Self(6);
     /// Joints' attachments, by number.
     pub const JOINTS: Self = Self(7);
+    /// Strengths that were set, by their material's number; and reinforcements, by their body's
+    /// number in the high half and their brick's place in the low.
+    pub const STRENGTHS: Self = Self(8);
     /// Poses, by their body's number.
     pub const POSES: Self = Self(16);
     /// [`BreakRules`](crate::BreakRules) that differ from the default; key 0.
@@ -38,6 +41,8 @@ impl Section {
     pub const MOTIONS: Self = Self(34);
     /// What joints allow, by number.
     pub const JOINT_RULES: Self = Self(35);
+    /// Where static bodies wait to be judged for stress, by their number.
+    pub const UNJUDGED: Self = Self(36);
     /// Pairs' contact points, by the lower body number in the high half and the higher in the low.
     pub const CONTACTS: Self = Self(48);
     /// What joints bore in the last tick, by number.
@@ -54,7 +59,7 @@ impl Section {
 
     /// The kernel's sections. A leaf refers only to leaves of sections before its own.
     #[doc(hidden)]
-    pub const KERNEL: [Self; 9] = State::SECTIONS;
+    pub const KERNEL: [Self; 10] = State::SECTIONS;
 
     /// Whether it only holds what the solver keeps from tick to tick. Its encoding belongs to the
     /// rules, and a world under other rules does without it.

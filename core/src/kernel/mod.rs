@@ -15,6 +15,7 @@ mod rewind;
 mod search;
 mod sections;
 mod state;
+mod strengths;
 mod structure;
 mod vicinity;
 mod view;
@@ -36,6 +37,7 @@ pub(crate) use records::{
 pub(crate) use reshape::{Need, Reshape};
 pub(crate) use search::{FloodEnd, FloodLimit, Search};
 pub(crate) use state::State;
+pub(crate) use strengths::{StrengthRecord, UNREINFORCED};
 pub(crate) use vicinity::Vicinity;
 
 use crate::command::Outbox;
@@ -48,6 +50,7 @@ crate::carved! {
         pub state: State<'a> = (limits),
         pub journal: Journal<'a> = (limits.journal_bytes),
         pub search: search::Search<'a> = (limits),
+        pub stress: crate::stress::Scratch<'a> = (limits.stress_bricks),
         pub events: events::Events<'a> = (limits.events),
         pub outbox: Outbox<'a> = (limits.stream_bytes),
     }

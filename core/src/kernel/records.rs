@@ -41,7 +41,8 @@ impl BodyKind {
 pub struct BreakRules {
     /// A loose part with fewer voxels turns to dust.
     pub min_piece: u32,
-    /// The oldest debris is cleared away so that no more than this many pieces remain.
+    /// Debris is cleared away so that no more than this many pieces remain: small, old and resting
+    /// ones first.
     pub debris_bodies: u32,
     /// The same, for the bricks of all pieces together.
     pub debris_bricks: u32,
@@ -201,16 +202,22 @@ impl MaterialRecord {
     }
 
     pub fn decode(leaf: &mut LeafReader<'_>) -> Result<Self, Error> {
+        // In two reads, since each takes flash.
+        let (colour, [a, b, c, d, e, f, hardness, ghost]) =
+            (leaf.u32()?.to_le_bytes(), leaf.u64()?.to_le_bytes());
+        let [density, friction, restitution] = [[a, b], [c, d], [e, f]].map(u16::from_le_bytes);
         let record = Self {
-            colour: leaf.u32()?.to_le_bytes(),
-            density: leaf.u16()?,
-            friction: leaf.u16()?,
-            restitution: leaf.u16()?,
-            hardness: leaf.u8()?,
-            ghost: leaf.u8()?,
+            colour,
+            density,
+            friction,
+            restitution,
+            hardness,
+            ghost,
         };
         Error::unless(record.hardness < 4 && record.ghost < 2, "material")?;
-        record.material().check().map(|()| record)
+        Error::unless(record.density > 0, "density")?;
+        Error::unless(record.friction <= 15 << SURFACE_BITS, "friction")?;
+        Error::unless(record.restitution <= 1 << SURFACE_BITS, "restitution").map(|()| record)
     }
 }
 

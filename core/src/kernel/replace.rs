@@ -36,6 +36,7 @@ impl Editor<'_, '_> {
         let Parts { state, journal, .. } = parts;
         *state.counters.write(journal, 0) = Counters::default();
         *state.rules.write(journal, 0) = [0; 3];
+        state.strengths.remove_body(journal, 0);
     }
 }
 
@@ -44,7 +45,9 @@ impl Kernel<'_> {
     pub fn least_limits(&self) -> Limits {
         let (totals, state) = (self.totals(), &self.parts.state);
         let used = |&number: &u32| {
-            state.materials[number].density != 0 || state.voxels_of_material[number] != 0
+            state.materials[number].density != 0
+                || state.voxels_of_material[number] != 0
+                || state.strengths.table.find(number.into()).is_some()
         };
         Limits {
             bodies: totals.bodies,
@@ -54,6 +57,7 @@ impl Kernel<'_> {
             materials: (1..=state.materials.capacity()).rfind(used).unwrap_or(0),
             joints: totals.joints,
             anchors: totals.anchors,
+            strengths: state.strengths.table.slots().used(),
             ..Limits::NOTHING
         }
     }

@@ -37,7 +37,7 @@ impl Editor<'_, '_> {
     pub fn restore(&mut self, mark: &Mark) -> Result<(), Error> {
         self.0.kernel.journal_room(mark).ok_or(Error::MarkLost)?;
         let start = self.0.kernel.parts.events.fill;
-        self.undo_to(mark.journal.position);
+        self.undo_to(mark.journal.position, true);
         let Parts {
             state,
             events,
@@ -49,7 +49,8 @@ impl Editor<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn undo_to(&mut self, position: u64) {
+    /// A failed transaction announces nothing, so a program that never rewinds does not link `announce`.
+    pub(super) fn undo_to(&mut self, position: u64, announces: bool) {
         let Parts {
             state,
             journal,
@@ -59,7 +60,7 @@ impl Editor<'_, '_> {
         journal.unwind(position, |entry| {
             match (entry.pool.checked_sub(State::POOLS), &mut self.0.layer) {
                 (None, _) => {
-                    if events.wanted() {
+                    if announces && events.wanted() {
                         announce(state, entry, events);
                     }
                     state.undo(entry.pool, entry);

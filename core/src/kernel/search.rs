@@ -4,6 +4,7 @@
 use super::{State, Vicinity};
 use crate::store::{NO_SLOT, Slice, Slot, sort_by_key};
 use crate::voxel::PairMask;
+use crate::voxel::layers::whole_pairs;
 use crate::{BrickCoord, BrickMask, Error, Face, Limits, Resource, Voxel, VoxelBox};
 
 /// Ends the queue; [`NO_SLOT`] marks a brick that is not in it.
@@ -174,6 +175,48 @@ impl Search<'_> {
         );
         self.walk(state, body, start, FloodLimit::Whole);
         Ok(())
+    }
+
+    /// The same, but only through the voxels of each brick that are `allowed`. Marks are of pairs
+    /// of voxels, so a pair is passed over unless all of it that is solid is allowed.
+    pub fn walk_among(
+        &mut self,
+        state: &State<'_>,
+        (number, voxel): (u32, Voxel),
+        allowed: &dyn Fn(Slot) -> BrickMask,
+    ) {
+        let allowed = |brick: Slot| whole_pairs(&state.bricks[brick].solid, &allowed(brick));
+        self.start_part();
+        if let Some(brick) = state.brick_holding(number, voxel) {
+            self.touch(brick)
+                .add(&(BrickMask::of_voxel(voxel) & allowed(brick)));
+            self.enqueue(brick, false);
+        }
+        while let Some(brick) = self.dequeue() {
+            let voxels = self.part_voxels(state, brick).flooded(&allowed(brick));
+            self.touch(brick).add(&voxels);
+            let coord = state.bricks[brick].coord;
+            let around = FACES.map(|face| Some((coord.neighbour(face)?, face)));
+            let around = around
+                .into_iter()
+                .flatten()
+                .map(|(place, face)| (place, voxels.spilled(face)));
+            for (place, entering) in around.chain([(coord, voxels.dilated())]) {
+                for other in state.ordered_bricks_at(number, place) {
+                    let new =
+                        entering & state.bricks[other].solid & !self.part_voxels(state, other);
+                    let new = if new.is_empty() {
+                        new
+                    } else {
+                        new & allowed(other)
+                    };
+                    if !new.is_empty() {
+                        self.touch(other).add(&new);
+                        self.enqueue(other, false);
+                    }
+                }
+            }
+        }
     }
 
     /// Adds a brick to the part, with no voxels unless it is in it already.
@@ -491,14 +534,22 @@ impl Search<'_> {
 
 impl State<'_> {
     fn is_anchored(&self, body: Slot, brick: Slot, voxels: &BrickMask) -> bool {
-        let coord = self.bricks[brick].coord;
+        self.anchors_at(body, self.bricks[brick].coord)
+            .any(|anchored| !(anchored & *voxels).is_empty())
+    }
+
+    /// The voxels at `coord`, solid or not, that each anchor of `body` holds, if it holds any.
+    #[inline(always)]
+    pub(crate) fn anchors_at(
+        &self,
+        body: Slot,
+        coord: BrickCoord,
+    ) -> impl Iterator<Item = BrickMask> {
         let place = VoxelBox::of_brick(coord);
         self.anchors_of_body
             .iter(body)
             .map(|anchor| &self.anchors[anchor].area)
-            .any(|area| {
-                !area.intersection(&place).is_empty()
-                    && !(BrickMask::of_box(area, coord) & *voxels).is_empty()
-            })
+            .filter(move |area| !area.intersection(&place).is_empty())
+            .map(move |area| BrickMask::of_box(area, coord))
     }
 }

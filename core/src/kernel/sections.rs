@@ -5,7 +5,7 @@ use super::records::Counters;
 use super::state::EVERY;
 use super::{
     AnchorRecord, Apply, BodyRecord, BreakRules, JointRecord, Leaf, MaterialRecord, Search,
-    Section, ShapeRecord, State, check_pose,
+    Section, ShapeRecord, State, StrengthRecord, check_pose,
 };
 use crate::store::{Keyed, LeafWriter, SectionHash, Slot, live};
 use crate::{BrickCoord, Error, MaterialId, Pose, Resource};
@@ -73,6 +73,15 @@ crate::sections! {
         load: {
             unused(apply.state().joints.find(leaf.key))?;
             apply.new_joint(leaf.decode(false, JointRecord::decode)?)?
+        },
+    }
+    Section::STRENGTHS => strengths.table.records {
+        key: live(state.strengths.table[slot].key()),
+        encode: state.strengths.table[slot].encode(out),
+        visit: state.strengths.slots().try_for_each(each),
+        load: {
+            unused(apply.state().strengths.table.find(leaf.key))?;
+            apply.kernel.parts.set_strength(StrengthRecord::decode(leaf)?)?
         },
     }
     Section::POSES => poses {

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::grid::Grid;
 use super::records::{BrickRecord, Bulk, Counters, PoseRecord};
+use super::strengths::Strengths;
 use super::{
     AnchorRecord, BodyId, BodyRecord, BreakRules, JointRecord, MaterialRecord, ShapeRecord,
 };
@@ -54,6 +55,8 @@ crate::carved! {
 
         pub materials: LeafPool<'a, MaterialRecord> = (limits.materials),
         pub voxels_of_material: Pool<'a, u64> = (limits.materials),
+
+        pub strengths: Strengths<'a> = (limits.strengths),
 
         pub counters: LeafPool<'a, Counters> = (0),
         pub rules: LeafPool<'a, [u32; 3]> = (0),

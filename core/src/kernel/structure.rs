@@ -241,6 +241,9 @@ impl Apply<'_, '_> {
         });
         state.count_debris(journal, slot, false);
         state.bodies_by_id.remove(journal, EVERY, slot);
+        state
+            .strengths
+            .remove_body(journal, state.bodies[slot].id.number);
         *state.poses.write(journal, slot) = PoseRecord::zeroed();
         state.bodies.remove(journal, slot);
     }

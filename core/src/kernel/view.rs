@@ -165,8 +165,8 @@ impl Kernel<'_> {
 /// A body in a world: shapes on one grid, with a pose.
 #[derive(Clone, Copy)]
 pub struct BodyRef<'k> {
-    pub(super) state: &'k State<'k>,
-    pub(super) slot: Slot,
+    pub(crate) state: &'k State<'k>,
+    pub(crate) slot: Slot,
 }
 
 impl<'k> BodyRef<'k> {

@@ -86,7 +86,7 @@ impl Hit {
         }
     }
 
-    fn command(&self, body: u32, pose: &Pose) -> Result<Command<'static>, Error> {
+    pub(super) fn command(&self, body: u32, pose: &Pose) -> Result<Command<'static>, Error> {
         let ragged = self.ragged;
         Ok(match self.tool {
             Tool::Volume { volume, hardest } => Command::Cut {
@@ -132,13 +132,25 @@ impl Editor<'_, '_> {
     /// Cuts every body that `hit` reaches, in the order of their ids. Each part that thereby loses
     /// its hold becomes a body of its own, or dust.
     pub fn hit(&mut self, hit: &Hit) -> Result<HitReport, Error> {
+        self.hit_each(hit, |editor, body, report| {
+            editor.hit_body(body, hit, report)
+        })
+    }
+
+    /// Calls `strike` with each body that `hit` may reach, as one transaction.
+    #[inline(always)]
+    pub(super) fn hit_each(
+        &mut self,
+        hit: &Hit,
+        strike: impl Fn(&mut Self, Slot, &mut HitReport) -> Result<(), Error>,
+    ) -> Result<HitReport, Error> {
         let targets = self.find_targets(hit)?;
         self.breaking(|editor, report| {
             for index in 0..targets {
                 // A target may have been cleared away as debris by now.
                 let parts = &editor.parts;
                 if let Ok(body) = parts.state.body_slot(parts.search.targets[index]) {
-                    editor.hit_body(body, hit, report)?;
+                    strike(editor, body, report)?;
                 }
             }
             Ok(())
@@ -162,7 +174,12 @@ impl Editor<'_, '_> {
         Ok(count)
     }
 
-    fn hit_body(&mut self, body: Slot, hit: &Hit, report: &mut HitReport) -> Result<(), Error> {
+    pub(super) fn hit_body(
+        &mut self,
+        body: Slot,
+        hit: &Hit,
+        report: &mut HitReport,
+    ) -> Result<(), Error> {
         let state = self.state();
         let (number, removed) = (state.bodies[body].id.number, state.counters[0].removed);
         self.issue_cut(body, hit)?;
@@ -176,7 +193,7 @@ impl Editor<'_, '_> {
     }
 
     #[cfg_attr(small_cpu, inline(never))]
-    fn issue_cut(&mut self, body: Slot, hit: &Hit) -> Result<(), Error> {
+    pub(super) fn issue_cut(&mut self, body: Slot, hit: &Hit) -> Result<(), Error> {
         let state = self.state();
         self.issue(&hit.command(state.bodies[body].id.number, &state.poses[body].pose)?)
     }

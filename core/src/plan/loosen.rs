@@ -11,6 +11,10 @@ use crate::{BodyKind, BrickMask, Editor, Error, Voxel};
 
 /// How many bricks a walk in a moving body may first take before it is assumed to be in the bulk.
 const FIRST_BUDGET: u32 = 32;
+/// The debris budget chooses among this many of the oldest pieces, which bounds the cost of choosing.
+const CANDIDATES: usize = 256;
+/// No piece is cleared to make room for one that is smaller by more than this factor.
+const DISPLACED: u32 = 64;
 
 /// Goes through the seeds, giving one voxel at a time that no walk of this round has reached.
 #[derive(Default)]
@@ -198,7 +202,7 @@ impl Editor<'_, '_> {
         report: &mut HitReport,
     ) -> Result<(), Error> {
         if size >= u64::from(self.break_rules().min_piece) {
-            if self.make_room(self.state().body_slot(body)?)? {
+            if self.make_room(self.state().body_slot(body)?, size)? {
                 let piece = self.state().next_number();
                 match self.issue(&Command::Split { body, voxel, piece }) {
                     Err(Error::Full(_)) => {}
@@ -210,9 +214,9 @@ impl Editor<'_, '_> {
         self.issue(&Command::Crumble { body, voxel })
     }
 
-    /// Clears the oldest debris until the search's part of `parent` fits the budget, if it can.
+    /// Clears debris until the search's part of `parent`, of `size` voxels, fits the budget, if it can.
     #[cfg_attr(small_cpu, inline(never))]
-    fn make_room(&mut self, parent: Slot) -> Result<bool, Error> {
+    pub(super) fn make_room(&mut self, parent: Slot, size: u64) -> Result<bool, Error> {
         let rules = self.break_rules();
         let Parts { state, search, .. } = &self.parts;
         // A parent that is debris is never cleared, and only its shared bricks are new to the count.
@@ -235,17 +239,42 @@ impl Editor<'_, '_> {
         }
         loop {
             let state = self.state();
-            let crowded = !fits(state.census.debris_bodies, state.census.debris_bricks);
-            let Some(oldest) = state
-                .debris()
-                .find(|&body| body != parent)
-                .filter(|_| crowded)
-            else {
+            if fits(state.census.debris_bodies, state.census.debris_bricks) {
+                return Ok(true);
+            }
+            let Some(victim) = self.least_missed_debris(parent) else {
                 return Ok(true);
             };
+            // A chip does not displace a building.
+            if u64::from(self.size_of(victim) / DISPLACED) > size {
+                return Ok(false);
+            }
             self.issue(&Command::RemoveBody {
-                body: state.bodies[oldest].id.number,
+                body: state.bodies[victim].id.number,
             })?;
         }
+    }
+
+    fn size_of(&self, body: Slot) -> u32 {
+        self.state().bulks[body]
+            .sums
+            .voxels()
+            .try_into()
+            .unwrap_or(u32::MAX)
+    }
+
+    /// The smallest by powers of four, with one that moves counted larger; and of those the oldest.
+    fn least_missed_debris(&self, spared: Slot) -> Option<Slot> {
+        let (state, mut least) = (self.state(), (u32::MAX, None));
+        for body in state.debris().take(CANDIDATES) {
+            let (mut voxels, mut rank) = (self.size_of(body), self.is_moving(body).into());
+            while voxels > 3 {
+                (voxels, rank) = (voxels / 4, rank + 1);
+            }
+            if rank < least.0 && body != spared {
+                least = (rank, Some(body));
+            }
+        }
+        least.1
     }
 }

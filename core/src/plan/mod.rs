@@ -5,10 +5,13 @@
 mod arrange;
 mod hit;
 mod loosen;
+mod overload;
+mod rubble;
 mod spawn;
 mod volume;
 
 pub use hit::{Hit, HitReport};
+pub use overload::StressReport;
 pub use spawn::BodyDef;
 pub(crate) use spawn::normalised;
 pub use volume::Volume;

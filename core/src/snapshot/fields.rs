@@ -59,6 +59,7 @@ pub(super) fn layout(section: Section) -> Option<(&'static str, &'static [Column
             ("birth", U32, 1), ("tag", U64, 1), ("first_body", U32, 1), ("first_voxel", U16, 3),
             ("second_body", U32, 1), ("second_voxel", U16, 3),
         ]),
+        Section::STRENGTHS => ("strength", &[("tension", U32, 1), ("compression", U32, 1)]),
         Section::POSES => ("pose of body", &[("position", Fixed, 3), ("rotation", Fixed, 4)]),
         Section::BREAK_RULES => ("break rules", &[
             ("min_piece", U32, 1), ("debris_bodies", U32, 1), ("debris_bricks", U32, 1),
@@ -66,6 +67,7 @@ pub(super) fn layout(section: Section) -> Option<(&'static str, &'static [Column
         Section::SETTINGS => ("settings", &[
             ("tick_rate", U32, 1), ("gravity", Fixed, 3), ("ground", U8, 1), ("sleep", U8, 1),
             ("min_speed", Fixed, 1), ("toughness", Fixed, 1), ("max_radius", Fixed, 1),
+            ("collapse", U8, 1),
         ]),
         Section::CLOCK => ("clock", &[("tick", U64, 1), ("random", U64, 2)]),
         Section::MOTIONS => ("motion of body", &[
@@ -79,12 +81,13 @@ pub(super) fn layout(section: Section) -> Option<(&'static str, &'static [Column
             ("second_offset", Fixed, 3), ("axis", Fixed, 3), ("rest", Fixed, 4),
             ("limits", Fixed, 2), ("motor", Fixed, 2), ("spring", Fixed, 3), ("strength", Fixed, 2),
         ]),
+        Section::UNJUDGED => ("unjudged areas of body", &[("due", U64, 1), ("warned", U8, 1), ("areas", U16, 24)]),
         Section::CONTACTS => ("contacts", &[
             ("order", U8, 1), ("flags", U8, 1), ("point_count", U8, 1), ("grams", U64, 1),
             ("stance", I32, 7), ("points", I32, 132),
         ]),
         Section::JOINT_IMPULSES => ("impulses of joint", &[
-            ("grams", U64, 1), ("impulses", Fixed, 10), ("load", Fixed, 2),
+            ("grams", U64, 1), ("impulses", Fixed, 10), ("load", Fixed, 6),
         ]),
         _ => return None,
     })

@@ -3,7 +3,9 @@
 use crate::file::{FileError, Reader, Writer};
 use crate::{Error, Leaves, Limits, Resource, Section};
 
-const LIMIT_FIELDS: usize = 14;
+const LIMIT_FIELDS: usize = 16;
+/// Format 1 had only these. In a file the later ones come at the end of their section.
+const FIRST_FIELDS: usize = 14;
 
 /// What a snapshot says of the state in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,16 +44,18 @@ impl Summary {
         } = self;
         out.put(&hash.to_le_bytes())?;
         out.put(&state_hash.to_le_bytes())?;
-        limits.write(out)?;
-        needs.write(out)
+        Limits::write([limits, needs], out)
     }
 
     pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self, FileError> {
+        let hash = u64::from_le_bytes(reader.array()?);
+        let state_hash = u64::from_le_bytes(reader.array()?);
+        let [limits, needs] = Limits::read(reader)?;
         Ok(Self {
-            hash: u64::from_le_bytes(reader.array()?),
-            state_hash: u64::from_le_bytes(reader.array()?),
-            limits: Limits::read(reader)?,
-            needs: Limits::read(reader)?,
+            hash,
+            state_hash,
+            limits,
+            needs,
         })
     }
 
@@ -64,7 +68,9 @@ impl Summary {
         Resource::MixedBricks.require(needs.mixed_bricks, limits.mixed_bricks)?;
         Resource::Joints.require(needs.joints, limits.joints)?;
         Resource::Anchors.require(needs.anchors, limits.anchors)?;
+        Resource::Strengths.require(needs.strengths, limits.strengths)?;
         if with_contacts {
+            Resource::StressBricks.require(needs.stress_bricks, limits.stress_bricks)?;
             Resource::Pairs.require(needs.pairs, limits.pairs)?;
             Resource::Contacts.require(needs.contacts, limits.contacts)?;
         }
@@ -99,6 +105,8 @@ impl Limits {
             events,
             stream_bytes,
             journal_bytes,
+            stress_bricks,
+            strengths,
         ] = rest;
         Self {
             bodies,
@@ -115,6 +123,8 @@ impl Limits {
             events,
             stream_bytes,
             journal_bytes,
+            stress_bricks,
+            strengths,
         }
     }
 
@@ -136,6 +146,8 @@ impl Limits {
             ("events", self.events),
             ("stream_bytes", self.stream_bytes),
             ("journal_bytes", self.journal_bytes),
+            ("stress_bricks", self.stress_bricks),
+            ("strengths", self.strengths),
         ]
     }
 
@@ -146,25 +158,34 @@ impl Limits {
         Self::from_array(core::array::from_fn(|n| pick(ours[n].1, theirs[n].1)))
     }
 
-    /// Puts them in a section of a file.
+    /// Ends a section of a file with `sets` of limits.
     #[doc(hidden)]
-    pub fn write(&self, out: &mut Writer<'_>) -> Result<(), FileError> {
-        self.named()
-            .into_iter()
-            .try_for_each(|(_, value)| out.number(value.into()))
+    pub fn write<const N: usize>(sets: [&Self; N], out: &mut Writer<'_>) -> Result<(), FileError> {
+        for fields in [0..FIRST_FIELDS, FIRST_FIELDS..LIMIT_FIELDS] {
+            for limits in sets {
+                for (_, value) in &limits.named()[fields.clone()] {
+                    out.number((*value).into())?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Reads them back, and checks that a world can have them.
     #[doc(hidden)]
-    pub fn read(reader: &mut Reader<'_>) -> Result<Self, FileError> {
-        let mut fields = [0; LIMIT_FIELDS];
-        for field in &mut fields {
-            *field = reader.number()?;
+    pub fn read<const N: usize>(reader: &mut Reader<'_>) -> Result<[Self; N], FileError> {
+        let mut sets = [[0; LIMIT_FIELDS]; N];
+        for fields in [0..FIRST_FIELDS, FIRST_FIELDS..LIMIT_FIELDS] {
+            if fields.start == 0 || reader.has_more()? {
+                for field in sets.iter_mut().flat_map(|set| &mut set[fields.clone()]) {
+                    *field = reader.number()?;
+                }
+            }
         }
-        let limits = Self::from_array(fields);
-        limits
-            .check()
-            .map(|()| limits)
-            .map_err(|_| reader.damaged())
+        let sets = sets.map(Self::from_array);
+        match sets.iter().try_for_each(Self::check) {
+            Ok(()) => Ok(sets),
+            Err(_) => Err(reader.damaged()),
+        }
     }
 }

@@ -45,8 +45,11 @@ pub fn root_hash(sections: &mut dyn Iterator<Item = (u8, u64)>) -> u64 {
 crate::carved! {
     /// The cached hashes of one section.
     pub struct SectionHash<'a>(capacity: u32) {
-        /// The sectors' hashes, then the leaves' by slot.
-        sums: Slice<'a, u64> = (capacity.saturating_add(1 + SECTORS as u32)),
+        /// The leaves' hashes by slot. The sectors' follow, unless the section is so small that they
+        /// are as quickly summed when they are asked for.
+        sums: Slice<'a, u64> = (capacity.saturating_add(
+            if (capacity as usize) < SECTORS { 1 } else { 1 + SECTORS as u32 }
+        )),
         dirty: DirtySet<'a> = (capacity),
         ..
         total: u64,
@@ -67,14 +70,14 @@ impl SectionHash<'_> {
 
     /// Replaces the hash of the leaf in `slot`; 0 stands for no leaf.
     pub fn set(&mut self, slot: Slot, hash: u64) {
-        let sums = &mut *self.sums;
-        let old = core::mem::replace(&mut sums[SECTORS + slot as usize], hash);
-        let (from, to) = (
-            (old >> SECTOR_SHIFT) as usize,
-            (hash >> SECTOR_SHIFT) as usize,
-        );
-        sums[from] = sums[from].wrapping_sub(old);
-        sums[to] = sums[to].wrapping_add(hash);
+        let old = core::mem::replace(&mut self.sums[slot as usize], hash);
+        if let [_, rest @ ..] = &mut *self.sums
+            && let Some(sectors) = rest.last_chunk_mut::<SECTORS>()
+        {
+            let [from, to] = [old, hash].map(|it| (it >> SECTOR_SHIFT) as usize);
+            sectors[from] = sectors[from].wrapping_sub(old);
+            sectors[to] = sectors[to].wrapping_add(hash);
+        }
         self.total = self.total.wrapping_sub(old).wrapping_add(hash);
     }
 
@@ -84,7 +87,15 @@ impl SectionHash<'_> {
     }
 
     /// The sectors' hashes, once no slot is dirty.
-    pub fn sectors(&self) -> &[u64] {
-        &self.sums[..SECTORS]
+    pub fn sectors(&self) -> [u64; SECTORS] {
+        if let Some(sectors) = self.sums[1..].last_chunk() {
+            return *sectors;
+        }
+        let mut sectors = [0u64; SECTORS];
+        for &hash in &*self.sums {
+            let sector = &mut sectors[(hash >> SECTOR_SHIFT) as usize];
+            *sector = sector.wrapping_add(hash);
+        }
+        sectors
     }
 }

@@ -104,6 +104,10 @@ impl<'a, T: Pod> Slice<'a, T> {
 
     /// Takes `len` zeroed items.
     pub fn carve(arena: &mut Arena<'a>, len: u32) -> Self {
+        // Where the limits are constants, this leaves no code for what a program does not use.
+        if len == 0 {
+            return Self::Borrowed(&mut []);
+        }
         #[cfg(feature = "alloc")]
         if arena.lent.is_none() {
             let (items, (asked, refused)) =

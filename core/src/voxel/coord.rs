@@ -217,6 +217,26 @@ impl VoxelBox {
         }
     }
 
+    /// The one voxel.
+    #[doc(hidden)]
+    pub fn of_voxel(voxel: Voxel) -> Self {
+        Self {
+            min: voxel,
+            max: voxel.map(|low| low.saturating_add(1)),
+        }
+    }
+
+    /// Wider by `voxels` on every side, as far as the grid reaches.
+    #[doc(hidden)]
+    pub fn grown(&self, voxels: u16) -> Self {
+        Self {
+            min: self.min.map(|low| low.saturating_sub(voxels)),
+            max: self
+                .max
+                .map(|high| high.saturating_add(voxels).min(MAX_SIDE)),
+        }
+    }
+
     /// Whether it holds a voxel, and none outside the grid.
     pub(crate) fn is_valid(&self) -> bool {
         !self.is_empty() && self.max.iter().all(|&high| high <= MAX_SIDE)

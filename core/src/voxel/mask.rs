@@ -9,7 +9,7 @@ use super::{BRICK_SIDE, BrickCoord, Face, Voxel, VoxelBox};
 
 /// The voxels of a layer with x = 0.
 pub(super) const LOW_X: u64 = 0x0101_0101_0101_0101;
-const HIGH_X: u64 = LOW_X << 7;
+pub(super) const HIGH_X: u64 = LOW_X << 7;
 const EVEN_X: u64 = 0x5555_5555_5555_5555;
 
 /// A set of the voxels of one brick. Voxel (x, y, z) is bit `8 * y + x` of word `z`.
@@ -224,7 +224,8 @@ impl BrickMask {
     }
 
     /// All of `solid` that is joined to it through faces. It must lie within `solid`.
-    pub(crate) fn flooded(mut self, solid: &Self) -> Self {
+    #[doc(hidden)]
+    pub fn flooded(mut self, solid: &Self) -> Self {
         if *solid == Self::FULL && !self.is_empty() {
             return *solid;
         }
@@ -260,7 +261,7 @@ fn spread(layer: u64) -> u64 {
 }
 
 #[inline(always)]
-fn flood_layer(mut reached: u64, solid: u64) -> u64 {
+pub(super) fn flood_layer(mut reached: u64, solid: u64) -> u64 {
     loop {
         // Two steps a round: most layers need no more, which keeps the branch predictable.
         let grown = spread(spread(reached) & solid) & solid;

@@ -55,6 +55,21 @@ fn layer_sums(layer: u64) -> [u64; 3] {
     [sum + row_sums(rows[0]), ramp, triangle]
 }
 
+/// Σ1, Σx, Σy, Σxx, Σyy and Σxy over the voxels of one layer.
+#[inline]
+pub(crate) fn layer_moments(layer: u64) -> [u16; 6] {
+    let [sum, ramp, triangle] = layer_sums(layer);
+    [
+        sum,
+        sum >> 16,
+        ramp,
+        sum >> 32,
+        2 * triangle - ramp,
+        ramp >> 16,
+    ]
+    .map(|lane| lane as u16)
+}
+
 /// Sums over voxels of one brick, in its own coordinates and weighted by density.
 /// The largest, 65535 · 64 · 140, fits in 32 bits.
 #[derive(Clone, Copy, Default)]

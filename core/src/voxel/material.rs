@@ -110,3 +110,47 @@ impl Default for Material {
         Self::DEFAULT
     }
 }
+
+/// The stress at which a material fails, in megapascals: from 0.001 to 10,000, kept to 0.001.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Strength {
+    /// When it is pulled, as the outside of a bend is.
+    pub tension: Fx,
+    /// When it is crushed.
+    pub compression: Fx,
+}
+
+impl Strength {
+    pub(crate) const MOST_KILOPASCALS: u32 = 10_000_000;
+
+    /// With these two.
+    pub const fn new(tension: Fx, compression: Fx) -> Self {
+        Self {
+            tension,
+            compression,
+        }
+    }
+
+    /// That of a material which was given none: weak timber, concrete or mild steel.
+    pub const fn usual(hardness: Hardness) -> Option<Self> {
+        let (tension, compression) = match hardness {
+            Hardness::Soft => (2, 10),
+            Hardness::Medium => (3, 30),
+            Hardness::Hard => (250, 250),
+            Hardness::Unbreakable => return None,
+        };
+        Some(Self::new(Fx::from_int(tension), Fx::from_int(compression)))
+    }
+
+    pub(crate) fn to_kilopascals(self) -> [u32; 2] {
+        [self.tension, self.compression]
+            .map(|it| (it * Fx::from_int(1000)).round_int().max(0) as u32)
+    }
+
+    pub(crate) fn from_kilopascals(values: [u32; 2]) -> Self {
+        let [tension, compression] = values.map(|it| Fx::from_ratio(it as i32, 1000));
+        Self::new(tension, compression)
+    }
+}

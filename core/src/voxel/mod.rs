@@ -3,6 +3,7 @@
 mod brick;
 mod coord;
 mod extent;
+pub(crate) mod layers;
 mod mask;
 mod mass;
 mod material;
@@ -15,8 +16,8 @@ pub use coord::{BRICK_SIDE, BrickCoord, Face, MAX_SIDE, Voxel, VoxelBox};
 pub(crate) use extent::Extent;
 pub use mask::BrickMask;
 pub(crate) use mask::PairMask;
-pub(crate) use mass::Moments;
 pub use mass::{MassProperties, MassSums};
-pub use material::{Hardness, Material, MaterialId};
+pub(crate) use mass::{Moments, layer_moments};
+pub use material::{Hardness, Material, MaterialId, Strength};
 pub use source::{Block, Dense, FromFn, VoxelSource};
 pub use surface::{Boxes, Quad, Quads};

@@ -255,7 +255,7 @@ impl<G: Game> Hooks for Play<'_, G> {
     }
 
     fn kept_hashes(&mut self, section: Section) -> Option<[u64; SECTORS]> {
-        (self.world.section_hashes(section)?.sectors().first_chunk()).copied()
+        Some(self.world.section_hashes(section)?.sectors())
     }
 
     fn window(&self) -> u64 {

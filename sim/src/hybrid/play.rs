@@ -301,7 +301,7 @@ impl<G: Game> Hooks for Play<'_, G> {
     /// The leaves hold the poses at which bodies last rested, which are not the world's.
     fn kept_hashes(&mut self, section: Section) -> Option<[u64; SECTORS]> {
         let kept = (self.world.section_hashes(section)).filter(|_| section != Section::POSES);
-        kept?.sectors().first_chunk().copied()
+        Some(kept?.sectors())
     }
 
     fn hybrid(&mut self) -> Option<&mut dyn HybridHooks> {

@@ -136,7 +136,7 @@ pub struct Terms {
     version: u32,
     prefabs: u64,
     capacity: Capacity,
-    world: [u32; 13],
+    world: [u32; 15],
     /// The sizes of a hybrid game's shared table.
     hybrid: Option<[u32; 2]>,
 }
@@ -164,7 +164,7 @@ pub enum Mismatch {
 }
 
 /// The limits that peers tell each other. [`Terms::must_share`] says which must be equal.
-fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 13] {
+fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 15] {
     [
         ("bodies", &mut limits.bodies),
         ("shapes", &mut limits.shapes),
@@ -174,6 +174,8 @@ fn binding(limits: &mut Limits) -> [(&'static str, &mut u32); 13] {
         ("materials", &mut limits.materials),
         ("joints", &mut limits.joints),
         ("anchors", &mut limits.anchors),
+        ("strengths", &mut limits.strengths),
+        ("stress_bricks", &mut limits.stress_bricks),
         ("pairs", &mut limits.pairs),
         ("contacts", &mut limits.contacts),
         ("contact_events", &mut limits.contact_events),

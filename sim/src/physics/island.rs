@@ -248,7 +248,10 @@ impl Groups<'_> {
             .filter(|&joint| pools.joints[joint].is_active())
         {
             let [first, second] = Pools::joint_bodies(kernel, joint);
-            (joints, force) = (joints + 1, force.max(pools.joint_caches[joint].load[0]));
+            (joints, force) = (
+                joints + 1,
+                force.max(pools.joint_caches[joint].wrench[0].length()),
+            );
             if first != second
                 && self.reach(pools, if first == body { second } else { first }, index)
             {

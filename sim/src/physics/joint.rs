@@ -379,8 +379,8 @@ pub(crate) struct JointCache {
     pub grams: u64,
     /// For the locked directions, then the spring, the motor and the two limits.
     pub impulses: [Fx; 10],
-    /// The force and the torque.
-    pub load: [Fx; 2],
+    /// The force on the first body at its point, and the torque beside that.
+    pub wrench: [Vec3; 2],
 }
 
 impl JointCache {
@@ -389,12 +389,13 @@ impl JointCache {
             number: _,
             grams,
             impulses,
-            load,
+            wrench,
         } = *self;
         out.u64(grams);
-        for value in impulses.into_iter().chain(load) {
+        for value in impulses {
             out.fx(value);
         }
+        out.vec3(wrench[0]).vec3(wrench[1]);
     }
 
     pub fn decode(number: u32, leaf: &mut LeafReader<'_>) -> Result<Self, Error> {
@@ -403,9 +404,10 @@ impl JointCache {
             grams: leaf.u64()?,
             ..Self::zeroed()
         };
-        for value in cache.impulses.iter_mut().chain(&mut cache.load) {
+        for value in &mut cache.impulses {
             *value = leaf.fx()?;
         }
+        cache.wrench = [leaf.vec3()?, leaf.vec3()?];
         Ok(cache)
     }
 }

@@ -15,6 +15,15 @@ impl Layer for Physics<'_> {
             self.versions_issued += 1;
             *self.pools.versions.write(kernel.journal(), body) = self.versions_issued;
         }
+        match (change, self.collapsing()) {
+            (Change::BodyChanged { body, area }, Some(stress)) => {
+                (stress.doubt)(&mut self.pools, kernel, body, &area)
+            }
+            (Change::BodyMade { body, .. } | Change::BodyMoved(body), Some(stress)) => {
+                (stress.doubt)(&mut self.pools, kernel, body, &VoxelBox::ALL)
+            }
+            _ => {}
+        }
         match change {
             Change::BodyMade { body, parent } => self.pools.inherit_motion(kernel, body, parent),
             Change::BodyChanged { body, area } => {
@@ -29,6 +38,7 @@ impl Layer for Physics<'_> {
             Change::BodyLeaving(body) => {
                 let journal = kernel.journal();
                 self.pools.drop_pairs(journal, body);
+                self.pools.unjudged.remove(journal, body);
                 self.pools.set_awake(journal, body, false);
                 *self.pools.motions.write(journal, body) = MotionRecord::zeroed();
                 *self.pools.inertias.write(journal, body) = Inertia::zeroed();
@@ -49,6 +59,10 @@ impl Layer for Physics<'_> {
 
     fn pools(&self) -> u8 {
         Pools::POOLS
+    }
+
+    fn is_moving(&self, body: Slot) -> bool {
+        !self.pools.motions[body].is_resting()
     }
 }
 

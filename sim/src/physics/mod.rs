@@ -4,10 +4,12 @@
 //! joints and share its journal, and it hears of every change of structure as it happens.
 //! `step.rs` lists the phases of a tick, each of which has a module.
 
+mod blows;
 mod broad_phase;
 mod ccd;
 mod collide;
 mod events;
+mod hooks;
 mod inertia;
 pub(crate) mod int;
 mod integrate;
@@ -16,6 +18,7 @@ mod island;
 mod joint;
 mod lanes;
 mod layer;
+mod loads;
 mod manifold;
 mod motion;
 mod narrow_phase;
@@ -26,24 +29,30 @@ mod sleep;
 mod solver;
 mod step;
 pub(crate) mod tuning;
+mod unjudged;
 mod workers;
 
 use rubblestep_core::Limits;
 use rubblestep_core::store::{LeafPool, Lists, Pool, ScratchVec, Slot};
 
+pub(crate) use blows::HardContact;
 pub(crate) use collide::{bounded, voxels_between};
 pub(crate) use events::Impact;
 pub use events::{ContactEvent, ContactKind};
-pub(crate) use inertia::Inertia;
+pub(crate) use hooks::StressHooks;
+pub(crate) use inertia::{Inertia, times_mass};
 pub(crate) use joint::JointRules;
 pub use joint::{JointDef, JointKind, JointState, Motor, Spring};
 pub(crate) use lanes::SimdLevel;
+pub(crate) use loads::{Gist, PairLoads, joint_load};
 pub(crate) use motion::MotionRecord;
 pub use motion::{Filter, Motion};
+pub(crate) use pairs::GROUND;
 pub(crate) use settings::{ClockRecord, SettingsRecord};
 pub use settings::{ImpactDamage, Settings};
 pub(crate) use solver::JointGeometry;
 pub use step::StepReport;
+pub(crate) use unjudged::{COLLAPSES_A_SECOND, JUDGEMENTS_A_SECOND};
 pub(crate) use workers::JobSystem;
 pub use workers::{Job, Workers};
 
@@ -62,6 +71,7 @@ rubblestep_core::carved! {
         pub versions: Pool<'a, u64> = (limits.bodies),
         pub joints: LeafPool<'a, JointRules> = (limits.joints),
         pub joint_caches: LeafPool<'a, joint::JointCache> = (limits.joints),
+        pub unjudged: unjudged::Unjudged<'a> = (limits),
         pub settings: LeafPool<'a, SettingsRecord> = (0),
         pub clock: LeafPool<'a, ClockRecord> = (0),
     }
@@ -80,8 +90,11 @@ rubblestep_core::carved! {
         pub moves: ScratchVec<'a, integrate::BodyMove> = (limits.bodies),
         ccd: ccd::Ccd<'a> = (limits),
         pub events: events::ContactEvents<'a> = (limits.contact_events),
+        pub blows: blows::Blows<'a> = (limits),
+        pub loads: loads::BodyLoads<'a> = (limits),
         ..
         versions_issued: u64,
         pub simd: SimdLevel,
+pub stress: Option<&'static StressHooks>,
     }
 }

@@ -5,6 +5,7 @@ use rubblestep_core::{Error, Kernel, Resource, Section};
 
 use super::joint::JointCache;
 use super::pairs::{GROUND, Pairs};
+use super::unjudged::Waiting;
 use super::{ClockRecord, JointRules, MotionRecord, Pools, SettingsRecord};
 
 rubblestep_core::sections! {
@@ -14,7 +15,7 @@ rubblestep_core::sections! {
         key: Some(0),
         encode: pools.settings[0].encode(out),
         visit: each(0),
-        load: *pools.settings.write(kernel.journal(), 0) = leaf.decode(true, |_, bytes| SettingsRecord::decode(bytes))?,
+        load: *pools.settings.write(kernel.journal(), 0) = leaf.decode(true, |_, bytes| SettingsRecord::decode(bytes)?.within(kernel.limits()))?,
     }
     Section::CLOCK => clock {
         key: Some(0),
@@ -35,6 +36,17 @@ rubblestep_core::sections! {
         load: {
             let slot = kernel.joint_numbered(leaf.key as u32).ok_or(Error::StaleId)?;
             *pools.joints.write(kernel.journal(), slot) = leaf.decode(false, JointRules::decode)?
+        },
+    }
+    Section::UNJUDGED => unjudged.records {
+        key: live(pools.unjudged.records[slot].body.into()),
+        encode: pools.unjudged.records[slot].encode(out),
+        visit: pools.unjudged.bodies().try_for_each(each),
+        load: {
+            let record = leaf.decode(false, Waiting::decode)?;
+            let body = kernel.body_numbered(record.body).ok_or(Error::StaleId)?.slot();
+            Error::unless(body <= pools.unjudged.records.capacity(), "stress without `stress_bricks`")?;
+            pools.unjudged.set(kernel.journal(), body, record)
         },
     }
     Section::CONTACTS => pairs.table.records {

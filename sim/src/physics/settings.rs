@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::{LeafReader, LeafWriter};
-use rubblestep_core::{Error, Fx, Random, Vec3};
+use rubblestep_core::{Error, Fx, Limits, Random, Resource, Vec3};
 
 /// How a world's physics behaves. Settings are part of the state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,9 @@ pub struct Settings {
     pub sleep: bool,
     /// Whether and how hard impacts cut holes.
     pub impact_damage: Option<ImpactDamage>,
+    /// Whether bodies break under stress: their weight, what they bear, and blows. It needs
+    /// [`Limits::with_stress`](crate::Limits::with_stress).
+    pub collapse: bool,
 }
 
 impl Settings {
@@ -29,6 +32,7 @@ impl Settings {
         ground: true,
         sleep: true,
         impact_damage: None,
+        collapse: false,
     };
 
     /// Whether a world can have these settings.
@@ -91,8 +95,9 @@ pub(crate) struct SettingsRecord {
     /// All zeros for none.
     damage: [Fx; 3],
     pub tick_rate: u32,
-    ground: u16,
-    sleep: u16,
+    ground: u8,
+    sleep: u8,
+    collapse: u16,
 }
 
 impl SettingsRecord {
@@ -103,6 +108,7 @@ impl SettingsRecord {
             ground,
             sleep,
             impact_damage,
+            collapse,
         } = *settings;
         let damage = impact_damage.map(
             |ImpactDamage {
@@ -117,7 +123,21 @@ impl SettingsRecord {
             tick_rate,
             ground: ground.into(),
             sleep: sleep.into(),
+            collapse: collapse.into(),
         }
+    }
+
+    #[inline]
+    pub fn collapses(&self) -> bool {
+        self.collapse != 0
+    }
+
+    /// Itself, if a world with `limits` can have it.
+    pub fn within(self, limits: &Limits) -> Result<Self, Error> {
+        if self.collapses() && limits.stress_bricks == 0 {
+            return Err(Error::Full(Resource::StressBricks));
+        }
+        Ok(self)
     }
 
     #[inline]
@@ -128,6 +148,7 @@ impl SettingsRecord {
             gravity: self.gravity,
             ground: self.ground != 0,
             sleep: self.sleep != 0,
+            collapse: self.collapses(),
             impact_damage: (min_speed != Fx::ZERO).then_some(ImpactDamage {
                 min_speed,
                 toughness,
@@ -143,27 +164,29 @@ impl SettingsRecord {
             tick_rate,
             ground,
             sleep,
+            collapse,
         } = *self;
         out.u32(tick_rate)
             .vec3(gravity)
-            .u8(ground as u8)
-            .u8(sleep as u8)
+            .u8(ground)
+            .u8(sleep)
             .vec3(Vec3::from_array(damage));
+        // Without it, the leaf is that of format 1.
+        if collapse != 0 {
+            out.u8(1);
+        }
     }
 
     pub fn decode(leaf: &mut LeafReader<'_>) -> Result<Self, Error> {
-        let (tick_rate, gravity, ground, sleep) = (
-            leaf.u32()?,
-            leaf.vec3()?,
-            leaf.u8()?.into(),
-            leaf.u8()?.into(),
-        );
+        let (tick_rate, gravity, ground, sleep) =
+            (leaf.u32()?, leaf.vec3()?, leaf.u8()?, leaf.u8()?);
         let settings = Self {
             gravity,
             damage: leaf.vec3()?.to_array(),
             tick_rate,
             ground,
             sleep,
+            collapse: leaf.u8().unwrap_or(0).into(),
         }
         .settings();
         settings.check().map(|()| Self::new(&settings))

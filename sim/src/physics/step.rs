@@ -3,9 +3,10 @@
 use rubblestep_core::Kernel;
 use rubblestep_core::store::{ScratchVec, Slot, sort_by_key};
 
+use super::blows::Blows;
 use super::events::ContactEvents;
 use super::tuning::TimeStep;
-use super::{AWAKE, JobSystem, Physics, Pools, SimdLevel, integrate, sleep};
+use super::{AWAKE, JobSystem, Physics, Pools, SimdLevel, StressHooks, integrate, sleep};
 
 /// What a tick did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,7 +27,16 @@ pub struct StepReport {
     pub contacts_full: bool,
     /// The limit `contact_events` was reached, and some were dropped.
     pub contact_events_full: bool,
-    /// Why impact damage, the breaking of a joint or the clearing of fallen debris was refused, if it was.
+    /// Places that failed under stress.
+    pub fractures: u32,
+    /// Bricks that were judged for stress: at most twice the limit `stress_bricks`.
+    pub judged_bricks: u32,
+    /// That budget ran out, or a structure was larger than the limit, so something was judged late,
+    /// in part or not at all.
+    pub stress_full: bool,
+    /// Pieces of those fractures that turned to dust for want of room.
+    pub unfitted: u32,
+    /// Why impact damage, a fracture, the breaking of a joint or the clearing of fallen debris was refused, if it was.
     pub refused: Option<rubblestep_core::Error>,
 }
 
@@ -35,6 +45,8 @@ pub(super) struct StepContext<'s, 'k, 'p> {
     pub kernel: &'s mut Kernel<'k>,
     pub pools: &'s mut Pools<'p>,
     pub events: &'s mut ContactEvents<'p>,
+    pub blows: &'s mut Blows<'p>,
+    pub stress: Option<&'static StressHooks>,
     pub time: TimeStep,
     pub simd: SimdLevel,
     pub jobs: JobSystem<'s>,
@@ -73,15 +85,18 @@ impl Physics<'_> {
     pub fn step(&mut self, kernel: &mut Kernel<'_>, jobs: JobSystem<'_>) -> StepReport {
         let step = &mut StepContext {
             time: TimeStep::new(&self.pools.settings[0]),
+            stress: self.collapsing(),
             kernel,
             pools: &mut self.pools,
             events: &mut self.events,
+            blows: &mut self.blows,
             simd: self.simd,
             jobs,
             report: StepReport::default(),
         };
         let (awake, broad, moves) = (&mut self.awake, &mut self.broad_phase, &mut self.moves);
         step.events.clear();
+        step.blows.contacts.truncate(0);
         step.list_awake(awake);
         broad.update(step, awake);
         // The solver has no use for its scratch space until all manifolds are known.
@@ -93,6 +108,9 @@ impl Physics<'_> {
         self.ccd
             .clamp_moves(step.view(), broad, &mut self.narrow_phase.colliders, moves);
         sleep::stop_quiet_islands(step.view(), moves);
+        if let Some(stress) = step.stress {
+            (stress.note_velocities)(step.blows, step.pools, &step.time, moves);
+        }
         integrate::dynamic_bodies(step, moves);
         integrate::kinematic_bodies(step, awake);
         broad.clear(awake);

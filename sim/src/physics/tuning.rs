@@ -150,6 +150,10 @@ impl TimeStep {
         Self::with_substeps(settings.tick_rate, substeps, settings.gravity)
     }
 
+    pub fn substep_rate(tick_rate: u32) -> u32 {
+        SUBSTEP_RATE.next_multiple_of(tick_rate)
+    }
+
     /// The same with each sub-step halved that many times.
     #[inline]
     pub fn halved(&self, times: u16) -> Self {

@@ -84,7 +84,7 @@ impl<'s> Recording<'s> {
                 next.end_tick += 1;
             }
             TICK | ..KEYFRAME => return Err(reader.damaged()),
-            NEEDS => next.peak = self.peak.combine(&Limits::read(reader)?, u32::max),
+            NEEDS => next.peak = self.peak.combine(&Limits::read::<1>(reader)?[0], u32::max),
             END => next.finished = true,
             _ => {}
         }
@@ -154,6 +154,7 @@ impl<'s> Recording<'s> {
         let roomy = |peak: u32, own| peak.saturating_add(4).saturating_mul(headroom).min(own);
         let mut limits = self.peak.combine(&self.limits, roomy);
         limits.hit_bricks = self.limits.hit_bricks.min(limits.bricks);
+        limits.stress_bricks = self.limits.stress_bricks.min(limits.bricks);
         limits.materials = self.limits.materials.min(self.peak.materials | 255);
         limits.journal_bytes = self
             .limits

@@ -145,7 +145,7 @@ impl<D: AsMut<[u32]>> Recorder<D> {
             .needs()
             .map_or(self.peak, |needs| needs.combine(&self.peak, u32::max));
         if core::mem::replace(&mut self.peak, peak) != peak {
-            writer.section(NEEDS, |out| peak.write(out))?;
+            writer.section(NEEDS, |out| Limits::write([&peak], out))?;
         }
         let hashes = [
             state.hash_of(Section::is_structure),

@@ -45,6 +45,8 @@ pub enum Action {
         /// The entry.
         index: u8,
     },
+    /// The next action, a hit or a blast, keeps this share of its hole as chunks.
+    Rubble(Fx),
 }
 
 impl Action {
@@ -58,10 +60,10 @@ impl Action {
             .map_err(|_| Error::BufferTooSmall)
     }
 
-    fn play(&self, world: &mut World<'_>) -> Result<HitReport, Error> {
+    fn play(&self, world: &mut World<'_>, rubble: Fx) -> Result<HitReport, Error> {
         match *self {
-            Self::Still => Ok(HitReport::default()),
-            Self::Hit(hit) => world.edit().hit(&hit),
+            Self::Still | Self::Rubble(_) => Ok(HitReport::default()),
+            Self::Hit(hit) => world.edit().hit_with_rubble(&hit, rubble),
             Self::Blast {
                 centre,
                 radii,
@@ -79,6 +81,7 @@ impl Action {
                         speed,
                         impulse,
                         reach,
+                        rubble,
                         ..usual
                     },
                     &mut |_| {},
@@ -100,14 +103,14 @@ impl Action {
 #[non_exhaustive]
 #[doc(hidden)]
 pub struct Outcome {
-    /// Pieces that the actions turned to dust for want of room.
+    /// Pieces that the actions or fractures turned to dust for want of room.
     pub unfitted: u32,
     /// What physics did.
     pub step: StepReport,
 }
 
 /// Plays the actions of `input`, and then one tick of physics. An error comes with the place among
-/// the actions of the one that was refused; those before it have happened.
+/// the actions of the one that was refused, not counting `Rubble`; those before it have happened.
 #[doc(hidden)]
 pub fn play(world: &mut World<'_>, input: &[u8]) -> Result<Outcome, (usize, Error)> {
     play_with(world, input, None)
@@ -121,18 +124,27 @@ pub fn play_with(
     workers: Option<&dyn Workers>,
 ) -> Result<Outcome, (usize, Error)> {
     let (mut outcome, mut still, mut place) = (Outcome::default(), false, 0);
+    let mut rubble = Fx::ZERO;
     while !input.is_empty() {
         let action: Action;
         (action, input) =
             postcard::take_from_bytes(input).map_err(|_| (place, Error::Malformed))?;
-        let unfitted = action.play(world).map_err(|error| (place, error))?.unfitted;
+        let unfitted = action
+            .play(world, rubble)
+            .map_err(|error| (place, error))?
+            .unfitted;
         outcome.unfitted = outcome.unfitted.saturating_add(unfitted);
-        (still, place) = (still || action == Action::Still, place + 1);
+        still |= action == Action::Still;
+        (rubble, place) = match action {
+            Action::Rubble(share) => (share, place),
+            _ => (Fx::ZERO, place + 1),
+        };
     }
     if still {
         world.skip_tick();
     } else {
         outcome.step = world.step_by(JobSystem(workers));
+        outcome.unfitted = outcome.unfitted.saturating_add(outcome.step.unfitted);
     }
     Ok(outcome)
 }

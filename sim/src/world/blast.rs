@@ -1,7 +1,7 @@
 //! Blasts and hard impacts: hits that come with, or from, a push.
 
 use rubblestep_core::layer::WorldBox;
-use rubblestep_core::{BodyId, Error, Fx, Hit, HitReport, Vec3};
+use rubblestep_core::{BodyId, Editor, Error, Fx, Hit, HitReport, Vec3};
 
 use super::World;
 use crate::physics::{Impact, StepReport};
@@ -26,11 +26,14 @@ pub struct Blast {
     /// The most impulse that it gives one body, in kilogram-voxels a second, so that heavy ones
     /// move less.
     pub impulse: Fx,
+    /// The share of the hole that flies off as chunks, from 0 to 1.
+    pub rubble: Fx,
 }
 
 impl Blast {
     /// A smooth hole of `radius` in all that is breakable. It pushes out to twice as far, at up to
     /// 10 m/s, with an impulse that would give that speed to a cube of water of side `radius`.
+    #[inline]
     pub fn new(centre: Vec3, radius: Fx) -> Self {
         let speed = Fx::from_int(100);
         Self {
@@ -40,6 +43,7 @@ impl Blast {
             reach: radius + radius,
             speed,
             impulse: radius * radius * radius * speed,
+            rubble: Fx::ZERO,
         }
     }
 }
@@ -59,19 +63,29 @@ pub struct BlastHit {
     pub impulse: Vec3,
 }
 
+type Cut = fn(&mut Editor<'_, '_>, &Hit, Fx) -> Result<HitReport, Error>;
+
 impl World<'_> {
     /// Sets off `blast`, and calls `tell` with each body in its reach, in the order of their ids.
+    #[inline]
     pub fn blast(
         &mut self,
         blast: &Blast,
         mut tell: impl FnMut(BlastHit),
     ) -> Result<HitReport, Error> {
-        self.set_off(blast, &mut tell)
+        // Chosen here, so that a program whose blasts make no rubble links none of that code.
+        let cut: Cut = if blast.rubble == Fx::ZERO {
+            |editor, hit, _| editor.hit(hit)
+        } else {
+            |editor, hit, share| editor.hit_with_rubble(hit, share)
+        };
+        self.set_off(blast, cut, &mut tell)
     }
 
     fn set_off(
         &mut self,
         blast: &Blast,
+        cut: Cut,
         tell: &mut dyn FnMut(BlastHit),
     ) -> Result<HitReport, Error> {
         let within = |value: Fx| (Fx::ZERO..=Fx::from_int(8192)).contains(&value);
@@ -86,7 +100,7 @@ impl World<'_> {
         if blast.ragged > Fx::ZERO {
             hit = hit.ragged(random.next_u32() as u16, blast.ragged);
         }
-        let report = self.edit().hit(&hit)?;
+        let report = cut(&mut self.edit(), &hit, blast.rubble)?;
         *self.random() = random;
         let reach = Vec3::splat(blast.reach);
         let area = WorldBox::around(blast.centre - reach, blast.centre + reach);

@@ -51,7 +51,9 @@ impl World<'_> {
         let slot = self.active_joint(joint)?;
         let (record, [force, torque]) = (
             &self.physics.pools.joints[slot],
-            self.physics.pools.joint_caches[slot].load,
+            self.physics.pools.joint_caches[slot]
+                .wrench
+                .map(Vec3::length),
         );
         let ends = JointGeometry::ends(&self.kernel, record, slot);
         let geometry = JointGeometry::new(

@@ -2,23 +2,40 @@
 
 mod blast;
 mod bodies;
+mod collapse;
 mod fallen;
 mod joints;
 mod leaves;
 mod remote;
 mod replace;
+mod stress;
 
 use core::ops::Deref;
 
 use rubblestep_core::store::Arena;
-use rubblestep_core::{Editor, Error, Event, Kernel, Limits, Mark, Random};
+use rubblestep_core::{Editor, Error, Event, Kernel, Limits, Mark, Random, VoxelBox};
 
 pub use blast::{Blast, BlastHit};
 
 use crate::physics::{
     ClockRecord, ContactEvent, JobSystem, Physics, Settings, SettingsRecord, SimdLevel, StepReport,
-    Workers,
+    StressHooks, Workers,
 };
+
+type Breaker = fn(&mut World<'_>, &mut StepReport);
+type Hooks = (Breaker, Option<&'static StressHooks>);
+
+#[inline(always)]
+const fn hooks(limits: &Limits) -> Hooks {
+    if limits.stress_bricks == 0 {
+        (|world, report| world.break_without_stress(report), None)
+    } else {
+        (
+            |world, report| world.break_with_stress(report),
+            Some(StressHooks::ALL),
+        )
+    }
+}
 
 /// A destructible voxel world with rigid-body physics. It never allocates, and the same calls give
 /// the same bits on every CPU.
@@ -44,6 +61,9 @@ use crate::physics::{
 pub struct World<'a> {
     pub(crate) kernel: Kernel<'a>,
     pub(crate) physics: Physics<'a>,
+    /// What breaks after the solver has run. It is chosen where the world is made, so that a program
+    /// with constant limits and no room for stress links none of that code.
+    break_things: Breaker,
 }
 
 impl<'a> World<'a> {
@@ -57,11 +77,17 @@ impl<'a> World<'a> {
     }
 
     /// An empty world in `buffer`, with the default settings and seed 0.
+    #[inline(always)]
     pub fn new(limits: &Limits, buffer: &'a mut [u8]) -> Result<Self, Error> {
+        Self::lent(limits, buffer, hooks(limits))
+    }
+
+    fn lent(limits: &Limits, buffer: &'a mut [u8], hooks: Hooks) -> Result<Self, Error> {
         limits.check()?;
         Ok(Self::carve(
             &mut Arena::lent(buffer, Self::carved_bytes(limits))?,
             limits,
+            hooks,
         ))
     }
 
@@ -70,19 +96,21 @@ impl<'a> World<'a> {
     pub fn owned(limits: &Limits) -> Result<Self, Error> {
         limits.check()?;
         let arena = &mut Arena::heap();
-        let world = Self::carve(arena, limits);
+        let world = Self::carve(arena, limits, hooks(limits));
         arena.check().map(|()| world)
     }
 
-    fn carve(arena: &mut Arena<'a>, limits: &Limits) -> Self {
+    fn carve(arena: &mut Arena<'a>, limits: &Limits, (break_things, stress): Hooks) -> Self {
         let mut world = Self {
             kernel: Kernel::carve(arena, limits),
             physics: Physics::carve(arena, limits),
+            break_things,
         };
         if arena.check().is_err() {
             return world;
         }
         world.use_vectors(true);
+        world.physics.stress = stress;
         let (pools, journal) = (&mut world.physics.pools, world.kernel.journal());
         *pools.settings.write(journal, 0) = SettingsRecord::new(&Settings::DEFAULT);
         *pools.clock.write(journal, 0) = ClockRecord {
@@ -109,10 +137,14 @@ impl<'a> World<'a> {
 
     pub(crate) fn step_by(&mut self, jobs: JobSystem<'_>) -> StepReport {
         let mut report = self.physics.step(&mut self.kernel, jobs);
-        self.break_overloaded_joints(&mut report);
-        self.clear_fallen_debris(&mut report);
-        self.cut_impacts(&mut report);
+        (self.break_things)(self, &mut report);
         report
+    }
+
+    fn break_without_stress(&mut self, report: &mut StepReport) {
+        self.break_overloaded_joints(report);
+        self.clear_fallen_debris(report);
+        self.cut_impacts(report);
     }
 
     /// Whether ticks may use the CPU's vector instructions, as they do at first. No result depends on
@@ -149,11 +181,19 @@ impl<'a> World<'a> {
     /// Changes how its physics behaves, and wakes every body.
     pub fn set_settings(&mut self, settings: &Settings) -> Result<(), Error> {
         settings.check()?;
+        let record = SettingsRecord::new(settings).within(self.limits())?;
         if *settings != self.settings() {
-            *self.physics.pools.settings.write(self.kernel.journal(), 0) =
-                SettingsRecord::new(settings);
+            *self.physics.pools.settings.write(self.kernel.journal(), 0) = record;
             for body in 1..=self.kernel.highest_body_slot() {
                 self.physics.pools.wake(self.kernel.journal(), body);
+                if let Some(stress) = self.physics.collapsing() {
+                    (stress.doubt)(
+                        &mut self.physics.pools,
+                        &mut self.kernel,
+                        body,
+                        &VoxelBox::ALL,
+                    );
+                }
             }
         }
         Ok(())

@@ -86,6 +86,7 @@ impl Leaves for World<'_> {
     fn needs(&self) -> Option<Limits> {
         let mut needs = self.kernel.least_limits();
         (needs.pairs, needs.contacts) = self.physics.pools.pairs.used();
+        needs.stress_bricks = self.settings().collapse.into();
         Some(needs)
     }
 }

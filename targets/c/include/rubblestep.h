@@ -226,6 +226,8 @@ enum RubbleStatus
   RUBBLE_STATUS_FULL_STATE_BYTES = 42,
   RUBBLE_STATUS_FULL_SHARED_ENTRIES = 43,
   RUBBLE_STATUS_FULL_CALL_BYTES = 44,
+  RUBBLE_STATUS_FULL_STRESS_BRICKS = 45,
+  RUBBLE_STATUS_FULL_STRENGTHS = 46,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -263,6 +265,10 @@ enum RubbleEventKind
   RUBBLE_EVENT_KIND_MATERIAL_CHANGED,
   // Events were lost: read the whole world again.
   RUBBLE_EVENT_KIND_OVERFLOW,
+  // The one voxel `area` of the body `id` is near failing, or about to fail: see `ratio`.
+  RUBBLE_EVENT_KIND_CREAKED,
+  // A crack opened across `area` of the body `id`.
+  RUBBLE_EVENT_KIND_CRACKED,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -428,6 +434,8 @@ typedef struct RubbleHitOptions {
   struct RubbleId only;
   // Picks the pattern of the edge.
   uint16_t ragged_seed;
+  // The share of the hole that breaks off as chunks, from 0 to 1.
+  RubbleFx rubble;
 } RubbleHitOptions;
 
 // What a change broke.
@@ -470,6 +478,10 @@ typedef struct RubbleEvent {
   uint16_t offset[3];
   // A material number.
   uint16_t material;
+  // The stress over the strength.
+  RubbleFx ratio;
+  // A place in the body's grid.
+  struct RubbleVoxelBox area;
 } RubbleEvent;
 
 // A rectangle of exposed faces of one material.
@@ -576,6 +588,10 @@ typedef struct RubbleLimits {
   uint32_t stream_bytes;
   // Old values, for rewinding and for taking back a change that fails.
   uint32_t journal_bytes;
+  // For stress: the most bricks that are judged as one structure. With 0, nothing is.
+  uint32_t stress_bricks;
+  // For stress: materials with a strength of their own, and reinforced bricks.
+  uint32_t strengths;
 } RubbleLimits;
 
 // How much a world holds, and how much it has lost.
@@ -660,6 +676,14 @@ typedef struct RubbleStepReport {
   bool contact_events_full;
   // A hole or the breaking of a joint was refused, at some other limit.
   bool refused;
+  // Bricks that were judged for stress.
+  uint32_t judged_bricks;
+  // Places that failed under it.
+  uint32_t fractures;
+  // Pieces of those that turned to dust for want of room.
+  uint32_t unfitted;
+  // The limit `stress_bricks` left something unjudged.
+  bool stress_full;
 } RubbleStepReport;
 
 // Which bodies meet. Two do if each has a layer in the other's mask.
@@ -1016,6 +1040,46 @@ typedef struct RubbleMark {
   uint64_t opaque[6];
 } RubbleMark;
 
+// A force on a body, from a contact or a joint of your own physics.
+typedef struct RubbleLoad {
+  // Where, in the world.
+  struct RubbleVec3 point;
+  // In kilonewtons.
+  struct RubbleVec3 force;
+  // What acts beside the force, in kilonewton metres.
+  struct RubbleVec3 torque;
+} RubbleLoad;
+
+// All that acts on a body at one moment.
+typedef struct RubbleLoading {
+  // The size of this struct.
+  uint32_t struct_size;
+  // On a static body, in voxels a second squared.
+  struct RubbleVec3 gravity;
+  // Of a dynamic body, in radians a second.
+  struct RubbleVec3 spin;
+  // At most 64 and a quarter of the limit `stress_bricks`.
+  const struct RubbleLoad *loads;
+  // How many.
+  size_t load_count;
+  // Not 0 if they are those of an impact: its impulses over a sixtieth of a second.
+  uint8_t is_blow;
+} RubbleLoading;
+
+// What loads did to a body.
+typedef struct RubbleStressReport {
+  // The size of this struct.
+  uint32_t struct_size;
+  // The greatest stress over strength. Above 1 the body broke, and bore one part in that many.
+  RubbleFx ratio;
+  // New bodies.
+  uint32_t pieces;
+  // Pieces that turned to dust only for want of room.
+  uint32_t unfitted;
+  // The limit `stress_bricks` was reached, so only a part of the body was judged, or none.
+  bool is_partial;
+} RubbleStressReport;
+
 // Where a ray or a moving box is first stopped.
 typedef struct RubbleSweepHit {
   // Where they touch.
@@ -1141,8 +1205,8 @@ RubbleStatus rubble_hit_spheres(struct RubbleKernel *kernel,
                                 const struct RubbleHitOptions *options,
                                 struct RubbleHitReport *report);
 
-// Sets what later hits do with loose parts: those under `min_piece` voxels crumble, and the
-// oldest debris is cleared to keep within the two budgets. The defaults are 4 and `UINT32_MAX`.
+// Sets what later hits do with loose parts: those under `min_piece` voxels crumble, and small,
+// old and resting debris is cleared to keep within the two budgets. The defaults are 4 and `UINT32_MAX`.
 RubbleStatus rubble_set_break_rules(struct RubbleKernel *kernel,
                                     uint32_t min_piece,
                                     uint32_t debris_bodies,
@@ -1342,6 +1406,17 @@ RubbleStatus rubble_blast(struct RubbleKernel *kernel,
                           struct RubbleBlastHit *hits,
                           size_t capacity,
                           size_t *count);
+
+// The same, and the share `rubble` of the hole, from 0 to 1, flies off as chunks.
+RubbleStatus rubble_blast_with_rubble(struct RubbleKernel *kernel,
+                                      struct RubbleVec3 centre,
+                                      RubbleFx radius,
+                                      RubbleFx speed,
+                                      RubbleFx rubble,
+                                      struct RubbleHitReport *report,
+                                      struct RubbleBlastHit *hits,
+                                      size_t capacity,
+                                      size_t *count);
 
 // Lists the contacts of the last tick, in the order of their bodies' ids.
 RubbleStatus rubble_contact_events(const struct RubbleKernel *kernel,
@@ -1607,6 +1682,42 @@ RubbleStatus rubble_mark(struct RubbleKernel *kernel, struct RubbleMark *mark);
 
 // Goes back to a mark, if the journal still reaches it. Events tell what that changed.
 RubbleStatus rubble_restore(struct RubbleKernel *kernel, const struct RubbleMark *mark);
+
+// Gives a material its strengths, in megapascals.
+RubbleStatus rubble_set_strength(struct RubbleKernel *kernel,
+                                 uint16_t material,
+                                 RubbleFx tension,
+                                 RubbleFx compression);
+
+// Reads them. Both are 0 for a material that is unbreakable.
+RubbleStatus rubble_strength(const struct RubbleKernel *kernel,
+                             uint16_t material,
+                             RubbleFx *tension,
+                             RubbleFx *compression);
+
+// Strengthens a static body wherever its own weight would overload it, and counts those bricks.
+RubbleStatus rubble_reinforce(struct RubbleKernel *kernel,
+                              struct RubbleId body,
+                              struct RubbleVec3 gravity,
+                              uint32_t *bricks);
+
+// Says whether bodies break under stress as a world is stepped. It needs the limit `stress_bricks`.
+RubbleStatus rubble_set_collapse(struct RubbleKernel *kernel, bool collapse);
+
+// Reads that.
+RubbleStatus rubble_collapse(const struct RubbleKernel *kernel, bool *collapse);
+
+// The stress over the strength at a `voxel` (three numbers) of a body, under the loads that last.
+RubbleStatus rubble_stress_at(struct RubbleKernel *kernel,
+                              struct RubbleId body,
+                              const uint16_t *voxel,
+                              RubbleFx *ratio);
+
+// Judges a body, and breaks it where it is worst overloaded. Call it again until the ratio is at most 1.
+RubbleStatus rubble_apply_loads(struct RubbleKernel *kernel,
+                                struct RubbleId body,
+                                const struct RubbleLoading *loading,
+                                struct RubbleStressReport *report);
 
 // What a ray first meets within `range`: the ground, or a body that `filter` meets.
 RubbleStatus rubble_sweep_ray(const struct RubbleKernel *kernel,

@@ -1,6 +1,6 @@
 //! Hits, and the other changes that reshape a body or let pieces loose.
 
-use rubblestep::{BreakRules, Error, Fx, Hardness, Hit, HitReport, Volume};
+use rubblestep::{BreakRules, Editor, Error, Fx, Hardness, Hit, HitReport, Volume};
 
 use crate::kernel::edit;
 use crate::pointer::input;
@@ -62,20 +62,28 @@ pub struct RubbleHitOptions {
     pub only: RubbleId,
     /// Picks the pattern of the edge.
     pub ragged_seed: u16,
+    /// The share of the hole that breaks off as chunks, from 0 to 1.
+    pub rubble: RubbleFx,
 }
 
 impl RubbleHitOptions {
-    unsafe fn shape(options: *const Self, hit: Hit) -> Outcome<Hit> {
-        if options.is_null() {
-            return Ok(hit);
-        }
-        let given = input_sized(options)?;
-        let hit = hit.ragged(given.ragged_seed, Fx::from_bits(given.ragged_depth));
-        Ok(if given.only == RubbleId::default() {
-            hit
+    unsafe fn make(
+        options: *const Self,
+        editor: &mut Editor<'_, '_>,
+        hit: Hit,
+    ) -> Outcome<RubbleHitReport> {
+        let given = if options.is_null() {
+            Self::default()
         } else {
-            hit.only(given.only.into())
-        })
+            input_sized(options)?
+        };
+        let mut hit = hit.ragged(given.ragged_seed, Fx::from_bits(given.ragged_depth));
+        if given.only != RubbleId::default() {
+            hit = hit.only(given.only.into());
+        }
+        Ok(editor
+            .hit_with_rubble(&hit, Fx::from_bits(given.rubble))?
+            .into())
     }
 }
 
@@ -133,9 +141,7 @@ pub unsafe extern "C" fn rubble_hit(
             input(volume)?.checked()?,
             choose(&Hardness::ALL, hardest, "hardness")?,
         );
-        give_sized(report, || {
-            Ok(editor.hit(&RubbleHitOptions::shape(options, hit)?)?.into())
-        })
+        give_sized(report, || RubbleHitOptions::make(options, editor, hit))
     })
 }
 
@@ -150,13 +156,13 @@ pub unsafe extern "C" fn rubble_hit_spheres(
 ) -> RubbleStatus {
     edit(kernel, |editor| {
         let radii = input(radii.cast::<[RubbleFx; 3]>())?.map(Fx::from_bits);
-        let hit = RubbleHitOptions::shape(options, Hit::spheres(centre.into(), radii))?;
-        give_sized(report, || Ok(editor.hit(&hit)?.into()))
+        let hit = Hit::spheres(centre.into(), radii);
+        give_sized(report, || RubbleHitOptions::make(options, editor, hit))
     })
 }
 
-/// Sets what later hits do with loose parts: those under `min_piece` voxels crumble, and the
-/// oldest debris is cleared to keep within the two budgets. The defaults are 4 and `UINT32_MAX`.
+/// Sets what later hits do with loose parts: those under `min_piece` voxels crumble, and small,
+/// old and resting debris is cleared to keep within the two budgets. The defaults are 4 and `UINT32_MAX`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rubble_set_break_rules(
     kernel: *mut RubbleKernel,

@@ -1,10 +1,10 @@
 //! Changes, for a renderer or a physics engine to follow.
 
-use rubblestep::{Event, Removal};
+use rubblestep::{Event, Removal, VoxelBox};
 
 use crate::kernel::change;
 use crate::sized::give_sized;
-use crate::{RubbleBrick, RubbleId, RubbleKernel, RubbleStatus};
+use crate::{RubbleBrick, RubbleFx, RubbleId, RubbleKernel, RubbleStatus, RubbleVoxelBox};
 
 /// What an event tells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +34,10 @@ pub enum RubbleEventKind {
     MaterialChanged,
     /// Events were lost: read the whole world again.
     Overflow,
+    /// The one voxel `area` of the body `id` is near failing, or about to fail: see `ratio`.
+    Creaked,
+    /// A crack opened across `area` of the body `id`.
+    Cracked,
 }
 
 /// Something that happened. What it names may be gone by the time that it is polled.
@@ -54,6 +58,10 @@ pub struct RubbleEvent {
     pub offset: [u16; 3],
     /// A material number.
     pub material: u16,
+    /// The stress over the strength.
+    pub ratio: RubbleFx,
+    /// A place in the body's grid.
+    pub area: RubbleVoxelBox,
 }
 
 impl From<Event> for RubbleEvent {
@@ -110,6 +118,17 @@ impl From<Event> for RubbleEvent {
             Event::MaterialChanged { material } => Self {
                 material: material.number(),
                 ..of(Kind::MaterialChanged, RubbleId::default())
+            },
+            Event::Creaked {
+                body, voxel, ratio, ..
+            } => Self {
+                ratio: ratio.to_bits(),
+                area: VoxelBox::of_voxel(voxel).into(),
+                ..of(Kind::Creaked, body.into())
+            },
+            Event::Cracked { body, area, .. } => Self {
+                area: area.into(),
+                ..of(Kind::Cracked, body.into())
             },
             // An event that C cannot be told is as good as lost.
             _ => of(Kind::Overflow, RubbleId::default()),

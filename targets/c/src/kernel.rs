@@ -121,6 +121,10 @@ pub struct RubbleLimits {
     pub stream_bytes: u32,
     /// Old values, for rewinding and for taking back a change that fails.
     pub journal_bytes: u32,
+    /// For stress: the most bricks that are judged as one structure. With 0, nothing is.
+    pub stress_bricks: u32,
+    /// For stress: materials with a strength of their own, and reinforced bricks.
+    pub strengths: u32,
 }
 
 impl RubbleLimits {
@@ -141,6 +145,7 @@ impl RubbleLimits {
         limits.events = self.events;
         limits.stream_bytes = self.stream_bytes;
         limits.journal_bytes = self.journal_bytes;
+        (limits.stress_bricks, limits.strengths) = (self.stress_bricks, self.strengths);
         limits.check()?;
         let bytes = bytes_for(&limits).saturating_add(size_of::<RubbleKernel>());
         Error::unless(isize::try_from(bytes).is_ok(), "limits")?;
@@ -176,6 +181,8 @@ impl From<Limits> for RubbleLimits {
             events: limits.events,
             stream_bytes: limits.stream_bytes,
             journal_bytes: limits.journal_bytes,
+            stress_bricks: limits.stress_bricks,
+            strengths: limits.strengths,
         }
     }
 }

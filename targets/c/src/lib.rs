@@ -34,6 +34,7 @@ mod sized;
 mod snapshot;
 mod status;
 mod stream;
+mod stress;
 mod sweep;
 mod values;
 
@@ -53,5 +54,6 @@ pub use room::*;
 pub use snapshot::*;
 pub use status::*;
 pub use stream::*;
+pub use stress::*;
 pub use sweep::*;
 pub use values::*;

@@ -75,6 +75,7 @@ pub unsafe extern "C" fn rubble_set_settings(
         .map(Fx::from_bits);
         (own.gravity, own.tick_rate) = (given.gravity.into(), given.tick_rate);
         (own.ground, own.sleep) = (given.ground != 0, given.sleep != 0);
+        own.collapse = world.settings().collapse;
         own.impact_damage = (given.damage_speed != 0).then_some(damage);
         Ok(world.set_settings(&own)?)
     })
@@ -100,6 +101,14 @@ pub struct RubbleStepReport {
     pub contact_events_full: bool,
     /// A hole or the breaking of a joint was refused, at some other limit.
     pub refused: bool,
+    /// Bricks that were judged for stress.
+    pub judged_bricks: u32,
+    /// Places that failed under it.
+    pub fractures: u32,
+    /// Pieces of those that turned to dust for want of room.
+    pub unfitted: u32,
+    /// The limit `stress_bricks` left something unjudged.
+    pub stress_full: bool,
 }
 
 /// Simulates one tick.
@@ -120,6 +129,10 @@ pub unsafe extern "C" fn rubble_step(
                 contacts_full: done.contacts_full,
                 contact_events_full: done.contact_events_full,
                 refused: done.refused.is_some(),
+                judged_bricks: done.judged_bricks,
+                fractures: done.fractures,
+                unfitted: done.unfitted,
+                stress_full: done.stress_full,
             })
         })
     })
@@ -307,6 +320,24 @@ pub unsafe extern "C" fn rubble_blast(
     capacity: usize,
     count: *mut usize,
 ) -> RubbleStatus {
+    rubble_blast_with_rubble(
+        kernel, centre, radius, speed, 0, report, hits, capacity, count,
+    )
+}
+
+/// The same, and the share `rubble` of the hole, from 0 to 1, flies off as chunks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_blast_with_rubble(
+    kernel: *mut RubbleKernel,
+    centre: RubbleVec3,
+    radius: RubbleFx,
+    speed: RubbleFx,
+    rubble: RubbleFx,
+    report: *mut RubbleHitReport,
+    hits: *mut RubbleBlastHit,
+    capacity: usize,
+    count: *mut usize,
+) -> RubbleStatus {
     simulate(kernel, |world| {
         check_size(report)?;
         let (report, mut blast, mut told) = (
@@ -320,6 +351,7 @@ pub unsafe extern "C" fn rubble_blast(
             blast.impulse / blast.speed * Fx::from_bits(speed),
             Fx::from_bits(speed),
         );
+        blast.rubble = Fx::from_bits(rubble);
         let cut = world.blast(&blast, |hit| {
             if told < capacity {
                 hits.add(told).write(RubbleBlastHit {

@@ -48,6 +48,11 @@ pub(crate) unsafe fn give<T>(pointer: *mut T, work: impl FnOnce() -> Outcome<T>)
 
 /// The pointer of an empty array may be null.
 pub(crate) unsafe fn bytes<'a>(pointer: *const u8, length: usize) -> Outcome<&'a [u8]> {
+    items(pointer, length)
+}
+
+/// The same for any type.
+pub(crate) unsafe fn items<'a, T>(pointer: *const T, length: usize) -> Outcome<&'a [T]> {
     if length == 0 {
         return Ok(&[]);
     }

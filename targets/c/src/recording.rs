@@ -60,7 +60,7 @@ pub unsafe extern "C" fn rubble_record_tick(
     length: usize,
 ) -> RubbleStatus {
     change(kernel, |content| {
-        let (before, input) = (*input_sized(recorder)?, bytes(input, length)?);
+        let (before, input) = (input_sized(recorder)?, bytes(input, length)?);
         let sink = &mut sink_of(before.write, before.context)?;
         let next = before
             .tick

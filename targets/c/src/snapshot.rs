@@ -7,8 +7,8 @@ use rubblestep::file::FileError;
 
 use crate::content::either;
 use crate::kernel::change;
-use crate::pointer::{bytes, give, output, text};
-use crate::sized::check_size;
+use crate::pointer::{bytes, give, text};
+use crate::sized::{check_size, give_sized};
 use crate::status::{Outcome, status_of};
 use crate::{RubbleId, RubbleKernel, RubbleLimits, RubbleStatus};
 
@@ -69,11 +69,10 @@ pub unsafe extern "C" fn rubble_snapshot_limits(
 ) -> RubbleStatus {
     status_of(|| {
         check_size(had).and(check_size(needs))?;
-        let (had, needs, file) = (output(had)?, output(needs)?, bytes(file, length)?);
+        let file = bytes(file, length)?;
         let summary = *Snapshot::open(&file)?.summary();
-        had.write(summary.limits.into());
-        needs.write(summary.needs.into());
-        Ok(())
+        give_sized(had, || Ok(summary.limits.into()))?;
+        give_sized(needs, || Ok(summary.needs.into()))
     })
 }
 

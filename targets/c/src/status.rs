@@ -49,6 +49,8 @@ pub enum RubbleStatus {
     FullStateBytes = 42,
     FullSharedEntries = 43,
     FullCallBytes = 44,
+    FullStressBricks = 45,
+    FullStrengths = 46,
 }
 
 /// A sentence about `status`, which lasts for ever.
@@ -101,6 +103,8 @@ pub extern "C" fn rubble_status_text(status: i32) -> *const c_char {
         (FullStateBytes, c"the limit `state_bytes` is reached"),
         (FullSharedEntries, c"the limit `shared_entries` is reached"),
         (FullCallBytes, c"the limit `call_bytes` is reached"),
+        (FullStressBricks, c"the limit `stress_bricks` is reached"),
+        (FullStrengths, c"the limit `strengths` is reached"),
         (FullPairs, c"the limit `pairs` is reached"),
         (FullContacts, c"the limit `contacts` is reached"),
         (FullBodies, c"the limit `bodies` is reached"),
@@ -149,6 +153,8 @@ impl From<Error> for Refusal {
             Error::Full(Resource::StateBytes) => RubbleStatus::FullStateBytes,
             Error::Full(Resource::SharedEntries) => RubbleStatus::FullSharedEntries,
             Error::Full(Resource::CallBytes) => RubbleStatus::FullCallBytes,
+            Error::Full(Resource::StressBricks) => RubbleStatus::FullStressBricks,
+            Error::Full(Resource::Strengths) => RubbleStatus::FullStrengths,
             _ => RubbleStatus::Other,
         })
     }

@@ -198,7 +198,7 @@ pub unsafe extern "C" fn rubble_move_character(
     walk: RubbleVec3,
 ) -> RubbleStatus {
     simulate(kernel, |world| {
-        let mut own = Character::from(*input_sized(character)?);
+        let mut own = Character::from(input_sized(character)?);
         world.move_character(&mut own, walk.into())?;
         output(character)?.write(own.into());
         Ok(())

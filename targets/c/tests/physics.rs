@@ -288,3 +288,111 @@ fn a_recording_verifies_and_names_the_first_tick_of_a_bug() {
         );
     }
 }
+
+/// A program that was compiled against the first release knows only the first fields.
+#[test]
+fn structs_of_the_first_release_are_read_and_written_no_further() {
+    let mut limits = RubbleLimits {
+        struct_size: 60,
+        stress_bricks: 77,
+        ..Default::default()
+    };
+    call!(rubble_limits(32, 8, &mut limits));
+    assert_eq!(
+        (limits.struct_size, limits.bricks, limits.stress_bricks),
+        (60, 32, 77)
+    );
+    let kernel = world(&limits);
+    assert_eq!(
+        unsafe { rubble_set_collapse(kernel, true) },
+        FullStressBricks
+    );
+    let struct_size = std::mem::offset_of!(RubbleStepReport, judged_bricks) as u32;
+    let mut report = RubbleStepReport {
+        struct_size,
+        judged_bricks: 77,
+        ..Default::default()
+    };
+    call!(rubble_step(kernel, &mut report));
+    assert_eq!(
+        (report.struct_size, report.tick, report.judged_bricks),
+        (struct_size, 1, 77)
+    );
+    assert_eq!(struct_size, 32);
+}
+
+/// An anchored post of 2 by 2 voxels, 2 m high, that bears 5 MPa.
+fn post_with_stress() -> (*mut RubbleKernel, RubbleId) {
+    let (mut level, mut file) = (World::owned(&Limits::new(64, 16)).unwrap(), Vec::new());
+    let post = Block::new([2, 2, 20], MaterialId::new(0, 1));
+    let post = level
+        .edit()
+        .spawn(&BodyDef::new(BodyKind::Static), &post)
+        .unwrap();
+    let foot = rubblestep::VoxelBox {
+        min: [0; 3],
+        max: [2, 2, 1],
+    };
+    level.edit().add_anchor(post, foot).unwrap();
+    Snapshot::save(&mut level, &mut file).unwrap();
+    let kernel = world(&RubbleLimits {
+        stress_bricks: 64,
+        strengths: 16,
+        ..get!(rubble_limits(64, 16))
+    });
+    call!(rubble_load(kernel, file.as_ptr(), file.len()));
+    call!(rubble_set_strength(kernel, 1, 5 * ONE, 5 * ONE));
+    (kernel, post.into())
+}
+
+#[test]
+fn a_post_breaks_under_a_load_from_outside() {
+    let (kernel, post) = post_with_stress();
+    let mut tension = 0;
+    assert_eq!(
+        (get!(rubble_strength(kernel, 1, &mut tension)), tension),
+        (5 * ONE, 5 * ONE)
+    );
+    assert_eq!(get!(rubble_reinforce(kernel, post, at(0, 0, -98))), 0);
+    let loads = [RubbleLoad {
+        point: at(0, 1, 19),
+        force: at(5, 0, 0),
+        ..Default::default()
+    }];
+    let loading = RubbleLoading {
+        loads: loads.as_ptr(),
+        load_count: 1,
+        ..Default::default()
+    };
+    let report: RubbleStressReport = get!(rubble_apply_loads(kernel, post, &loading));
+    // 5 kN on 1.8 m, over a modulus of 0.2³ / 6.
+    assert_near(report.ratio, 0.005 * 1.8 / (0.008 / 6.0) / 5.0);
+    assert_eq!(report.pieces, 1);
+}
+
+#[test]
+fn a_post_collapses_under_its_weight_and_tells_of_it() {
+    let (kernel, post) = post_with_stress();
+    let _: RubbleEvent = get!(rubble_poll_event(kernel));
+    call!(rubble_set_strength(kernel, 1, ONE / 100, ONE / 100));
+    assert_near(
+        get!(rubble_stress_at(kernel, post, [0, 0, 1].as_ptr())),
+        1000.0 * 9.81 * 1.9 / 1e4,
+    );
+    call!(rubble_set_collapse(kernel, true));
+    let settings = get!(rubble_settings(kernel));
+    call!(rubble_set_settings(kernel, &settings));
+    assert!(get!(rubble_collapse(kernel)));
+    run(kernel, 40);
+    let events = [0; 2].map(|_| -> RubbleEvent { get!(rubble_poll_event(kernel)) });
+    assert!(
+        events
+            .iter()
+            .all(|it| it.kind == RubbleEventKind::Creaked && it.ratio > ONE)
+    );
+    let crack: RubbleEvent = get!(rubble_poll_event(kernel));
+    assert_eq!(
+        (crack.kind, crack.area.min, crack.area.max),
+        (RubbleEventKind::Cracked, [0, 0, 1], [2, 2, 2])
+    );
+}

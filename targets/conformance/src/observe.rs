@@ -10,11 +10,11 @@ use crate::probe::Probe;
 pub(crate) fn reason(error: Error) -> &'static str {
     match error {
         Error::BufferTooSmall => "too little memory",
-        Error::Malformed => "the bytes are not a stream of commands",
+        Error::Malformed => "malformed bytes",
         Error::Full(_) => "a limit was reached",
         Error::Invalid(what) => what,
-        Error::Irreversible => "a change was refused, most likely at a limit",
-        _ => "a change was refused",
+        Error::Irreversible => "irreversible change",
+        _ => "refused",
     }
 }
 

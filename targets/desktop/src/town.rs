@@ -2,6 +2,8 @@
 
 use rubblestep::{Hardness, Material};
 
+use crate::level::in_tenths;
+use crate::scenario::Stuff;
 use crate::{Bounds, Cell, VoxelMap};
 
 const GRASS: u16 = 1;
@@ -22,25 +24,25 @@ const STEEL: u16 = 15;
 const COPPER: u16 = 16;
 const LEAF: u16 = 17;
 
-/// Colour, hardness and density, in the order of the numbers above.
-const MATERIALS: [([u8; 3], Hardness, u16); 17] = [
-    ([116, 158, 84], Hardness::Unbreakable, 1500),
-    ([122, 98, 72], Hardness::Unbreakable, 1500),
-    ([84, 146, 190], Hardness::Unbreakable, 1000),
-    ([128, 126, 124], Hardness::Unbreakable, 2200),
-    ([184, 92, 68], Hardness::Medium, 1900),
-    ([150, 72, 56], Hardness::Medium, 1900),
-    ([238, 228, 204], Hardness::Soft, 900),
-    ([198, 198, 194], Hardness::Medium, 2400),
-    ([214, 194, 156], Hardness::Medium, 2300),
-    ([190, 146, 92], Hardness::Soft, 600),
-    ([98, 68, 46], Hardness::Soft, 700),
-    ([120, 178, 208], Hardness::Soft, 2500),
-    ([200, 104, 62], Hardness::Soft, 1800),
-    ([84, 92, 108], Hardness::Soft, 2700),
-    ([196, 56, 48], Hardness::Hard, 7800),
-    ([92, 168, 148], Hardness::Soft, 3000),
-    ([72, 130, 66], Hardness::Soft, 150),
+/// Colour, hardness, density, and strength in tenths of a megapascal; in the order of the numbers above.
+const MATERIALS: [([u8; 3], Hardness, u16, [i32; 2]); 17] = [
+    ([116, 158, 84], Hardness::Unbreakable, 1500, [0; 2]),
+    ([122, 98, 72], Hardness::Unbreakable, 1500, [0; 2]),
+    ([84, 146, 190], Hardness::Unbreakable, 1000, [0; 2]),
+    ([128, 126, 124], Hardness::Unbreakable, 2200, [0; 2]),
+    ([184, 92, 68], Hardness::Medium, 1900, [20, 200]),
+    ([150, 72, 56], Hardness::Medium, 1900, [20, 200]),
+    ([238, 228, 204], Hardness::Soft, 900, [8, 50]),
+    ([198, 198, 194], Hardness::Medium, 2400, [30, 300]),
+    ([214, 194, 156], Hardness::Medium, 2300, [25, 300]),
+    ([190, 146, 92], Hardness::Soft, 600, [100, 200]),
+    ([98, 68, 46], Hardness::Soft, 700, [150, 250]),
+    ([120, 178, 208], Hardness::Soft, 2500, [10, 100]),
+    ([200, 104, 62], Hardness::Soft, 1800, [8, 80]),
+    ([84, 92, 108], Hardness::Soft, 2700, [10, 100]),
+    ([196, 56, 48], Hardness::Hard, 7800, [2500; 2]),
+    ([92, 168, 148], Hardness::Soft, 3000, [60, 100]),
+    ([72, 130, 66], Hardness::Soft, 150, [5, 10]),
 ];
 
 /// The top of the land, on which everything stands.
@@ -52,11 +54,13 @@ const TOWER_SIDE: i32 = 20;
 const TOWER_HEIGHT: i32 = 88;
 
 /// The town's materials. The first is number 1.
-pub fn materials() -> impl Iterator<Item = Material> {
-    let material = |([r, g, b], hardness, density): ([u8; 3], _, _)| {
-        Material::new([r, g, b, 255], hardness, density)
-    };
-    MATERIALS.into_iter().map(material)
+pub(crate) fn materials() -> impl Iterator<Item = Stuff> {
+    MATERIALS
+        .into_iter()
+        .map(|([r, g, b], hardness, density, tenths)| Stuff {
+            material: Material::new([r, g, b, 255], hardness, density),
+            strength: (hardness != Hardness::Unbreakable).then(|| in_tenths(tenths)),
+        })
 }
 
 /// The town's voxels, 208 by 136 on the ground. Everything in it is joined to the land.

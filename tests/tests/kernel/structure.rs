@@ -256,7 +256,7 @@ fn a_debris_budget_lets_a_game_run_in_fixed_memory_past_the_last_id() {
                 bytes: &counters,
             })
             .unwrap();
-        let mut alive = std::collections::VecDeque::new();
+        let mut alive = Vec::new();
         for _ in 0..2000 {
             let top = Vec3::from_ints(2, 2, random.range(12..=50));
             kernel
@@ -274,9 +274,10 @@ fn a_debris_budget_lets_a_game_run_in_fixed_memory_past_the_last_id() {
                         body,
                         parent: Some(_),
                         ..
-                    } => alive.push_back(body),
+                    } => alive.push(body),
                     Event::BodyGone { body } => {
-                        assert_eq!(alive.pop_front(), Some(body), "the oldest goes first")
+                        let at = alive.iter().position(|&piece| piece == body);
+                        alive.remove(at.expect("only debris is cleared"));
                     }
                     _ => {}
                 }

@@ -1,6 +1,7 @@
 //! Rooms on the simulated network.
 
 mod accidents;
+mod collapse;
 mod faults;
 mod hostile;
 mod hybrid;

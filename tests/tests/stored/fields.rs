@@ -5,7 +5,7 @@ use rubblestep::*;
 use crate::rubble::{Forgery, empty};
 
 /// The last field of each leaf, from docs/formats.md. A column too many or too few moves it.
-const LAST_FIELDS: [(Section, &str); 13] = [
+const LAST_FIELDS: [(Section, &str); 15] = [
     (Section::COUNTERS, "dust"),
     (Section::MATERIALS, "ghost"),
     (Section::BODIES, "debris_since"),
@@ -14,17 +14,26 @@ const LAST_FIELDS: [(Section, &str); 13] = [
     (Section::JOINTS, "second_voxel[2]"),
     (Section::POSES, "rotation[3]"),
     (Section::BREAK_RULES, "debris_bricks"),
-    (Section::SETTINGS, "max_radius"),
+    (Section::STRENGTHS, "compression"),
+    (Section::SETTINGS, "collapse"),
+    (Section::UNJUDGED, "areas[23]"),
     (Section::CLOCK, "random[1]"),
     (Section::MOTIONS, "heft"),
     (Section::JOINT_RULES, "strength[1]"),
-    (Section::JOINT_IMPULSES, "load[1]"),
+    (Section::JOINT_IMPULSES, "load[5]"),
 ];
 
 fn world_with_every_leaf() -> World<'static> {
     let (file, mut world) = (include_bytes!("../../files/format1/world.snap"), empty());
     let file = file.as_slice();
     Snapshot::open(&file).unwrap().load(&mut world).unwrap();
+    let mut settings = world.settings();
+    settings.collapse = true;
+    world.set_settings(&settings).unwrap();
+    world
+        .edit()
+        .set_strength(MaterialId::new(0, 1), Strength::new(Fx::ONE, Fx::ONE))
+        .unwrap();
     world.step();
     let dynamic = world.bodies().filter(|it| it.kind() == BodyKind::Dynamic);
     for body in dynamic.map(|it| it.id()).collect::<Vec<_>>() {

@@ -1,6 +1,7 @@
 //! Snapshots and recordings.
 
 mod fields;
+mod format2;
 mod fuzz;
 mod patches;
 mod recordings;

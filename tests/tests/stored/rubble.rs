@@ -3,7 +3,7 @@
 use rubblestep::*;
 
 pub const LIMITS: Limits = {
-    let mut limits = Limits::new(600, 200);
+    let mut limits = Limits::new(600, 200).with_stress(128);
     limits.journal_bytes = 4 << 20;
     limits.stream_bytes = 1 << 16;
     limits

@@ -25,6 +25,7 @@ use bytemuck::Zeroable;
 pub(super) use effort::{Difficulty, Effort};
 pub(crate) use joint::JointGeometry;
 pub(crate) use partition::Solvers;
+pub(super) use store::SolvedPair;
 
 use super::island::Group;
 use super::step::StepView;

@@ -9,6 +9,7 @@ use super::Solver;
 use super::body::{TRAVEL_BITS, lighter};
 use super::contact::PointConstraint;
 use super::schedule::{Batch, ScheduledPair, open};
+use crate::physics::blows::{BLOW_SPEED, Blows, HardContact};
 use crate::physics::collide::Placement;
 use crate::physics::events::{ContactEvents, ContactRecord, ids_of};
 use crate::physics::inertia::times_mass;
@@ -29,7 +30,7 @@ macro_rules! field {
 }
 
 /// One lane of a batch.
-struct SolvedPair<'s> {
+pub(in crate::physics) struct SolvedPair<'s> {
     words: &'s [i32],
     batch: Batch,
     lane: usize,
@@ -87,6 +88,32 @@ impl SolvedPair<'_> {
             speed: self.speed(hardest),
             impulse: self.impulse(0..self.len),
             kind: kind as u64,
+        });
+    }
+
+    pub fn offer_blow(&self, blows: &mut Blows<'_>, coarseness: u16) {
+        let sum: i64 = (0..self.len)
+            .map(|point| i64::from(field!(self, point, total)))
+            .sum();
+        if sum << coarseness < BLOW_SPEED {
+            return;
+        }
+        let bearing = (0..self.len).filter(|&point| self.bore(point));
+        blows.contacts.push(HardContact {
+            pair: self.slot,
+            speed: bearing
+                .map(|point| field!(self, point, approach))
+                .max()
+                .unwrap_or(0),
+            totals: core::array::from_fn(|point| {
+                if point < self.len {
+                    field!(self, point, total)
+                } else {
+                    0
+                }
+            }),
+            grams: self.grams >> self.halvings,
+            impulse: self.impulse(0..self.len),
         });
     }
 
@@ -228,6 +255,7 @@ impl Solver<'_> {
             step.simd,
         );
         let effort = self.group.effort;
+
         let damage = pools.settings[0].settings().impact_damage;
         let (batches, entries, words) = self.schedule.parts();
         for &batch in batches {
@@ -258,6 +286,9 @@ impl Solver<'_> {
                 );
                 if let Some(damage) = damage {
                     pair.offer_impacts(kernel, pools, events, damage.min_speed);
+                }
+                if let Some(stress) = step.stress {
+                    (stress.offer_blow)(&pair, step.blows, effort.coarseness);
                 }
             }
         }

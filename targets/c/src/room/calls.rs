@@ -58,7 +58,7 @@ pub unsafe extern "C" fn rubble_room_update(
             .zip(link.receive)
             .ok_or(RubbleStatus::NullPointer)?;
         Error::unless(link.max_datagram as usize >= MIN_DATAGRAM, "max_datagram")?;
-        let wire = &mut Wire(*link);
+        let wire = &mut Wire(link);
         let updated = match peer {
             Peer::Rollback(own) => own.update(now, wire, |event| {
                 tell(game, &event, |it| &it.bytes[..it.len.into()])

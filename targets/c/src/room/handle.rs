@@ -102,7 +102,7 @@ impl Plan {
         };
         let ((config, options), callbacks) = (
             input_sized(config)?.checked()?,
-            Callbacks::new(input_sized(game)?)?,
+            Callbacks::new(&input_sized(game)?)?,
         );
         let parts = if callbacks.game.mode == RUBBLE_MODE_HYBRID {
             options.check(world.limits())?;

@@ -1,5 +1,6 @@
 //! The scenes. To add one, write a file with a `run` function and list it here.
 
+mod collapse;
 mod encoding;
 mod file;
 mod kernel;
@@ -31,6 +32,7 @@ pub const SCENES: &[Scene] = &[
     Scene { name: "leaves", run: leaves::run },
     Scene { name: "physics", run: physics::run },
     Scene { name: "pile", run: pile::run },
+    Scene { name: "collapse", run: collapse::run },
     Scene { name: "room", run: room::run },
     Scene { name: "file", run: file::run },
     Scene { name: "planted", run: planted::run },

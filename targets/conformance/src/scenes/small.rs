@@ -51,7 +51,7 @@ fn check_block(kernel: &Kernel<'_>) -> Outcome {
     let totals = kernel.totals();
     ensure(
         (totals.bricks, totals.mixed_bricks) == (64, 16),
-        "the block is not as described",
+        "wrong brick count",
     )
 }
 
@@ -115,10 +115,7 @@ fn strike(kernel: &mut Kernel<'_>, hit: &Hit, probe: &mut Probe<'_>) -> Outcome 
 
 #[inline(never)]
 fn show(kernel: &mut Kernel<'_>, report: &HitReport, probe: &mut Probe<'_>) -> Outcome {
-    ensure(
-        kernel.totals().bodies >= 2,
-        "the top is not a body of its own",
-    )?;
+    ensure(kernel.totals().bodies >= 2, "the top stayed on")?;
     let hash = probe.timed(|| kernel.hash());
     probe.report(report);
     probe.number(hash);

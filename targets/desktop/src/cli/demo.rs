@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use rubblestep_desktop::picture::{Framing, draw};
 use rubblestep_desktop::scenario::Scenario;
 use rubblestep_desktop::{Level, Run, Scenery};
 
@@ -57,12 +58,8 @@ pub fn main(
     let scenario = Scenario::parse(include_bytes!("demo.toml"))?;
     let level = Level::new(&scenario, Scenery::town())?;
     let mut run = Run::new(&scenario, &level)?;
-    let world = run.session.world();
-    before.write(
-        &pictures
-            .draw(world, &pictures.camera(world, PNG_PIXELS))
-            .to_png()?,
-    )?;
+    let camera = pictures.camera(&Framing::new(run.session.shown()), PNG_PIXELS);
+    before.write(&draw(&pictures.stage(&mut run.session)?.figures(), &camera).to_png()?)?;
     play(&mut run, (scenario.ticks.into(), speed), &mut outputs, None)?;
     outputs.finish(&mut run.session, level.palette())?;
     let status = conclude(&run.session.report(), *json)?;

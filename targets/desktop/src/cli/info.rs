@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use rubblestep_desktop::vox::{self, Vox};
-use rubblestep_desktop::{Cell, limits};
+use rubblestep::Error;
+use rubblestep_desktop::scenario::Scenario;
+use rubblestep_desktop::vox::Vox;
+use rubblestep_desktop::{Cell, Level, Scenery, limits};
 use serde::Serialize;
 
 use crate::{files, stored, terminal};
@@ -31,6 +33,11 @@ struct VoxInfo<'a> {
     voxels: u64,
     bricks: usize,
     colours: usize,
+    /// Voxels that are not joined through faces to the lowest layer, and the parts that they make.
+    floating: u64,
+    floating_parts: u64,
+    /// Voxels that the scene's own weight overloads, unless it is too large to tell.
+    overloaded: Option<u64>,
     names: Vec<Cow<'a, str>>,
 }
 
@@ -61,18 +68,33 @@ fn show(info: &(impl Serialize + fmt::Display), json: bool) -> Result<ExitCode> 
 }
 
 impl<'a> VoxInfo<'a> {
-    fn read(bytes: &'a [u8]) -> Result<Self, vox::Error> {
-        let file = Vox::read(bytes)?;
-        let volume = file.volume()?;
+    fn read(bytes: &'a [u8]) -> Result<Self> {
+        let (file, scenario) = (Vox::read(bytes)?, Scenario::default());
+        let scenery = Scenery::from_vox(&file, &scenario)?;
+        let volume = scenery.voxels();
+        let (voxels, bricks, colours) = (
+            volume.count(),
+            volume.brick_count(),
+            volume.materials().len(),
+        );
+        let level = Level::new(&scenario, scenery)?;
+        let (floating, floating_parts) = level.floating();
+        let overloaded = match level.overloaded(&scenario) {
+            Err(Error::OutOfMemory(_)) => None,
+            counted => counted?,
+        };
         Ok(Self {
             kind: "vox",
             version: file.version(),
             models: file.model_count(),
             instances: file.instance_count(),
             size: file.size(),
-            voxels: volume.count(),
-            bricks: volume.brick_count(),
-            colours: volume.materials().len(),
+            voxels,
+            bricks,
+            colours,
+            floating,
+            floating_parts,
+            overloaded,
             names: file.names(),
         })
     }
@@ -97,6 +119,18 @@ impl fmt::Display for VoxInfo<'_> {
             out,
             "voxels     {voxels}\nbricks     {bricks}\ncolours    {colours}"
         )?;
+        write!(
+            out,
+            "\nfloating   {} voxels, in {} parts",
+            self.floating, self.floating_parts
+        )?;
+        match self.overloaded {
+            Some(voxels) => write!(
+                out,
+                "\noverloaded {voxels} voxels, were it all of the usual soft material"
+            )?,
+            None => write!(out, "\noverloaded not counted: the scene is too large")?,
+        }
         self.names
             .iter()
             .try_for_each(|name| write!(out, "\nobject     {}", terminal::printable(name)))

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use rubblestep::{Kernel, World};
+use rubblestep::Kernel;
 use rubblestep_desktop::Session;
-use rubblestep_desktop::picture::{Camera, Film, Stage, draw};
+use rubblestep_desktop::picture::{Camera, Film, Framing, Stage, draw};
 use rubblestep_desktop::vox::Palette;
 
 use crate::files::Output;
@@ -40,7 +40,7 @@ pub struct Outputs<'o> {
     png: Option<Output>,
     gif: Option<Output>,
     export: Option<Output>,
-    camera: Option<Camera>,
+    framing: Option<Framing>,
     shoot: Option<Shoot>,
 }
 
@@ -52,7 +52,7 @@ struct Shoot {
     ticks_apart: u64,
     ticks: u64,
     /// What was drawn last, so that a world at rest is not drawn again.
-    drawn: Option<Stage>,
+    drawn: Stage,
 }
 
 impl<'o> Outputs<'o> {
@@ -86,54 +86,75 @@ impl<'o> Outputs<'o> {
             png,
             gif,
             export,
-            camera: None,
+            framing: None,
             shoot: None,
         })
     }
 
-    /// Frames the pictures on `world`, which is about to play that many ticks.
-    pub fn start(&mut self, world: &World<'_>, ticks: u64) {
-        let (pictures, tick_rate) = (self.pictures, world.settings().tick_rate);
-        self.camera = self
-            .png
-            .as_ref()
-            .map(|_| pictures.camera(world, PNG_PIXELS));
-        self.shoot = self.gif.as_ref().map(|_| {
-            let (camera, usual) = (
-                pictures.camera(world, GIF_PIXELS),
-                u64::from(tick_rate / FRAME_RATE),
+    /// What the pictures must hold of `world` as it starts, if there are any.
+    pub fn framing(&self, world: &Kernel<'_>) -> Option<Framing> {
+        (self.png.is_some() || self.films()).then(|| Framing::new(world))
+    }
+
+    /// A film's camera stands still, so its framing must have followed a rehearsal.
+    pub fn films(&self) -> bool {
+        self.gif.is_some()
+    }
+
+    /// Hears that `session` is about to play that many ticks.
+    pub fn start(
+        &mut self,
+        session: &mut Session,
+        framing: Option<Framing>,
+        ticks: u64,
+    ) -> Result<()> {
+        let Some(framing) = framing else {
+            return Ok(());
+        };
+        // Also for a still, so that one which cannot be drawn is refused before the run.
+        let stage = self.pictures.stage(session)?;
+        if self.films() {
+            let (camera, tick_rate) = (
+                self.pictures.camera(&framing, GIF_PIXELS),
+                session.world().settings().tick_rate,
             );
-            Shoot {
-                film: Film::new(pictures.draw(world, &camera)),
+            let usual = u64::from(tick_rate / FRAME_RATE);
+            self.shoot = Some(Shoot {
+                film: Film::new(draw(&stage.figures(), &camera)),
                 camera,
                 tick_rate: tick_rate.into(),
                 ticks_apart: usual * ticks.div_ceil(MOST_FRAMES * usual).max(1),
                 ticks: 0,
-                drawn: None,
-            }
-        });
+                drawn: stage,
+            });
+        }
+        self.framing = Some(framing);
+        Ok(())
     }
 
     /// Hears that a tick has been played.
-    pub fn watch(&mut self, world: &Kernel<'_>) {
+    pub fn watch(&mut self, session: &mut Session) -> Result<()> {
         if let Some(shoot) = &mut self.shoot {
             shoot.ticks += 1;
             if shoot.ticks.is_multiple_of(shoot.ticks_apart) {
-                shoot.take(self.pictures, world);
+                shoot.take(self.pictures.stage(session)?);
             }
         }
+        Ok(())
     }
 
     pub fn finish(self, session: &mut Session, palette: &Palette) -> Result<()> {
         if let Some(output) = self.save {
             output.write(&session.save()?)?;
         }
-        if let Some((output, camera)) = self.png.zip(self.camera) {
-            output.write(&self.pictures.draw(session.world(), &camera).to_png()?)?;
+        if let Some((output, mut framing)) = self.png.zip(self.framing) {
+            framing.follow(session.shown());
+            let camera = self.pictures.camera(&framing, PNG_PIXELS);
+            output.write(&draw(&self.pictures.stage(session)?.figures(), &camera).to_png()?)?;
         }
         if let Some((output, mut shoot)) = self.gif.zip(self.shoot) {
             if !shoot.ticks.is_multiple_of(shoot.ticks_apart) {
-                shoot.take(self.pictures, session.world());
+                shoot.take(self.pictures.stage(session)?);
             }
             output.write(&shoot.film.to_gif()?)?;
         }
@@ -152,14 +173,13 @@ impl<'o> Outputs<'o> {
 }
 
 impl Shoot {
-    fn take(&mut self, pictures: &Pictures, world: &Kernel<'_>) {
-        let stage = pictures.stage(world);
-        if self.drawn.as_ref() != Some(&stage) {
+    fn take(&mut self, stage: Stage) {
+        if self.drawn != stage {
             self.film.push(
                 &draw(&stage.figures(), &self.camera),
                 self.ticks * 100 / self.tick_rate,
             );
-            self.drawn = Some(stage);
+            self.drawn = stage;
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The options that all pictures share.
 
-use rubblestep::Kernel;
-use rubblestep_desktop::picture::{Camera, Picture, Stage, draw};
+use anyhow::Result;
+use rubblestep_desktop::Session;
+use rubblestep_desktop::picture::{Camera, Framing, Stage};
 
 pub const PNG_PIXELS: u32 = 1280;
 pub const GIF_PIXELS: u32 = 480;
@@ -18,6 +19,9 @@ pub struct Pictures {
     /// Draw loose pieces in their own colours, not in bright ones
     #[arg(long)]
     no_tint: bool,
+    /// Colour voxels by their stress over their strength: grey is none, then blue, green, yellow, and red is failing
+    #[arg(long)]
+    stress: bool,
 }
 
 impl Pictures {
@@ -30,20 +34,18 @@ impl Pictures {
         }
     }
 
-    /// A camera that holds all of the world as it is now.
-    pub fn camera(&self, world: &Kernel<'_>, usual_pixels: u32) -> Camera {
-        Camera::framing(
-            &Stage::new(world, false).figures(),
+    pub fn camera(&self, framing: &Framing, usual_pixels: u32) -> Camera {
+        framing.camera(
             self.turn.unwrap_or(30).into(),
             self.pixels.unwrap_or(usual_pixels),
         )
     }
 
-    pub fn draw(&self, world: &Kernel<'_>, camera: &Camera) -> Picture {
-        draw(&self.stage(world).figures(), camera)
-    }
-
-    pub fn stage(&self, world: &Kernel<'_>) -> Stage {
-        Stage::new(world, !self.no_tint)
+    pub fn stage(&self, session: &mut Session) -> Result<Stage> {
+        if self.stress {
+            session.stress_stage()
+        } else {
+            Ok(Stage::new(session.shown(), !self.no_tint))
+        }
     }
 }

@@ -69,7 +69,14 @@ fn play<'s>(
         terminal::tell("note", &format!("the recording ends at tick {end}"));
     }
     let (mut replay, mut differing) = (Replay::new(recording, start, options.verify)?, None);
-    outputs.start(replay.session.world(), stop - start);
+    let mut framing = outputs.framing(replay.session.shown());
+    if let Some(framing) = framing.as_mut().filter(|_| outputs.films()) {
+        let mut rehearsal = Replay::new(recording, start, false)?;
+        while rehearsal.position() < stop && rehearsal.step().is_ok() {
+            framing.follow(rehearsal.session.shown());
+        }
+    }
+    outputs.start(&mut replay.session, framing, stop - start)?;
     for _ in terminal::progress(stop - start).wrap_iter(start..stop) {
         match replay.step() {
             Err(
@@ -81,7 +88,7 @@ fn play<'s>(
             }
             result => result?,
         }
-        outputs.watch(replay.shown());
+        outputs.watch(&mut replay.session)?;
     }
     if !replay.settle()? {
         terminal::tell(

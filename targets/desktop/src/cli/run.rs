@@ -122,9 +122,16 @@ pub fn play(
 ) -> Result<()> {
     run.session.threads = Threads::new(speed.threads.map(usize::from))?;
     let mut times = Vec::new();
-    let world = run.session.world();
-    let (left, mut bytes) = (ticks - world.tick(), Vec::new());
-    outputs.start(world, left);
+    let (left, mut bytes) = (ticks - run.session.world().tick(), Vec::new());
+    let mut framing = outputs.framing(run.session.shown());
+    if let Some(framing) = framing.as_mut().filter(|_| outputs.films()) {
+        // A tick that is refused ends the real run too, which says why.
+        let mut rehearsal = run.twin()?;
+        while rehearsal.session.world().tick() < ticks && rehearsal.step().is_ok() {
+            framing.follow(rehearsal.session.shown());
+        }
+    }
+    outputs.start(&mut run.session, framing, left)?;
     let mut tape = match record {
         Some(output) => Some((
             Tape::start(&mut run.session, &mut bytes)?,
@@ -135,7 +142,7 @@ pub fn play(
     for _ in terminal::progress(left).wrap_iter(0..left) {
         let input = run.step()?;
         times.extend(speed.times.then_some(run.session.tick_time));
-        outputs.watch(run.session.world());
+        outputs.watch(&mut run.session)?;
         if let Some((tape, file)) = &mut tape {
             bytes.clear();
             tape.tick(&mut run.session, &input, &mut bytes)?;
@@ -179,6 +186,15 @@ pub fn conclude(report: &Report, json: bool) -> Result<ExitCode> {
             "note",
             &format!(
                 "in {count} tick(s) a limit was full, so bodies passed into each other or did not break; raise `bodies` under [limits]"
+            ),
+        );
+    }
+    if report.unjudged_ticks > 0 {
+        let count = report.unjudged_ticks;
+        terminal::tell(
+            "note",
+            &format!(
+                "in {count} tick(s) there was more stress to judge than `stress_bricks` under [limits] allows, so some was left"
             ),
         );
     }

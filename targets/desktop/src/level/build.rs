@@ -1,11 +1,12 @@
 //! Sizes a world for a level, and loads the level into it.
 
 use std::array;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rubblestep::{
-    BodyDef, BodyId, BodyKind, BreakRules, Brick, BrickCoord, BrickMask, Editor, Error,
-    ImpactDamage, Limits, MAX_SIDE, Random, Settings, VoxelBox, VoxelSource, World,
+    BodyDef, BodyId, BodyKind, BreakRules, Brick, BrickCoord, BrickMask, Editor, Error, Fx,
+    ImpactDamage, Kernel, Limits, Loading, MAX_SIDE, Random, Settings, VoxelBox, VoxelSource,
+    World,
 };
 
 use super::joints::definition;
@@ -20,6 +21,8 @@ const SPARE_BODIES: u32 = 16_384;
 const SPARE_BODIES_IN_A_ROOM: u32 = 2048;
 /// However few the bodies, thin plates and long beams may touch in many places.
 const FEWEST_PAIRS: u32 = 4096;
+/// The least and the most that are judged for stress at once, unless the scenario says.
+const STRESS_BRICKS: [u32; 2] = [2048, 1 << 16];
 /// Holds the commands of one hit, at about ten bytes for each piece or speck of dust.
 pub(crate) const STREAM_BYTES: u32 = 32 << 20;
 /// A run never rewinds. This only takes back a transaction that fails, and is all touched in time.
@@ -28,7 +31,7 @@ pub(crate) const JOURNAL_BYTES: u32 = 4 << 20;
 impl Level {
     /// Room for the level and for all that is likely to break off it, unless the scenario says.
     pub fn limits(&self, scenario: &Scenario) -> Limits {
-        let can_break = scenario.impact_damage || !scenario.events.is_empty();
+        let can_break = scenario.impact_damage || scenario.collapse || !scenario.events.is_empty();
         self.limits_for(scenario, can_break.then_some(SPARE_BODIES), 0)
     }
 
@@ -85,6 +88,11 @@ impl Level {
         limits.journal_bytes = JOURNAL_BYTES;
         limits.events = 0;
         limits.stream_bytes = (16 * voxels + (1 << 20)).min(STREAM_BYTES.into()) as u32;
+        if scenario.collapse {
+            let usual = (2 * bricks).clamp(STRESS_BRICKS[0], STRESS_BRICKS[1]);
+            limits.stress_bricks = scenario.limits.stress_bricks.unwrap_or(usual);
+            limits.strengths = limits.materials + bricks;
+        }
         limits
     }
 
@@ -97,6 +105,7 @@ impl Level {
         let mut damage = ImpactDamage::DEFAULT;
         (damage.toughness, damage.max_radius) = (scenario.toughness, scenario.impact_radius);
         settings.impact_damage = scenario.impact_damage.then_some(damage);
+        settings.collapse = scenario.collapse;
         world.set_settings(&settings)?;
         *world.random() = Random::new(scenario.seed);
         let (scene, moving) = self.spawn_all(scenario, &mut world.edit())?;
@@ -114,6 +123,42 @@ impl Level {
         Ok(moving)
     }
 
+    /// How many voxels of the scene are not joined to the ground, and in how many parts.
+    #[doc(hidden)]
+    pub fn floating(&self) -> (u64, u64) {
+        super::parts::floating(&self.scene.voxels)
+    }
+
+    /// How many voxels of the scene its own weight overloads, unless it is too large to be judged at once.
+    #[doc(hidden)]
+    pub fn overloaded(&self, scenario: &Scenario) -> Result<Option<u64>, Error> {
+        let scenario = Scenario {
+            collapse: true,
+            reinforce: false,
+            ..scenario.clone()
+        };
+        let mut limits = self.limits_for(&scenario, None, 0);
+        (limits.stream_bytes, limits.journal_bytes) = (0, 0);
+        if self.scene.voxels.brick_count() > limits.stress_bricks as usize / 2 {
+            return Ok(None);
+        }
+        let (mut kernel, mut overloaded) = (Kernel::owned(&limits)?, BTreeMap::new());
+        if let (Some(scene), _) = self.spawn_all(&scenario, &mut kernel.edit())? {
+            kernel.edit().visit_stress(
+                scene,
+                &Loading::new(scenario.gravity),
+                |brick, voxels, ratio| {
+                    if ratio > Fx::ONE {
+                        *overloaded.entry(brick).or_insert(BrickMask::EMPTY) |= *voxels;
+                    }
+                },
+            )?;
+        }
+        Ok(Some(
+            overloaded.values().map(|it| u64::from(it.count())).sum(),
+        ))
+    }
+
     /// Gives the scene, unless it is empty, and the other bodies.
     fn spawn_all(
         &self,
@@ -124,8 +169,11 @@ impl Level {
         rules.min_piece = scenario.min_piece;
         rules.debris_bodies = scenario.limits.debris.unwrap_or(rules.debris_bodies);
         world.set_break_rules(&rules);
-        for (id, material) in self.materials.entries() {
-            world.define_material(id, material)?;
+        for (id, stuff) in self.materials.entries() {
+            world.define_material(id, &stuff.material)?;
+            if let Some(strength) = stuff.strength.filter(|_| scenario.collapse) {
+                world.set_strength(id, strength)?;
+            }
         }
         let scene = self.spawn(world, &self.scene, BodyKind::Static)?;
         if let (Some(scene), Ok(z @ ..MAX_SIDE)) = (scene, u16::try_from(-self.scene.origin[2])) {
@@ -136,6 +184,9 @@ impl Level {
                     max: [MAX_SIDE, MAX_SIDE, z + 1],
                 },
             )?;
+        }
+        if let Some(scene) = scene.filter(|_| scenario.collapse && scenario.reinforce) {
+            world.reinforce(scene, scenario.gravity)?;
         }
         let mut moving = Vec::new();
         for part in &self.moving {

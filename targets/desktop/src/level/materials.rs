@@ -6,19 +6,19 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use rubblestep::{Fx, Hardness, Material, MaterialId};
+use rubblestep::{Fx, Hardness, MaterialId};
 
 use crate::limits;
-use crate::scenario::{Action, Error, Event};
+use crate::scenario::{Action, Error, Event, Stuff};
 
-type BoxMaterial = ([u8; 4], Hardness, u16, Fx, Fx);
+type BoxMaterial = ([u8; 4], Hardness, u16, [Fx; 2], Option<[Fx; 2]>);
 
 #[derive(Debug)]
 pub(super) struct Materials {
     /// By the number that the level's voxels hold.
     ids: Vec<MaterialId>,
-    defined: BTreeMap<MaterialId, Material>,
-    paints: Vec<(u8, Material)>,
+    defined: BTreeMap<MaterialId, Stuff>,
+    paints: Vec<(u8, Stuff)>,
     of_boxes: HashMap<BoxMaterial, u16>,
     /// No entry below this number is free.
     first_free: u16,
@@ -26,7 +26,7 @@ pub(super) struct Materials {
 
 impl Materials {
     /// `scene` starts with number 1, and `used` says which of them have voxels.
-    pub fn new(scene: &[Material], used: &BTreeSet<u16>, events: &[Event]) -> Result<Self, Error> {
+    pub fn new(scene: &[Stuff], used: &BTreeSet<u16>, events: &[Event]) -> Result<Self, Error> {
         let mut indices: Vec<u8> = (1..=255).rev().collect();
         indices.sort_by_key(|&index| used.contains(&index.into()));
         let mut materials = Self {
@@ -58,7 +58,7 @@ impl Materials {
         id.index != 0 && !for_paint && !self.defined.contains_key(&id)
     }
 
-    fn place(&mut self, material: Material) -> MaterialId {
+    fn place(&mut self, material: Stuff) -> MaterialId {
         while !self.is_free(MaterialId::from_number(self.first_free)) {
             self.first_free += 1;
         }
@@ -68,13 +68,17 @@ impl Materials {
     }
 
     /// The number for a box's voxels to hold.
-    pub fn add(&mut self, it: Material, line: usize) -> Result<u16, Error> {
+    pub fn add(&mut self, it: Stuff, line: usize) -> Result<u16, Error> {
+        let Stuff {
+            material: own,
+            strength,
+        } = it;
         let key = (
-            it.colour,
-            it.hardness,
-            it.density,
-            it.friction,
-            it.restitution,
+            own.colour,
+            own.hardness,
+            own.density,
+            [own.friction, own.restitution],
+            strength.map(|it| [it.tension, it.compression]),
         );
         if let Some(&number) = self.of_boxes.get(&key) {
             return Ok(number);
@@ -96,7 +100,7 @@ impl Materials {
         self.ids[usize::from(number)]
     }
 
-    pub fn paint_index(&self, material: &Material) -> Option<u8> {
+    pub fn paint_index(&self, material: &Stuff) -> Option<u8> {
         self.paints
             .iter()
             .find(|(_, paint)| paint == material)
@@ -110,7 +114,7 @@ impl Materials {
     }
 
     /// Every entry that the kernel must define.
-    pub fn entries(&self) -> impl Iterator<Item = (MaterialId, &Material)> {
+    pub fn entries(&self) -> impl Iterator<Item = (MaterialId, &Stuff)> {
         let paints = (0..=self.last_palette()).flat_map(|palette| {
             self.paints
                 .iter()
@@ -123,7 +127,7 @@ impl Materials {
     }
 }
 
-fn paints(events: &[Event]) -> Result<Vec<Material>, Error> {
+fn paints(events: &[Event]) -> Result<Vec<Stuff>, Error> {
     let mut paints = Vec::new();
     for event in events {
         if let Action::Paint { material, .. } = event.action

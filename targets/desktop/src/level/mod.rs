@@ -3,6 +3,7 @@
 mod build;
 mod joints;
 mod materials;
+mod parts;
 mod scenery;
 
 use std::collections::HashMap;
@@ -12,6 +13,7 @@ use rubblestep::{BodyKind, Fx, Pose, Vec3};
 #[cfg(feature = "command")]
 pub(crate) use build::{JOURNAL_BYTES, STREAM_BYTES};
 pub use scenery::Scenery;
+pub(crate) use scenery::in_tenths;
 
 use crate::scenario::{Error, Motion, Scenario, SolidBox};
 use crate::{Bounds, Cell, VoxelMap, limits, vox};
@@ -105,7 +107,10 @@ impl Level {
             .collect();
         let mut materials = Materials::new(&materials, &used, &scenario.events)?;
         let mut moving: Vec<Part> = (scenario.objects.iter().zip(objects))
-            .map(|(object, voxels)| {
+            .map(|(object, mut voxels)| {
+                if scenario.weld_diagonals {
+                    parts::weld_diagonals(&mut voxels, false);
+                }
                 Part::in_place(Some(object.name.clone()), voxels, object.motion)
                     .prefab_if(object.is_prefab)
             })
@@ -117,6 +122,9 @@ impl Level {
             } else {
                 moving.push(Part::of_box(solid, material).prefab_if(solid.is_prefab));
             }
+        }
+        if scenario.weld_diagonals {
+            parts::weld_diagonals(&mut scene, true);
         }
         let scene = Part::in_place(None, scene, Motion::default());
         let names = moving
@@ -157,7 +165,7 @@ impl Level {
     }
 
     /// The entry that one of the scenario's paints has in every palette.
-    pub(crate) fn paint_index(&self, material: &rubblestep::Material) -> Option<u8> {
+    pub(crate) fn paint_index(&self, material: &crate::scenario::Stuff) -> Option<u8> {
         self.materials.paint_index(material)
     }
 }

@@ -1,8 +1,8 @@
 //! The voxels that a level starts from, and what they are made of.
 
-use rubblestep::{Hardness, Material};
+use rubblestep::{Fx, Hardness, Material, Strength};
 
-use crate::scenario::{Error, Materials, Scenario, suggest};
+use crate::scenario::{Error, Materials, Scenario, Stuff, suggest};
 use crate::vox::{self, Substance, Vox};
 use crate::{VoxelMap, town};
 
@@ -12,7 +12,7 @@ pub struct Scenery {
     pub(super) voxels: VoxelMap,
     pub(super) objects: Vec<VoxelMap>,
     /// The first is number 1.
-    pub(super) materials: Vec<Material>,
+    pub(super) materials: Vec<Stuff>,
     pub(super) palette: vox::Palette,
 }
 
@@ -37,10 +37,14 @@ impl Scenery {
         let palette = file.palette().clone();
         let material = |number| {
             let substance = palette.substance(number);
-            material_of(
+            let stuff = material_of(
                 palette.colour(number),
                 substance.filter(|_| scenario.materials == Materials::Teardown),
-            )
+            );
+            Stuff {
+                strength: stuff.strength.or(scenario.strength),
+                ..stuff
+            }
         };
         Ok(Self {
             voxels,
@@ -75,24 +79,35 @@ impl Scenery {
     }
 }
 
-/// The hardnesses are Teardown's. The densities are those of the real materials.
-fn material_of(colour: [u8; 4], substance: Option<Substance>) -> Material {
-    let (hardness, density) = match substance {
-        None => (Material::DEFAULT.hardness, Material::DEFAULT.density),
-        Some(Substance::Grass | Substance::Unphysical) => (Hardness::Soft, 150),
-        Some(Substance::Wood) => (Hardness::Soft, 600),
-        Some(Substance::Plaster | Substance::Plastic | Substance::Ice) => (Hardness::Soft, 900),
-        Some(Substance::Dirt) => (Hardness::Soft, 1500),
-        Some(Substance::Glass) => (Hardness::Soft, 2500),
-        Some(Substance::Brick) => (Hardness::Medium, 1900),
-        Some(Substance::Concrete) => (Hardness::Medium, 2400),
-        Some(Substance::WeakMetal) => (Hardness::Medium, 2700),
-        Some(Substance::HardMasonry) => (Hardness::Hard, 2500),
-        Some(Substance::HardMetal) => (Hardness::Hard, 7800),
-        Some(Substance::Rock) => (Hardness::Unbreakable, 2700),
-        Some(Substance::HeavyMetal) => (Hardness::Unbreakable, 7800),
+/// The hardnesses are Teardown's. The densities are those of the real materials, and the strengths,
+/// in tenths of a megapascal, those of things built of them, joints and flaws included.
+fn material_of(colour: [u8; 4], substance: Option<Substance>) -> Stuff {
+    let (hardness, density, strength) = match substance {
+        None => (Material::DEFAULT.hardness, Material::DEFAULT.density, None),
+        Some(Substance::Grass | Substance::Unphysical) => (Hardness::Soft, 150, Some([5, 10])),
+        Some(Substance::Wood) => (Hardness::Soft, 600, Some([100, 200])),
+        Some(Substance::Plaster | Substance::Ice) => (Hardness::Soft, 900, Some([10, 50])),
+        Some(Substance::Plastic) => (Hardness::Soft, 900, Some([100, 200])),
+        Some(Substance::Dirt) => (Hardness::Soft, 1500, Some([1, 10])),
+        Some(Substance::Glass) => (Hardness::Soft, 2500, Some([10, 100])),
+        Some(Substance::Brick) => (Hardness::Medium, 1900, Some([10, 100])),
+        Some(Substance::Concrete) => (Hardness::Medium, 2400, Some([30, 300])),
+        Some(Substance::WeakMetal) => (Hardness::Medium, 2700, Some([500, 500])),
+        Some(Substance::HardMasonry) => (Hardness::Hard, 2500, Some([80, 800])),
+        Some(Substance::HardMetal) => (Hardness::Hard, 7800, None),
+        Some(Substance::Rock) => (Hardness::Unbreakable, 2700, None),
+        Some(Substance::HeavyMetal) => (Hardness::Unbreakable, 7800, None),
     };
     let mut material = Material::new(colour, hardness, density);
     material.collides = substance != Some(Substance::Unphysical);
-    material
+    Stuff {
+        material,
+        strength: strength.map(in_tenths),
+    }
+}
+
+/// From tenths of a megapascal, in tension and in compression.
+pub(crate) fn in_tenths(tenths: [i32; 2]) -> Strength {
+    let [tension, compression] = tenths.map(|it| Fx::from_ratio(it, 10));
+    Strength::new(tension, compression)
 }

@@ -4,14 +4,17 @@
 //! and the 32 maps of the sky whose sum is the ambient occlusion.
 
 mod film;
+mod framing;
 mod light;
 mod raster;
 mod shade;
 mod stage;
+mod stress;
 
 use glam::{Affine3A, Vec3};
 
 pub use film::Film;
+pub use framing::Framing;
 pub use shade::draw;
 pub use stage::Stage;
 
@@ -49,11 +52,14 @@ impl Camera {
     /// Frames the figures, from `turn` degrees round the vertical: 0 looks along +y, 90 along −x.
     /// The picture takes the scene's shape, with `longest` pixels along its longer side.
     pub fn framing(figures: &[Figure<'_>], turn: f32, longest: u32) -> Self {
-        let corners = || figures.iter().flat_map(Figure::corners);
+        Self::holding(|| figures.iter().flat_map(Figure::corners), turn, longest)
+    }
+
+    fn holding<I: Iterator<Item = Vec3>>(corners: impl Fn() -> I, turn: f32, longest: u32) -> Self {
         let low = corners().reduce(Vec3::min).unwrap_or(Vec3::ZERO);
         let high = corners().reduce(Vec3::max).unwrap_or(Vec3::ONE);
         let toward = light::direction(turn, 30.0);
-        let points = corners().chain(figures.iter().all(|it| it.faces.is_empty()).then_some(high));
+        let points = corners().chain(corners().next().is_none().then_some(high));
         let view = raster::View::fit(toward, points, 0.06, longest as usize * shade::SAMPLES);
         Self {
             bounds: [low, high],

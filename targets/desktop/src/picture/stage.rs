@@ -8,7 +8,7 @@ use super::{Face, Figure};
 /// What a world looks like at one moment.
 #[derive(Debug, PartialEq)]
 pub struct Stage {
-    bodies: Vec<(Vec<Face>, Affine3A, Option<u32>)>,
+    pub(super) bodies: Vec<(Vec<Face>, Affine3A, Option<u32>)>,
 }
 
 impl Stage {
@@ -19,10 +19,8 @@ impl Stage {
             .bodies()
             .filter(|body| body.kind() != BodyKind::Prefab)
             .map(|body| {
-                let pose =
-                    Affine3A::from_mat4(Mat4::from_cols_array_2d(&body.pose().to_f32_columns()));
                 let tint = (tint_pieces && body.is_debris()).then_some(body.id().number);
-                (surface(world, &body), pose, tint)
+                (surface(world, &body), pose_of(&body), tint)
             });
         Self {
             bodies: bodies.collect(),
@@ -42,7 +40,11 @@ impl Stage {
     }
 }
 
-fn surface(world: &Kernel<'_>, body: &BodyRef<'_>) -> Vec<Face> {
+pub(super) fn pose_of(body: &BodyRef<'_>) -> Affine3A {
+    Affine3A::from_mat4(Mat4::from_cols_array_2d(&body.pose().to_f32_columns()))
+}
+
+pub(super) fn surface(world: &Kernel<'_>, body: &BodyRef<'_>) -> Vec<Face> {
     let faces = body
         .bricks()
         .flat_map(|brick| body.quads(brick))

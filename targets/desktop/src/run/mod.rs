@@ -84,6 +84,13 @@ impl<'a> Run<'a> {
         })
     }
 
+    /// A run of its own from where this one is.
+    pub fn twin(&mut self) -> Result<Self> {
+        let (file, limits) = (self.session.save()?, *self.session.world().limits());
+        let session = Session::load(&Snapshot::open(&file)?, &limits)?;
+        Ok(Self { session, ..*self })
+    }
+
     /// Plays one tick, and gives its input for a recording.
     pub fn step(&mut self) -> Result<Vec<u8>> {
         let (events, tick) = (&self.scenario.events, self.session.world().tick());
@@ -91,7 +98,16 @@ impl<'a> Run<'a> {
         let due = (first..)
             .zip(&events[first..])
             .take_while(|(_, event)| u64::from(event.tick) == tick);
-        let actions = due.map(|(number, event)| self.action(event, number as u64));
+        let actions = due.flat_map(|(number, event)| {
+            let rubble = match event.action {
+                Action::Hole(hole) | Action::Blast { hole, .. } => hole.rubble,
+                Action::Paint { .. } => Fx::ZERO,
+            };
+            let rubble = (rubble > Fx::ZERO).then_some(Ok(script::Action::Rubble(rubble)));
+            rubble
+                .into_iter()
+                .chain([self.action(event, number as u64)])
+        });
         let mut input = Vec::new();
         for action in actions.chain((!self.scenario.physics).then_some(Ok(script::Action::Still))) {
             input.extend(action?.encode(&mut [0; _])?);
@@ -142,7 +158,13 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn cut(&self, Hole { mut hit, ragged }: Hole, number: u64) -> script::Action {
+    fn cut(
+        &self,
+        Hole {
+            mut hit, ragged, ..
+        }: Hole,
+        number: u64,
+    ) -> script::Action {
         if ragged > Fx::ZERO {
             let pattern = Random::new(self.scenario.seed).substream(number).next_u32();
             hit = hit.ragged(pattern as u16, ragged);

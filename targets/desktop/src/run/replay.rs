@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use rubblestep::file::{FileError, RULES_VERSION};
 use rubblestep::recording::{Keyframe, Playback, Recording, ReplayError};
-use rubblestep::{Kernel, Limits, World, hybrid, script};
+use rubblestep::{Limits, World, hybrid, script};
 
 use super::Session;
 use super::session::Tally;
@@ -31,8 +31,10 @@ impl<'s> Replay<'s> {
             can_simulate(&recording)?;
         }
         let keyframe = recording.keyframe(tick)?;
+        let mut session = Session::load(&keyframe.snapshot, &limits_for(&recording)?)?;
+        session.is_following = !simulating;
         Ok(Self {
-            session: Session::load(&keyframe.snapshot, &limits_for(&recording)?)?,
+            session,
             playback: Box::new(recording.playback(&keyframe)),
             buffer: vec![0; recording.effects_buffer_bytes()],
             recording,
@@ -48,15 +50,6 @@ impl<'s> Replay<'s> {
     /// Whether each tick is simulated again, and not only played from its effects.
     pub fn is_simulating(&self) -> bool {
         self.simulating
-    }
-
-    /// What there is to draw.
-    pub fn shown(&self) -> &Kernel<'static> {
-        if self.simulating {
-            &self.session.world
-        } else {
-            &self.session.replica
-        }
     }
 
     /// Plays one tick, if there is one, and checks its hashes.
@@ -95,6 +88,7 @@ impl<'s> Replay<'s> {
         if self.simulating {
             return Ok(true);
         }
+        self.session.is_following = false;
         let keyframe = self.recording.keyframe(self.position())?;
         let ticks = keyframe.tick..self.position();
         let mut playback = self.go_back_to(&keyframe)?;
@@ -121,6 +115,7 @@ impl<'s> Replay<'s> {
         {
             let tally = &mut self.session.tally;
             (tally.unfitted, tally.crowded_ticks) = (then.unfitted, then.crowded_ticks);
+            (tally.fractures, tally.unjudged_ticks) = (then.fractures, then.unjudged_ticks);
         }
         Ok(Box::new(self.recording.playback(keyframe)))
     }

@@ -30,6 +30,10 @@ pub struct Report {
     pub unfitted: u64,
     /// Ticks in which a limit made physics drop contacts, or spare what should have broken.
     pub crowded_ticks: u64,
+    /// Places that failed under stress.
+    pub fractures: u64,
+    /// Ticks in which the limit `stress_bricks` left something unjudged.
+    pub unjudged_ticks: u64,
     /// Joints that still hold.
     pub joints: u32,
     /// How many commands the replica was sent.
@@ -99,6 +103,8 @@ impl Session {
             dust: totals.dust,
             unfitted: self.tally.unfitted,
             crowded_ticks: self.tally.crowded_ticks,
+            fractures: self.tally.fractures,
+            unjudged_ticks: self.tally.unjudged_ticks,
             joints: totals.joints,
             commands: self.tally.commands,
             stream_bytes: self.tally.stream_bytes,

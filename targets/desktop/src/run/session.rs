@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rubblestep::file::FileError;
 use rubblestep::{
-    Annex, BodyId, BodyKind, Error, Kernel, Limits, Section, Snapshot, World, script,
+    Annex, BodyId, BodyKind, Error, Kernel, Limits, Section, Snapshot, StepReport, World, script,
 };
 use serde::{Deserialize, Serialize};
 
 use super::Threads;
 use crate::Cell;
+use crate::picture::Stage;
 use crate::vox::Palette;
 
 /// What a report says that the world does not know. It is a snapshot's note, as JSON.
@@ -23,6 +24,10 @@ pub(super) struct Tally {
     pub stream_bytes: u64,
     pub unfitted: u64,
     pub crowded_ticks: u64,
+    #[serde(default)]
+    pub fractures: u64,
+    #[serde(default)]
+    pub unjudged_ticks: u64,
 }
 
 /// A world, with a replica that has been fed only the encoded commands since they were equal.
@@ -32,10 +37,14 @@ pub struct Session {
     pub(super) replica: Kernel<'static>,
     names: BTreeMap<BodyId, String>,
     pub(super) tally: Tally,
+    /// Whether only the replica is up to date, as while a recording is played from its effects.
+    pub(super) is_following: bool,
     /// What ticks are shared out among. No result depends on it.
     pub threads: Option<Threads>,
     /// How long the last tick's actions and physics took.
     pub tick_time: Duration,
+    /// What its physics did.
+    pub last_step: StepReport,
 }
 
 impl Session {
@@ -64,8 +73,10 @@ impl Session {
             replica,
             names,
             tally,
+            is_following: false,
             threads: None,
             tick_time: Duration::ZERO,
+            last_step: StepReport::default(),
         })
     }
 
@@ -94,6 +105,28 @@ impl Session {
     /// The world as it is now. Its commands are those of the last tick.
     pub fn world(&self) -> &World<'static> {
         &self.world
+    }
+
+    /// What there is to draw.
+    pub fn shown(&self) -> &Kernel<'static> {
+        if self.is_following {
+            &self.replica
+        } else {
+            &self.world
+        }
+    }
+
+    /// The same, coloured by stress.
+    pub fn stress_stage(&mut self) -> Result<Stage> {
+        ensure!(
+            self.world.limits().stress_bricks > 0,
+            "--stress needs a scenario with `collapse = true`"
+        );
+        ensure!(
+            !self.is_following,
+            "--stress needs --verify, since a recording's effects hold no loads"
+        );
+        Ok(Stage::of_stress(&mut self.world)?)
     }
 
     /// What the scenario calls a body. When one splits, its largest part keeps the name.
@@ -142,8 +175,13 @@ impl Session {
         );
         let script::Outcome { unfitted, step, .. } =
             script::play_with(&mut self.world, input, workers)?;
-        self.tick_time = start.elapsed();
+        (self.tick_time, self.last_step) = (start.elapsed(), step);
         self.tally.unfitted = self.tally.unfitted.saturating_add(unfitted.into());
+        self.tally.fractures = self.tally.fractures.saturating_add(step.fractures.into());
+        self.tally.unjudged_ticks = self
+            .tally
+            .unjudged_ticks
+            .saturating_add(step.stress_full.into());
         let crowded = step.contacts_full || step.refused.is_some();
         self.tally.crowded_ticks = self.tally.crowded_ticks.saturating_add(crowded.into());
         Ok(())

@@ -13,7 +13,7 @@ const TICKS_APART: u32 = 6;
 const CANDIDATES: usize = 32;
 
 impl Scenario {
-    /// Forty ragged holes in the walls of a scene, sized to it, one every six ticks.
+    /// Forty ragged holes in the walls of a scene, sized to it, one every six ticks, with `collapse`.
     pub fn barrage(scene: &VoxelMap, seed: u64) -> Self {
         let mut random = Random::new(seed);
         let mut size = scene.bounds().map_or([0; 3], |bounds| bounds.size());
@@ -28,6 +28,7 @@ impl Scenario {
                 let hole = Hole {
                     hit: Hit::spheres(centre, radii),
                     ragged: radius / Fx::from_int(4),
+                    rubble: Fx::ZERO,
                 };
                 Event {
                     line: 0,
@@ -38,6 +39,7 @@ impl Scenario {
         Self {
             seed,
             events: events.collect(),
+            collapse: true,
             ..Self::default()
         }
     }

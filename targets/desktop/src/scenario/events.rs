@@ -1,15 +1,15 @@
 //! What happens during a run: holes, blasts and paint.
 
-use rubblestep::{Fx, Hardness, Hit, Material, Pose, Vec3, Volume};
+use rubblestep::{Fx, Hardness, Hit, Pose, Strength, Vec3, Volume};
 
 use super::table::{Lines, Result, Table, Value};
-use super::things::material;
+use super::things::{Stuff, material};
 use crate::limits;
 
 const HOLE_KEYS: &[&str] = &[
-    "tick", "at", "radius", "to", "size", "turn", "hardness", "ragged",
+    "tick", "at", "radius", "to", "size", "turn", "hardness", "ragged", "rubble",
 ];
-const BLAST_KEYS: &[&str] = &["tick", "at", "radius", "ragged", "speed"];
+const BLAST_KEYS: &[&str] = &["tick", "at", "radius", "ragged", "rubble", "speed"];
 const PAINT_KEYS: &[&str] = &[
     "tick",
     "at",
@@ -17,6 +17,7 @@ const PAINT_KEYS: &[&str] = &[
     "colour",
     "color",
     "hardness",
+    "strength",
     "density",
     "friction",
     "restitution",
@@ -43,6 +44,8 @@ pub(crate) struct Hole {
     pub hit: Hit,
     /// How many voxels its edge may fall short by. The run's seed picks the pattern.
     pub ragged: Fx,
+    /// The share of it that is kept as chunks.
+    pub rubble: Fx,
 }
 
 /// What an event does.
@@ -68,12 +71,16 @@ pub(crate) enum Action {
         /// Its radius.
         radius: Fx,
         /// What they become.
-        material: Material,
+        material: Stuff,
     },
 }
 
-pub(super) fn read(top: Table<'_>, lines: &Lines) -> Result<Vec<Event>> {
-    let kind = |key, known, action: fn(Table<'_>) -> Result<Action>| {
+pub(super) fn read(
+    top: Table<'_>,
+    lines: &Lines,
+    strength: Option<Strength>,
+) -> Result<Vec<Event>> {
+    let kind = |key, known, action: &dyn Fn(Table<'_>) -> Result<Action>| {
         top.each(key, known, |table| {
             let tick = table
                 .get("tick", |it| it.whole(0..=limits::TICKS))?
@@ -85,9 +92,9 @@ pub(super) fn read(top: Table<'_>, lines: &Lines) -> Result<Vec<Event>> {
             })
         })
     };
-    let mut events = kind("hole", HOLE_KEYS, |table| hole(table).map(Action::Hole))?;
-    events.extend(kind("blast", BLAST_KEYS, blast)?);
-    events.extend(kind("paint", PAINT_KEYS, paint)?);
+    let mut events = kind("hole", HOLE_KEYS, &|table| hole(table).map(Action::Hole))?;
+    events.extend(kind("blast", BLAST_KEYS, &blast)?);
+    events.extend(kind("paint", PAINT_KEYS, &|table| paint(table, strength))?);
     events.sort_by_key(|event| (event.tick, event.line));
     Ok(events)
 }
@@ -126,6 +133,9 @@ fn hole(table: Table<'_>) -> Result<Hole> {
         ragged: table
             .get("ragged", |it| it.number(0.0..=15.0))?
             .unwrap_or_default(),
+        rubble: table
+            .get("rubble", |it| it.number(0.0..=1.0))?
+            .unwrap_or_default(),
     })
 }
 
@@ -163,10 +173,10 @@ fn blast(table: Table<'_>) -> Result<Action> {
     })
 }
 
-fn paint(table: Table<'_>) -> Result<Action> {
+fn paint(table: Table<'_>, strength: Option<Strength>) -> Result<Action> {
     Ok(Action::Paint {
         centre: table.need("at")?.point()?,
         radius: radius(table.need("radius")?)?,
-        material: material(table)?,
+        material: material(table, strength)?,
     })
 }

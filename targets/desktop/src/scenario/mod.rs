@@ -15,11 +15,11 @@ mod table;
 mod text;
 mod things;
 
-use rubblestep::{Fx, ImpactDamage, Vec3};
+use rubblestep::{Fx, ImpactDamage, Strength, Vec3};
 
 pub(crate) use events::{Action, Event, Hole};
 pub(crate) use table::suggest;
-pub(crate) use things::{Joint, JointKind, Motion, Object, SolidBox};
+pub(crate) use things::{Joint, JointKind, Motion, Object, SolidBox, Stuff};
 
 /// Why a scenario is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -72,8 +72,10 @@ pub struct Capacity {
     pub bodies: Option<u32>,
     /// Bricks of 8×8×8 cells.
     pub bricks: Option<u32>,
-    /// Loose pieces that are kept before the oldest is cleared away.
+    /// Loose pieces that are kept before some are cleared away.
     pub debris: Option<u32>,
+    /// Bricks that are judged for stress as one structure.
+    pub stress_bricks: Option<u32>,
 }
 
 /// A checked scenario. Lengths are voxels, time is seconds, and z is up.
@@ -106,6 +108,14 @@ pub struct Scenario {
     pub toughness: Fx,
     /// The radius of the largest such hole.
     pub impact_radius: Fx,
+    /// Whether bodies break under stress.
+    pub collapse: bool,
+    /// Whether what is overloaded at the start is then strengthened.
+    pub reinforce: bool,
+    /// Whether parts that touch only along an edge or at a corner are joined.
+    pub weld_diagonals: bool,
+    /// That of a uniform scene, and of boxes and paints that give neither a strength nor a hardness.
+    pub strength: Option<Strength>,
     /// The `[limits]` table.
     pub limits: Capacity,
     /// Boxes, static or moving.
@@ -143,6 +153,10 @@ impl Default for Scenario {
             impact_damage: false,
             toughness: ImpactDamage::DEFAULT.toughness,
             impact_radius: ImpactDamage::DEFAULT.max_radius,
+            collapse: false,
+            reinforce: true,
+            weld_diagonals: false,
+            strength: None,
             limits: Capacity::default(),
             boxes: Vec::new(),
             objects: Vec::new(),

@@ -20,6 +20,10 @@ pub(super) const SETTINGS: &[&str] = &[
     "impact_damage",
     "toughness",
     "impact_radius",
+    "collapse",
+    "reinforce",
+    "weld_diagonals",
+    "strength",
 ];
 const TABLES: &[&str] = &["box", "object", "joint", "hole", "blast", "paint", "limits"];
 const MATERIALS: &[(&str, Materials)] = &[
@@ -44,8 +48,14 @@ fn read(text: &str, lines: &Lines) -> Result<Scenario> {
     let document = DeTable::parse(text).map_err(|error| syntax_fault(text, &error))?;
     let top = Table::new(document.get_ref(), 0, &[SETTINGS, TABLES].concat())?;
     let mut scenario = settings(top)?;
+    if scenario.materials == Materials::Teardown {
+        top.forbid(
+            &["strength"],
+            "does not apply to Teardown's materials, which each have their own",
+        )?;
+    }
     things::read(top, lines, &mut scenario)?;
-    scenario.events = events::read(top, lines)?;
+    scenario.events = events::read(top, lines, scenario.strength)?;
     Ok(scenario)
 }
 
@@ -123,6 +133,14 @@ fn settings(top: Table<'_>) -> Result<Scenario> {
         impact_radius: top
             .get("impact_radius", |it| it.number(1.0..=256.0))?
             .unwrap_or(usual.impact_radius),
+        collapse: top.get("collapse", Value::flag)?.unwrap_or(usual.collapse),
+        reinforce: top
+            .get("reinforce", Value::flag)?
+            .unwrap_or(usual.reinforce),
+        weld_diagonals: top
+            .get("weld_diagonals", Value::flag)?
+            .unwrap_or(usual.weld_diagonals),
+        strength: top.get("strength", things::strength)?,
         limits: capacity(top)?,
         ..usual
     })
@@ -130,16 +148,22 @@ fn settings(top: Table<'_>) -> Result<Scenario> {
 
 fn capacity(top: Table<'_>) -> Result<Capacity> {
     let mut capacity = Capacity::default();
-    top.each("limits", &["bodies", "bricks", "debris"], |table| {
-        let bricks = table.get("bricks", |it| it.whole(1..=limits::POOL_BRICKS))?;
-        let bodies = table.get("bodies", |it| it.whole(1..=limits::BODIES))?;
-        let debris = table.get("debris", |it| it.whole(0..=limits::BODIES))?;
-        capacity = Capacity {
-            bodies: bodies.or(capacity.bodies),
-            bricks: bricks.or(capacity.bricks),
-            debris: debris.or(capacity.debris),
-        };
-        Ok(())
-    })?;
+    top.each(
+        "limits",
+        &["bodies", "bricks", "debris", "stress_bricks"],
+        |table| {
+            let stress = table.get("stress_bricks", |it| it.whole(1..=limits::BRICKS as u32))?;
+            let bricks = table.get("bricks", |it| it.whole(1..=limits::POOL_BRICKS))?;
+            let bodies = table.get("bodies", |it| it.whole(1..=limits::BODIES))?;
+            let debris = table.get("debris", |it| it.whole(0..=limits::BODIES))?;
+            capacity = Capacity {
+                bodies: bodies.or(capacity.bodies),
+                bricks: bricks.or(capacity.bricks),
+                debris: debris.or(capacity.debris),
+                stress_bricks: stress.or(capacity.stress_bricks),
+            };
+            Ok(())
+        },
+    )?;
     Ok(capacity)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use rubblestep::{Fx, Material, Quat, Vec3};
+use rubblestep::{Fx, Material, Quat, Strength, Vec3};
 
 use super::table::{Lines, Result, Table, Value};
 use super::{Scenario, suggest};
@@ -16,6 +16,7 @@ const BOX_KEYS: &[&str] = &[
     "static",
     "prefab",
     "hardness",
+    "strength",
     "density",
     "friction",
     "restitution",
@@ -68,6 +69,13 @@ pub(crate) struct Motion {
     pub spin: Vec3,
 }
 
+/// A material, with its strength if that is not the usual one for its hardness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stuff {
+    pub material: Material,
+    pub strength: Option<Strength>,
+}
+
 /// A `[[box]]`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct SolidBox {
@@ -86,7 +94,7 @@ pub(crate) struct SolidBox {
     /// Whether it is only a pattern, for a game to spawn copies of.
     pub is_prefab: bool,
     /// What it is made of.
-    pub material: Material,
+    pub material: Stuff,
     /// How it starts out moving.
     pub motion: Motion,
 }
@@ -181,7 +189,9 @@ pub(super) fn read(top: Table<'_>, lines: &Lines, scenario: &mut Scenario) -> Re
             motion: motion(table)?,
         })
     })?;
-    scenario.boxes = top.each("box", BOX_KEYS, |table| solid_box(table, lines, &mut names))?;
+    scenario.boxes = top.each("box", BOX_KEYS, |table| {
+        solid_box(table, lines, &mut names, scenario.strength)
+    })?;
     let fixed = scenario.boxes.iter().filter(|solid| solid.is_static);
     let fixed: Names<'_> = fixed.filter_map(|solid| solid.name.as_deref()).collect();
     scenario.joints = top.each("joint", JOINT_KEYS, |table| {
@@ -223,7 +233,12 @@ fn motion(table: Table<'_>) -> Result<Motion> {
     })
 }
 
-fn solid_box<'a>(table: Table<'a>, lines: &Lines, names: &mut Names<'a>) -> Result<SolidBox> {
+fn solid_box<'a>(
+    table: Table<'a>,
+    lines: &Lines,
+    names: &mut Names<'a>,
+    strength: Option<Strength>,
+) -> Result<SolidBox> {
     let is_static = table.get("static", Value::flag)?.unwrap_or(false);
     let name = |it: Value<'a>| {
         if is_static {
@@ -242,7 +257,7 @@ fn solid_box<'a>(table: Table<'a>, lines: &Lines, names: &mut Names<'a>) -> Resu
         turn: table.get("turn", Value::turn)?.unwrap_or_default(),
         is_static,
         is_prefab: is_prefab(table)?,
-        material: material(table)?,
+        material: material(table, strength)?,
         motion: motion(table)?,
     };
     if is_static
@@ -262,7 +277,19 @@ fn solid_box<'a>(table: Table<'a>, lines: &Lines, names: &mut Names<'a>) -> Resu
     Ok(solid)
 }
 
-pub(super) fn material(table: Table<'_>) -> Result<Material> {
+/// One number, or that in tension and that in compression.
+pub(super) fn strength(value: Value<'_>) -> Result<Strength> {
+    let megapascals = |it: Value<'_>| it.number(0.001..=10_000.0);
+    let [tension, compression] = if value.is_list() {
+        value.list(megapascals)?
+    } else {
+        [megapascals(value)?; 2]
+    };
+    Ok(Strength::new(tension, compression))
+}
+
+/// `usual` is the strength if the table gives neither that nor a hardness.
+pub(super) fn material(table: Table<'_>, usual: Option<Strength>) -> Result<Stuff> {
     let mut it = Material::DEFAULT;
     it.hardness = table
         .get("hardness", Value::hardness)?
@@ -278,7 +305,11 @@ pub(super) fn material(table: Table<'_>) -> Result<Material> {
     it.restitution = table
         .get("restitution", |value| value.number(0.0..=1.0))?
         .unwrap_or_default();
-    Ok(it)
+    let usual = usual.filter(|_| table.value("hardness").is_none());
+    Ok(Stuff {
+        material: it,
+        strength: table.get("strength", strength)?.or(usual),
+    })
 }
 
 /// A static box is a part of the scene, so its name stands for that.

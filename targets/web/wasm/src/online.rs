@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use rubblestep::hal::Micros;
 use rubblestep::net::relay::{ANYONE, RelayLink};
 use rubblestep::net::{Event, Key, Room, Status};
-use rubblestep::{Fx, Random, Vec3};
+use rubblestep::{Fx, Vec3};
 use serde_json::{Value, json};
 
 use crate::game::{Rollback, State};
@@ -29,7 +29,6 @@ pub struct Online {
     peer: Peer,
     view: View,
     news: Vec<News>,
-    dice: Random,
 }
 
 impl Online {
@@ -57,7 +56,6 @@ impl Online {
             view,
             news: Vec::new(),
             // Its draws travel in shots, so it must say nothing of the secrets.
-            dice: Random::new(1),
         })
     }
 
@@ -114,15 +112,8 @@ impl Serve for Online {
             Order::Draw { aim, .. } => Ok(json!(self.draw(aim, blob))),
             Order::Blast { aim, radius } => {
                 if let Some(centre) = self.target(aim) {
-                    let (radius, seed) = (Fx::from_f32(radius), self.dice.next_u32());
-                    let sent = self.peer.shoot(
-                        &mut self.room,
-                        Shot {
-                            centre,
-                            radius,
-                            seed,
-                        },
-                    );
+                    let radius = Fx::from_f32(radius);
+                    let sent = self.peer.shoot(&mut self.room, Shot { centre, radius });
                     sent.context("This peer cannot act just now")?;
                 }
                 Ok(Value::Null)

@@ -252,16 +252,13 @@ impl<S: State> Playground<S> {
             ensure!(is_shown, "That view has no peer just now.");
             return Ok(());
         };
-        let seed = self.dice.next_u32();
+
         let room = self.simulator.peer(node).context("that peer has gone")?;
-        let sent = self.peers.entry(node).or_default().shoot(
-            room,
-            Shot {
-                centre,
-                radius,
-                seed,
-            },
-        );
+        let sent = self
+            .peers
+            .entry(node)
+            .or_default()
+            .shoot(room, Shot { centre, radius });
         sent.context("This peer cannot act just now")
     }
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use rubblestep::hal::Micros;
 use rubblestep::net::{Capacity, Config, Key};
-use rubblestep::{Fx, Limits, Snapshot, World};
+use rubblestep::{Limits, Snapshot, World};
 use rubblestep_desktop::scenario::Scenario;
 use rubblestep_desktop::vox::Vox;
 use rubblestep_desktop::{Cell, Level, Scenery};
@@ -13,7 +13,7 @@ const MAX_PEERS: u64 = 6;
 const PEER_BYTES: u64 = 2 << 30;
 /// Rectangles of surface. Each takes 64 bytes in a mesh, and both panes' come in one reply.
 const MAX_QUADS: usize = 1_000_000;
-/// Every peer simulates on the page's one thread, so the oldest rubble is cleared beyond this.
+/// Every peer simulates on the page's one thread, so rubble is cleared beyond this.
 const DEBRIS: u32 = 250;
 const JOURNAL_BYTES: u32 = 32 << 20;
 const STREAM_BYTES: u32 = 1 << 20;
@@ -69,8 +69,11 @@ impl Stage {
 
 fn scenario() -> Scenario {
     let mut scenario = Scenario::default();
-    (scenario.impact_damage, scenario.min_piece) = (true, 8);
-    (scenario.toughness, scenario.impact_radius) = (Fx::from_int(8), Fx::from_int(18));
+    (
+        scenario.collapse,
+        scenario.weld_diagonals,
+        scenario.min_piece,
+    ) = (true, true, 8);
     (scenario.limits.bodies, scenario.limits.debris) = (Some(4 * DEBRIS), Some(DEBRIS));
     scenario
 }

@@ -285,9 +285,13 @@ impl SolverJoint {
             number: self.rules.number.into(),
             grams: self.grams << self.halvings,
             impulses: self.impulses,
-            load: self
-                .borne
-                .map(|impulse| times_mass(impulse.length() * rate, self.grams)),
+            wrench: self.borne.map(|impulse| {
+                Vec3::from_array(
+                    impulse
+                        .to_array()
+                        .map(|part| times_mass(part * rate, self.grams)),
+                )
+            }),
         }
     }
 }
