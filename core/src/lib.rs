@@ -40,6 +40,6 @@ pub use snapshot::{Annex, Difference, Field, FieldPath, Leaves, Snapshot, Summar
 pub use stress::{Load, Loading};
 pub use voxel::{
     BRICK_SIDE, Block, Boxes, Brick, BrickCoord, BrickMask, BrickRef, Dense, Face, FromFn,
-    Hardness, MAX_SIDE, MassProperties, MassSums, Material, MaterialId, Quad, Quads, Strength,
-    Voxel, VoxelBox, VoxelSource,
+    Hardness, MAX_SIDE, MassProperties, MassSums, Material, MaterialId, MaterialKind, Quad, Quads,
+    Strength, Voxel, VoxelBox, VoxelSource,
 };

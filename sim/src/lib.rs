@@ -6,6 +6,7 @@
 //! | break voxels beside your own physics | [`Kernel`] |
 //! | simulate the rubble too | [`World`] |
 //! | write a game that every peer simulates | [`game`] |
+//! | give it people, vehicles, triggers and fire | [`gameplay`] |
 //! | write one that only the owner does | [`hybrid`] |
 //! | connect peers | [`net::Room`] |
 //! | save, record and compare | [`Snapshot`], [`recording`], [`Difference`] |
@@ -28,6 +29,7 @@ extern crate alloc;
 
 mod array;
 pub mod game;
+pub mod gameplay;
 pub mod hybrid;
 pub mod net;
 mod physics;
@@ -47,10 +49,10 @@ pub use rubblestep_core::{
     Brick, BrickCoord, BrickMask, BrickRef, Dense, Difference, Editor, Error, Event, Face, Field,
     FieldPath, FromFn, Fx, Hardness, Hit, HitReport, JointEnd, JointId, JointInfo, Kernel, Leaf,
     Leaves, Limits, Load, Loading, MAX_COORDINATE, MAX_SIDE, Mark, MassProperties, MassSums, Mat3,
-    Material, MaterialId, Pose, Quad, Quads, Quat, Random, RayHit, Removal, Resource, Section,
-    ShapeId, ShapeRef, Snapshot, Strength, StressReport, Summary, Totals, Vec3, Volume, Voxel,
-    VoxelBox, VoxelSource, file,
+    Material, MaterialId, MaterialKind, Pose, Quad, Quads, Quat, Random, RayHit, Removal, Resource,
+    Section, ShapeId, ShapeRef, Snapshot, Strength, StressReport, Summary, Totals, Vec3, Volume,
+    Voxel, VoxelBox, VoxelSource, file,
 };
 pub use rubblestep_hal as hal;
 pub use self_check::{CheckError, Stage, check_tick};
-pub use world::{Blast, BlastHit, World};
+pub use world::{Blast, BlastHit, Contact, World};

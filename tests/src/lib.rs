@@ -31,6 +31,7 @@ mod manual {
         destruction: "docs/destruction.md",
         desyncs: "docs/desyncs.md",
         game: "docs/game.md",
+        gameplay: "docs/gameplay.md",
         hal: "docs/hal.md",
         hybrid: "docs/hybrid.md",
         maths: "docs/maths.md",

@@ -29,7 +29,12 @@ pub enum Change {
     /// A body was put somewhere else.
     BodyMoved(Slot),
     /// A body's slot is about to be freed.
-    BodyLeaving(Slot),
+    BodyLeaving {
+        /// The body.
+        body: Slot,
+        /// Where its last voxels were, in its grid.
+        area: VoxelBox,
+    },
     /// A joint was made, or an end passed to another body.
     JointChanged(Slot),
     /// A joint's slot is about to be freed.

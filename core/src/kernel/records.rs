@@ -8,7 +8,8 @@ use super::{AnchorId, BodyId, JointId, ShapeId};
 use crate::store::{Keyed, LeafReader, LeafWriter, Slot};
 use crate::voxel::Extent;
 use crate::{
-    BrickCoord, BrickMask, Error, Fx, Hardness, MassSums, Material, Pose, Voxel, VoxelBox,
+    BrickCoord, BrickMask, Error, Fx, Hardness, MassSums, Material, MaterialKind, Pose, Voxel,
+    VoxelBox,
 };
 
 /// How far from the origin a body may be along each axis, in voxels.
@@ -146,6 +147,9 @@ pub(crate) struct MaterialRecord {
     pub restitution: u16,
     pub hardness: u8,
     pub ghost: u8,
+    /// The kind, 1 if it is flammable, and the tag from its low byte. Format 1 had none of these,
+    /// so the leaf leaves them out when all are 0.
+    traits: [u8; 4],
 }
 
 impl MaterialRecord {
@@ -162,6 +166,9 @@ impl MaterialRecord {
             friction,
             restitution,
             collides,
+            kind,
+            flammable,
+            tag,
         } = *material;
         Self {
             colour,
@@ -170,12 +177,17 @@ impl MaterialRecord {
             restitution: quantised(restitution),
             hardness: hardness as u8,
             ghost: !collides as u8,
+            traits: [kind as u8, flammable as u8, tag as u8, (tag >> 8) as u8],
         }
     }
 
     pub fn material(&self) -> Material {
         let widened = |value: u16| Fx::from_bits(i64::from(value) << (32 - SURFACE_BITS));
+        let [kind, flammable, tag @ ..] = self.traits;
         Material {
+            kind: MaterialKind::ALL[usize::from(kind) % MaterialKind::ALL.len()],
+            flammable: flammable != 0,
+            tag: u16::from_le_bytes(tag),
             colour: self.colour,
             hardness: Hardness::ALL[usize::from(self.hardness % 4)],
             density: self.density,
@@ -193,12 +205,15 @@ impl MaterialRecord {
             restitution,
             hardness,
             ghost,
+            traits,
         } = *self;
+        // In few writes, since each takes flash.
         out.u32(u32::from_le_bytes(colour))
-            .u16(density)
-            .u16(friction)
-            .u16(restitution);
-        out.u8(hardness).u8(ghost);
+            .u32(u32::from(density) | u32::from(friction) << 16)
+            .u32(u32::from(restitution) | u32::from(hardness) << 16 | u32::from(ghost) << 24);
+        if traits != [0; 4] {
+            out.u32(u32::from_le_bytes(traits));
+        }
     }
 
     pub fn decode(leaf: &mut LeafReader<'_>) -> Result<Self, Error> {
@@ -213,8 +228,14 @@ impl MaterialRecord {
             restitution,
             hardness,
             ghost,
+            traits: leaf.u32().unwrap_or(0).to_le_bytes(),
         };
-        Error::unless(record.hardness < 4 && record.ghost < 2, "material")?;
+        let [kind, flammable, ..] = record.traits;
+        let is_known = usize::from(kind) < MaterialKind::ALL.len();
+        Error::unless(
+            hardness < 4 && ghost | flammable < 2 && is_known,
+            "material",
+        )?;
         Error::unless(record.density > 0, "density")?;
         Error::unless(record.friction <= 15 << SURFACE_BITS, "friction")?;
         Error::unless(record.restitution <= 1 << SURFACE_BITS, "restitution").map(|()| record)

@@ -370,7 +370,7 @@ impl Apply<'_, '_> {
         self.kernel.parts.drop_empty_shapes(body.slot);
         if body.bulk.bricks == 0 {
             self.kernel.parts.store_bulk(body);
-            self.free_body(body.slot);
+            self.free_body(body.slot, body.area);
         } else {
             self.finish_adding(body);
         }

@@ -224,8 +224,8 @@ impl Apply<'_, '_> {
     }
 
     /// Frees a body that has no shapes left.
-    pub(crate) fn free_body(&mut self, slot: Slot) {
-        self.notify(Change::BodyLeaving(slot));
+    pub(crate) fn free_body(&mut self, slot: Slot, area: VoxelBox) {
+        self.notify(Change::BodyLeaving { body: slot, area });
         let parts = &mut self.kernel.parts;
         while let Some(anchor) = parts.state.anchors_of_body.first(slot) {
             parts.free_anchor(slot, anchor);

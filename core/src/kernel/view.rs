@@ -139,6 +139,16 @@ impl Kernel<'_> {
         }
     }
 
+    /// How many voxels are made of a material, in prefabs too.
+    pub fn voxels_of(&self, id: MaterialId) -> u64 {
+        let state = &self.parts.state;
+        if state.has_material(id) {
+            state.voxels_of_material[id.number().into()]
+        } else {
+            0
+        }
+    }
+
     /// How hits deal with what comes loose.
     pub fn break_rules(&self) -> BreakRules {
         self.parts.state.break_rules()

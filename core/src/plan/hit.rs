@@ -12,6 +12,8 @@ use crate::{BodyId, Editor, Error, Fx, Hardness, Pose, Totals, Vec3};
 pub struct Hit {
     tool: Tool,
     ragged: Ragged,
+    /// No body has the number 0, so that stands for all but the body whose number is in `birth`.
+    /// Recordings hold hits, so there can be no further field.
     only: Option<BodyId>,
 }
 
@@ -63,10 +65,25 @@ impl Hit {
 
     /// The same, sparing every body but `body`.
     pub const fn only(self, body: BodyId) -> Self {
+        // A body that never was must be refused, not taken for an exception.
+        let number = if body.number == 0 {
+            u32::MAX
+        } else {
+            body.number
+        };
         Self {
-            only: Some(body),
+            only: Some(BodyId { number, ..body }),
             ..self
         }
+    }
+
+    /// The same, sparing only `body`, such as the vehicle that fires. It takes the place of [`only`](Self::only).
+    pub const fn except(self, body: BodyId) -> Self {
+        let only = Some(BodyId {
+            number: 0,
+            birth: body.number,
+        });
+        Self { only, ..self }
     }
 
     fn checked_bounds(&self) -> Result<WorldBox, Error> {
@@ -161,11 +178,15 @@ impl Editor<'_, '_> {
     fn find_targets(&mut self, hit: &Hit) -> Result<usize, Error> {
         let (search, state) = self.search();
         let bounds = hit.checked_bounds()?;
-        let only = hit.only.map(|id| state.checked_body(id)).transpose()?;
+        let only = hit.only.unwrap_or_default();
+        if only.number != 0 {
+            state.checked_body(only)?;
+        }
         let mut count = 0;
         state.visit_bodies(&bounds, |body| {
-            if only.is_none_or(|only| only == body) {
-                search.targets[count] = state.bodies[body].id.number;
+            let number = state.bodies[body].id.number;
+            if number == only.number || (only.number == 0 && number != only.birth) {
+                search.targets[count] = number;
                 count += 1;
             }
         });

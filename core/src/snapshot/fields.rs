@@ -46,7 +46,7 @@ pub(super) fn layout(section: Section) -> Option<(&'static str, &'static [Column
         Section::COUNTERS => ("counters", &[("issued", U64, 1), ("removed", U64, 1), ("dust", U64, 1)]),
         Section::MATERIALS => ("material", &[
             ("colour", U8, 4), ("density", U16, 1), ("friction", U16, 1), ("restitution", U16, 1),
-            ("hardness", U8, 1), ("ghost", U8, 1),
+            ("hardness", U8, 1), ("ghost", U8, 1), ("kind", U8, 1), ("flammable", U8, 1), ("tag", U16, 1),
         ]),
         Section::BODIES => ("body", &[
             ("birth", U32, 1), ("kind", U8, 1), ("tag", U64, 1), ("debris_since", U64, 1),

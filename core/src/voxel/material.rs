@@ -26,6 +26,47 @@ impl Hardness {
     pub const ALL: [Self; 4] = [Self::Soft, Self::Medium, Self::Hard, Self::Unbreakable];
 }
 
+/// What a material is, for a game to choose sounds, particles and scores by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum MaterialKind {
+    #[default]
+    Other,
+    Glass,
+    Wood,
+    Masonry,
+    Plaster,
+    Metal,
+    Plastic,
+    Foliage,
+    Earth,
+    Rock,
+    Ice,
+    /// Fire turns voxels into the first material of this kind in their palette.
+    Charcoal,
+}
+
+impl MaterialKind {
+    /// Each at the place of its number in files and in C.
+    #[doc(hidden)]
+    pub const ALL: [Self; 12] = [
+        Self::Other,
+        Self::Glass,
+        Self::Wood,
+        Self::Masonry,
+        Self::Plaster,
+        Self::Metal,
+        Self::Plastic,
+        Self::Foliage,
+        Self::Earth,
+        Self::Rock,
+        Self::Ice,
+        Self::Charcoal,
+    ];
+}
+
 /// An entry in one of a world's palettes. Each shape uses one palette.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -74,6 +115,12 @@ pub struct Material {
     pub restitution: Fx,
     /// Whether bodies bump into it. It is cut, weighed and hit by rays either way.
     pub collides: bool,
+    /// What it is.
+    pub kind: MaterialKind,
+    /// Whether fire spreads over it.
+    pub flammable: bool,
+    /// Anything that the game likes.
+    pub tag: u16,
 }
 
 impl Material {
@@ -85,6 +132,16 @@ impl Material {
         friction: Fx::from_bits(2458 << 20),
         restitution: Fx::ZERO,
         collides: true,
+        kind: MaterialKind::Other,
+        flammable: false,
+        tag: 0,
+    };
+
+    /// What fire leaves before it eats a voxel. Define it in each palette that has something flammable.
+    pub const CHARCOAL: Self = Self {
+        kind: MaterialKind::Charcoal,
+        flammable: true,
+        ..Self::new([38, 34, 32, 255], Hardness::Soft, 300)
     };
 
     /// The default with this colour, hardness and density.

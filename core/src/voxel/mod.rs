@@ -18,6 +18,6 @@ pub use mask::BrickMask;
 pub(crate) use mask::PairMask;
 pub use mass::{MassProperties, MassSums};
 pub(crate) use mass::{Moments, layer_moments};
-pub use material::{Hardness, Material, MaterialId, Strength};
+pub use material::{Hardness, Material, MaterialId, MaterialKind, Strength};
 pub use source::{Block, Dense, FromFn, VoxelSource};
 pub use surface::{Boxes, Quad, Quads};

@@ -35,7 +35,7 @@ impl Layer for Physics<'_> {
                 self.pools.wake_joints_of(kernel, body);
                 self.disturb(kernel, body, &VoxelBox::ALL);
             }
-            Change::BodyLeaving(body) => {
+            Change::BodyLeaving { body, .. } => {
                 let journal = kernel.journal();
                 self.pools.drop_pairs(journal, body);
                 self.pools.unjudged.remove(journal, body);

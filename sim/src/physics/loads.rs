@@ -14,7 +14,7 @@ use super::tuning::TimeStep;
 use super::{JointGeometry, Pools};
 
 /// Kilogram-voxels a second squared.
-const KILONEWTON: Fx = Fx::from_int(10_000);
+pub(crate) const KILONEWTON: Fx = Fx::from_int(10_000);
 /// A blow is taken to last one part in this many of a second, at any tick rate.
 const BLOWS_A_SECOND: Fx = Fx::from_int(60);
 /// An area of contact is tried at places this many voxels apart, and at most this many along a line.

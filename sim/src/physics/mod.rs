@@ -40,11 +40,11 @@ pub(crate) use collide::{bounded, voxels_between};
 pub(crate) use events::Impact;
 pub use events::{ContactEvent, ContactKind};
 pub(crate) use hooks::StressHooks;
-pub(crate) use inertia::{Inertia, times_mass};
+pub(crate) use inertia::{Inertia, over_mass, times_mass};
 pub(crate) use joint::JointRules;
 pub use joint::{JointDef, JointKind, JointState, Motor, Spring};
 pub(crate) use lanes::SimdLevel;
-pub(crate) use loads::{Gist, PairLoads, joint_load};
+pub(crate) use loads::{Gist, KILONEWTON, PairLoads, joint_load};
 pub(crate) use motion::MotionRecord;
 pub use motion::{Filter, Motion};
 pub(crate) use pairs::GROUND;
@@ -95,6 +95,6 @@ rubblestep_core::carved! {
         ..
         versions_issued: u64,
         pub simd: SimdLevel,
-pub stress: Option<&'static StressHooks>,
+        pub stress: Option<&'static StressHooks>,
     }
 }

@@ -35,7 +35,7 @@ impl Pools<'_> {
     }
 
     /// Wakes a sleeper, but leaves the count of quiet ticks of a body that is awake.
-    pub(super) fn wake_if_asleep(&mut self, journal: &mut Journal<'_>, body: Slot) {
+    pub fn wake_if_asleep(&mut self, journal: &mut Journal<'_>, body: Slot) {
         if !self.motions[body].is(MotionRecord::AWAKE) {
             self.wake(journal, body);
         }

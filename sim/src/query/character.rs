@@ -1,9 +1,9 @@
 //! A character that walks: an upright box, moved by sweeps rather than by the solver.
 
-use rubblestep_core::{BodyId, Error, Fx, Pose, Vec3};
+use rubblestep_core::{BodyId, BodyRef, Error, Fx, Pose, Quat, Vec3, Volume};
 use serde::{Deserialize, Serialize};
 
-use super::SweepHit;
+use super::{SweepHit, overlaps};
 use crate::World;
 use crate::physics::Filter;
 
@@ -70,7 +70,7 @@ impl Character {
     }
 }
 
-fn flat(vector: Vec3) -> Vec3 {
+pub(crate) fn flat(vector: Vec3) -> Vec3 {
     Vec3 {
         z: Fx::ZERO,
         ..vector
@@ -85,7 +85,7 @@ impl World<'_> {
         let (settings, mut moved) = (self.settings(), *character);
         let tick = Fx::from_ratio(1, settings.tick_rate as i32);
         let carried = self.ground_velocity(&moved);
-        self.ride(&mut moved, carried * tick)?;
+        self.ride(&mut moved, tick)?;
         let standing = moved.ground.is_some() && moved.velocity.z <= Fx::ZERO;
         let blocker = self.walk(&mut moved, flat(walk) * tick, standing)?;
         let rise = moved.velocity.z
@@ -148,16 +148,49 @@ impl World<'_> {
         ))
     }
 
-    /// Goes along with the ground, which has already moved, and out of whatever has moved into it.
-    fn ride(&self, character: &mut Character, carried: Vec3) -> Result<(), Error> {
-        let is_free = |at: Vec3| {
-            self.sweep_character(character, at, Vec3::ZERO)
-                .map(|hit| hit.is_none())
+    /// How far the ground has taken the spot on which it stands, along an arc if it turns.
+    fn ground_shift(&self, character: &Character, tick: Fx) -> Vec3 {
+        let Some(motion) = character.ground.and_then(|it| self.motion(it.body?)) else {
+            return Vec3::ZERO;
         };
-        let start = character.position;
-        if carried != Vec3::ZERO && is_free(start + carried)? {
-            character.position += carried;
-            return Ok(());
+        let arm = character.position - (motion.centre - motion.velocity * tick);
+        let turn = Quat::from_axis_angle(motion.spin, motion.spin.length() * tick);
+        motion.velocity * tick + turn.rotate(arm) - arm
+    }
+
+    /// Goes along with the ground, which has already moved, and out of whatever has moved into it,
+    /// but through nothing else. With no way out it stays.
+    fn ride(&self, character: &mut Character, tick: Fx) -> Result<(), Error> {
+        let (start, half, filter) = (
+            character.position,
+            character.size * Fx::HALF,
+            character.filter,
+        );
+        let pose = Pose::at(start + Vec3::Z * half.z);
+        let is_clear_of = |body: BodyRef<'_>| !overlaps(body, &Volume::Box { pose, half });
+        let is_open = |motion: Vec3| -> Result<bool, Error> {
+            let is_free = self
+                .sweep_character(character, start + motion, Vec3::ZERO)?
+                .is_none();
+            // The world's ground cannot be left out, so one that is under it goes up regardless.
+            let in_the_way = || self.sweep_box_where(&pose, half, motion, filter, &is_clear_of);
+            Ok(is_free
+                && (motion == Vec3::ZERO || in_the_way()?.is_none_or(|it| it.target.is_none())))
+        };
+        let carried = self.ground_shift(character, tick);
+        if carried != Vec3::ZERO {
+            let ground = character.ground.and_then(|it| it.body);
+            let hit = self.sweep_box_where(&pose, half, carried, filter, &|body| {
+                Some(body.id()) != ground
+            })?;
+            if hit.is_none()
+                && self
+                    .sweep_character(character, start + carried, Vec3::ZERO)?
+                    .is_none()
+            {
+                character.position += carried;
+                return Ok(());
+            }
         }
         let mut distance = Fx::ZERO;
         while distance <= character.size.z {
@@ -166,7 +199,7 @@ impl World<'_> {
                 .into_iter()
                 .take(if distance == Fx::ZERO { 1 } else { 6 })
             {
-                if is_free(start + way * distance)? {
+                if is_open(way * distance)? {
                     character.position = start + way * distance;
                     return Ok(());
                 }

@@ -3,9 +3,12 @@
 
 mod character;
 mod nearest;
+mod overlap;
 mod separating;
 mod sweep;
 
+pub(crate) use character::flat;
 pub use character::{Character, Ground};
 pub(crate) use nearest::nearest_voxel;
+pub(crate) use overlap::overlaps;
 pub use sweep::SweepHit;

@@ -1,9 +1,9 @@
-//! Rays, box sweeps and overlaps that heed collision filters.
+//! Rays and box sweeps that heed collision filters.
 
 use core::array::from_fn;
 
 use rubblestep_core::layer::WorldBox;
-use rubblestep_core::{BodyId, BodyRef, Error, Fx, Pose, Vec3, Volume, Voxel};
+use rubblestep_core::{BodyId, BodyRef, Error, Fx, Pose, Vec3, Voxel};
 
 use super::separating::{MovingBox, TimeOfImpact};
 use crate::World;
@@ -29,7 +29,7 @@ pub struct SweepHit {
     pub normal: Vec3,
 }
 
-fn checked_box(pose: &Pose, half: Vec3) -> Result<(Pose, Vec3), Error> {
+pub(super) fn checked_box(pose: &Pose, half: Vec3) -> Result<(Pose, Vec3), Error> {
     let sides = Fx::ZERO..=Fx::from_int(4096);
     Error::unless(
         half.to_array().iter().all(|side| sides.contains(side)),
@@ -44,7 +44,7 @@ fn checked_box(pose: &Pose, half: Vec3) -> Result<(Pose, Vec3), Error> {
 }
 
 impl World<'_> {
-    fn accepts(&self, filter: Filter, body: BodyRef<'_>) -> bool {
+    pub(crate) fn accepts(&self, filter: Filter, body: BodyRef<'_>) -> bool {
         filter.meets(self.physics.pools.motions[body.slot()].filter)
     }
 
@@ -86,10 +86,22 @@ impl World<'_> {
         range: Fx,
         filter: Filter,
     ) -> Option<SweepHit> {
+        self.sweep_ray_where(origin, direction, range, filter, &|_| true)
+    }
+
+    /// The same, among the bodies that `accept` lets through: all but the one that fires, say.
+    pub fn sweep_ray_where(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        range: Fx,
+        filter: Filter,
+        accept: &dyn Fn(BodyRef<'_>) -> bool,
+    ) -> Option<SweepHit> {
         let ground = self.ground_hit(origin, direction.normalize()?, range, filter);
         let range = ground.map_or(range, |hit| hit.distance);
         let hit = self.cast_ray_where(origin, direction, range, &mut |body| {
-            self.accepts(filter, body)
+            self.accepts(filter, body) && accept(body)
         });
         hit.map(|hit| SweepHit {
             target: Some((hit.body, hit.voxel)),
@@ -110,6 +122,19 @@ impl World<'_> {
         motion: Vec3,
         filter: Filter,
     ) -> Result<Option<SweepHit>, Error> {
+        self.sweep_box_where(pose, half, motion, filter, &|_| true)
+    }
+
+    /// The same, among the bodies that `accept` lets through.
+    pub fn sweep_box_where(
+        &self,
+        pose: &Pose,
+        half: Vec3,
+        motion: Vec3,
+        filter: Filter,
+        accept: &dyn Fn(BodyRef<'_>) -> bool,
+    ) -> Result<Option<SweepHit>, Error> {
+        let accept = |body: BodyRef<'_>| self.accepts(filter, body) && accept(body);
         let ((pose, extent), range) = (checked_box(pose, half)?, motion.length());
         Error::unless(range <= Fx::from_int(1 << 16), "motion")?;
         let direction = motion.normalize().unwrap_or_default();
@@ -124,7 +149,7 @@ impl World<'_> {
                 STRETCH.min(range - gone),
             );
             if let Some(hit) =
-                self.sweep_stretch(&from, (half, extent), (direction, length), filter)
+                self.sweep_stretch(&from, (half, extent), (direction, length), &accept)
             {
                 return Ok(Some(SweepHit {
                     distance: gone + hit.distance,
@@ -143,7 +168,7 @@ impl World<'_> {
         pose: &Pose,
         (half, extent): (Vec3, Vec3),
         (direction, length): (Vec3, Fx),
-        filter: Filter,
+        accept: &dyn Fn(BodyRef<'_>) -> bool,
     ) -> Option<SweepHit> {
         let (motion, mut first) = (
             direction * length,
@@ -154,7 +179,7 @@ impl World<'_> {
             &WorldBox::around(start.min(end) - extent, start.max(end) + extent),
             |slot| {
                 let body = self.body_at(slot);
-                if !self.accepts(filter, body) {
+                if !accept(body) {
                     return;
                 }
                 let moving = MovingBox::new(pose, half, motion, &body.pose());
@@ -195,40 +220,5 @@ impl World<'_> {
                 },
             },
         )
-    }
-
-    /// Finds the bodies that `filter` meets and that overlap `volume`: a box by their true shape,
-    /// a sphere or capsule by their voxels' centres, as a cut would. Writes as many as fit into
-    /// `found`, lowest ids first, and gives the number of all.
-    pub fn overlap(
-        &self,
-        volume: &Volume,
-        filter: Filter,
-        found: &mut [BodyId],
-    ) -> Result<usize, Error> {
-        let (area, mut count) = (volume.checked_bounds()?, 0);
-        let solid = match *volume {
-            Volume::Box { pose, half } => Some((checked_box(&pose, half)?.0, half)),
-            _ => None,
-        };
-        self.visit_bodies(&area, |slot| {
-            let body = self.body_at(slot);
-            let overlaps = || match solid {
-                Some((pose, half)) => MovingBox::new(&pose, half, Vec3::ZERO, &body.pose())
-                    .first_meeting(body, 0)
-                    .is_some(),
-                None => body.has_voxel_in(volume),
-            };
-            if self.accepts(filter, body) && overlaps() {
-                let kept = count.min(found.len());
-                let place = found[..kept].partition_point(|&other| other < body.id());
-                if place < found.len() {
-                    found.copy_within(place..kept.min(found.len() - 1), place + 1);
-                    found[place] = body.id();
-                }
-                count += 1;
-            }
-        });
-        Ok(count)
     }
 }

@@ -1,4 +1,4 @@
-//! A built-in kind of input: holes, blasts and paint. The `rubblestep` command records these, so
+//! A built-in kind of input: holes, blasts, paint and fire. The `rubblestep` command records these, so
 //! any board can simulate its recordings again.
 //!
 //! A tick's input is its [`Action`]s, one after another in postcard's encoding.
@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use replay::assert_replays;
 pub use replay::{GAME, memory_to_verify, tick, verify, verify_with};
 
+use crate::gameplay::Fire;
 use crate::physics::JobSystem;
 use crate::{Blast, StepReport, Workers, World};
 
@@ -47,6 +48,8 @@ pub enum Action {
     },
     /// The next action, a hit or a blast, keeps this share of its hole as chunks.
     Rubble(Fx),
+    /// Lights a [`Fire::DEFAULT`] there. Flames burn on in every tick.
+    Ignite(Vec3),
 }
 
 impl Action {
@@ -87,6 +90,9 @@ impl Action {
                     &mut |_| {},
                 )
             }
+            Self::Ignite(point) => Fire::DEFAULT
+                .ignite(world, point)
+                .map(|_| HitReport::default()),
             Self::Paint {
                 centre,
                 radius,
@@ -140,6 +146,8 @@ pub fn play_with(
             _ => (Fx::ZERO, place + 1),
         };
     }
+    let fire = Fire::DEFAULT.burn(world).map_err(|error| (place, error))?;
+    outcome.unfitted = outcome.unfitted.saturating_add(fire.unfitted);
     if still {
         world.skip_tick();
     } else {

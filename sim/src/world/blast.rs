@@ -3,7 +3,8 @@
 use rubblestep_core::layer::WorldBox;
 use rubblestep_core::{BodyId, Editor, Error, Fx, Hit, HitReport, Vec3};
 
-use super::World;
+use super::{Watcher, World};
+use crate::gameplay::DamageCause;
 use crate::physics::{Impact, StepReport};
 use crate::query::nearest_voxel;
 
@@ -73,13 +74,23 @@ impl World<'_> {
         blast: &Blast,
         mut tell: impl FnMut(BlastHit),
     ) -> Result<HitReport, Error> {
+        self.blast_watched(blast, &mut tell, &mut ())
+    }
+
+    #[inline(always)]
+    pub(crate) fn blast_watched(
+        &mut self,
+        blast: &Blast,
+        tell: &mut dyn FnMut(BlastHit),
+        watcher: &mut impl Watcher,
+    ) -> Result<HitReport, Error> {
         // Chosen here, so that a program whose blasts make no rubble links none of that code.
         let cut: Cut = if blast.rubble == Fx::ZERO {
             |editor, hit, _| editor.hit(hit)
         } else {
             |editor, hit, share| editor.hit_with_rubble(hit, share)
         };
-        self.set_off(blast, cut, &mut tell)
+        self.set_off(blast, cut, tell, watcher)
     }
 
     fn set_off(
@@ -87,6 +98,7 @@ impl World<'_> {
         blast: &Blast,
         cut: Cut,
         tell: &mut dyn FnMut(BlastHit),
+        watcher: &mut impl Watcher,
     ) -> Result<HitReport, Error> {
         let within = |value: Fx| (Fx::ZERO..=Fx::from_int(8192)).contains(&value);
         Error::unless(
@@ -100,7 +112,9 @@ impl World<'_> {
         if blast.ragged > Fx::ZERO {
             hit = hit.ragged(random.next_u32() as u16, blast.ragged);
         }
-        let report = cut(&mut self.edit(), &hit, blast.rubble)?;
+        let report = watcher.edit(self, DamageCause::Hit, |editor| {
+            cut(editor, &hit, blast.rubble)
+        })?;
         *self.random() = random;
         let reach = Vec3::splat(blast.reach);
         let area = WorldBox::around(blast.centre - reach, blast.centre + reach);
@@ -150,7 +164,7 @@ impl World<'_> {
         })
     }
 
-    pub(super) fn cut_impacts(&mut self, report: &mut StepReport) {
+    pub(super) fn cut_impacts(&mut self, report: &mut StepReport, watcher: &mut impl Watcher) {
         let Some(damage) = self.settings().impact_damage else {
             return;
         };
@@ -167,7 +181,7 @@ impl World<'_> {
                 [radius, radius * Fx::from_ratio(3, 4), radius * Fx::HALF],
             );
             let hit = hit.ragged(self.tick() as u16, radius * Fx::from_ratio(1, 4));
-            match self.edit().hit(&hit) {
+            match watcher.edit(self, DamageCause::Impact, |editor| editor.hit(&hit)) {
                 Ok(cut) => report.impacts += u32::from(cut.removed > 0),
                 Err(error) => report.refused = Some(error),
             }

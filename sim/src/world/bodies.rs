@@ -111,6 +111,28 @@ impl World<'_> {
         Ok(())
     }
 
+    /// The same for a force that a game applies in every tick, such as a spring's or the wind's. It
+    /// lets the body fall asleep, and does nothing to one that sleeps.
+    pub fn apply_force_if_awake(
+        &mut self,
+        body: BodyId,
+        force: Vec3,
+        point: Option<Vec3>,
+    ) -> Result<(), Error> {
+        let (slot, push, twist) = self.effect(body, (force, point), Vec3::ZERO)?;
+        self.accelerate_if_awake(slot, push, twist);
+        Ok(())
+    }
+
+    pub(crate) fn accelerate_if_awake(&mut self, slot: Slot, push: Vec3, twist: Vec3) {
+        let motions = &mut self.physics.pools.motions;
+        if motions[slot].is(MotionRecord::AWAKE) {
+            let motion = motions.write(self.kernel.journal(), slot);
+            (motion.push, motion.twist) = (motion.push + push, motion.twist + twist);
+            motion.limit();
+        }
+    }
+
     /// Turns a dynamic body all through the next tick. `torque` is a force times voxels.
     pub fn apply_torque(&mut self, body: BodyId, torque: Vec3) -> Result<(), Error> {
         let (slot, _, twist) = self.effect(body, (Vec3::ZERO, None), torque)?;

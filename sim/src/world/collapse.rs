@@ -4,9 +4,10 @@
 
 use rubblestep_core::layer::{BLOW_BRICKS, Failure, MOST_FAILURES, Support, Verdict};
 use rubblestep_core::store::Slot;
-use rubblestep_core::{BodyId, BodyKind, Fx, Load, VoxelBox};
+use rubblestep_core::{BodyId, BodyKind, Editor, Fx, Load, VoxelBox};
 
-use super::World;
+use super::{Watcher, World};
+use crate::gameplay::DamageCause;
 use crate::physics::{
     COLLAPSES_A_SECOND, GROUND, Gist, HardContact, JUDGEMENTS_A_SECOND, PairLoads, Pools,
     StepReport, joint_load, times_mass,
@@ -30,9 +31,13 @@ struct Judge<'j, 'a> {
 
 impl World<'_> {
     /// What follows the solver in a world that has room for stress.
-    pub(super) fn break_with_stress(&mut self, report: &mut StepReport) {
-        if !self.physics.pools.settings[0].collapses() {
-            return self.break_without_stress(report);
+    pub(super) fn break_with_stress(
+        &mut self,
+        report: &mut StepReport,
+        watcher: &mut impl Watcher,
+    ) {
+        if self.physics.collapsing().is_none() {
+            return self.break_without_stress(report, watcher);
         }
         let budget = self.limits().stress_bricks;
         let mut judge = Judge {
@@ -47,7 +52,7 @@ impl World<'_> {
         judge.budget = budget;
         judge.static_bodies();
         let breaks = judge.breaks;
-        self.break_without_stress(report);
+        self.break_without_stress(report, watcher);
         // The world's generator is left as it is, so that the game's draws do not depend on what breaks.
         let seed = self.physics.pools.clock[0]
             .random
@@ -55,7 +60,8 @@ impl World<'_> {
             .next_u32() as u16;
         for of_body in breaks.chunk_by(|one, other| one.0 == other.0) {
             let failures: heapless::Vec<_, MOST_BREAKS> = of_body.iter().map(|it| it.1).collect();
-            match self.edit().break_at(of_body[0].0, &failures, seed) {
+            let cut = |editor: &mut Editor<'_, '_>| editor.break_at(of_body[0].0, &failures, seed);
+            match watcher.edit(self, DamageCause::Collapse, cut) {
                 Ok(broken) => {
                     report.fractures += failures.len() as u32;
                     report.unfitted += broken.unfitted;

@@ -3,7 +3,8 @@
 use rubblestep_core::layer::WorldBox;
 use rubblestep_core::{Fx, MAX_COORDINATE};
 
-use super::World;
+use super::{Watcher, World};
+use crate::gameplay::DamageCause;
 use crate::physics::StepReport;
 
 /// Debris that is wholly this many voxels under the ground has passed through it, and is not just
@@ -16,7 +17,11 @@ const FALLING: Fx = Fx::from_int(-200);
 
 impl World<'_> {
     /// Such debris would fall for ever, and cost a little in every tick. It counts as dust.
-    pub(super) fn clear_fallen_debris(&mut self, report: &mut StepReport) {
+    pub(super) fn clear_fallen_debris(
+        &mut self,
+        report: &mut StepReport,
+        watcher: &mut impl Watcher,
+    ) {
         let depth = if self.settings().ground {
             UNDER_THE_GROUND
         } else {
@@ -31,7 +36,9 @@ impl World<'_> {
                 && self.is_lowest(body.world_box())
             {
                 let id = body.id();
-                report.refused = self.edit().remove_body(id).err().or(report.refused);
+                let removed =
+                    watcher.edit(self, DamageCause::Fall, |editor| editor.remove_body(id));
+                report.refused = removed.err().or(report.refused);
             }
         }
     }

@@ -31,7 +31,7 @@ impl World<'_> {
     }
 
     /// The voxel of `body` nearest to `point`, the body's pose, and where the point lies from there.
-    fn hold(&self, id: BodyId, point: Vec3) -> Result<(JointEnd, Pose, Vec3), Error> {
+    pub(crate) fn hold(&self, id: BodyId, point: Vec3) -> Result<(JointEnd, Pose, Vec3), Error> {
         let body = self.body(id).ok_or(Error::StaleId)?;
         let local = body.pose().to_local(point);
         let (voxel, _) =
@@ -72,10 +72,29 @@ impl World<'_> {
 
     /// Gives a joint another motor, or none.
     pub fn set_motor(&mut self, joint: JointId, motor: Option<Motor>) -> Result<(), Error> {
+        self.change_joint(joint, |record| record.motor = motor.unwrap_or_default())
+    }
+
+    /// Gives a joint other limits, or none. This is how to pay out a rope, or to wind it in.
+    pub fn set_joint_limits(
+        &mut self,
+        joint: JointId,
+        limits: Option<[Fx; 2]>,
+    ) -> Result<(), Error> {
+        self.change_joint(joint, |record| {
+            record.limits = limits.unwrap_or(JointRules::UNLIMITED)
+        })
+    }
+
+    fn change_joint(
+        &mut self,
+        joint: JointId,
+        change: impl FnOnce(&mut JointRules),
+    ) -> Result<(), Error> {
         let slot = self.active_joint(joint).ok_or(Error::StaleId)?;
         let pools = &mut self.physics.pools;
         let mut record = pools.joints[slot];
-        record.motor = motor.unwrap_or_default();
+        change(&mut record);
         record.check()?;
         *pools.joints.write(self.kernel.journal(), slot) = record;
         pools.wake_joint(&mut self.kernel, slot);

@@ -3,12 +3,14 @@
 mod blast;
 mod bodies;
 mod collapse;
+mod contacts;
 mod fallen;
 mod joints;
 mod leaves;
 mod remote;
 mod replace;
 mod stress;
+mod watch;
 
 use core::ops::Deref;
 
@@ -16,6 +18,8 @@ use rubblestep_core::store::Arena;
 use rubblestep_core::{Editor, Error, Event, Kernel, Limits, Mark, Random, VoxelBox};
 
 pub use blast::{Blast, BlastHit};
+pub use contacts::Contact;
+pub(crate) use watch::Watcher;
 
 use crate::physics::{
     ClockRecord, ContactEvent, JobSystem, Physics, Settings, SettingsRecord, SimdLevel, StepReport,
@@ -28,10 +32,13 @@ type Hooks = (Breaker, Option<&'static StressHooks>);
 #[inline(always)]
 const fn hooks(limits: &Limits) -> Hooks {
     if limits.stress_bricks == 0 {
-        (|world, report| world.break_without_stress(report), None)
+        (
+            |world, report| world.break_without_stress(report, &mut ()),
+            None,
+        )
     } else {
         (
-            |world, report| world.break_with_stress(report),
+            |world, report| world.break_with_stress(report, &mut ()),
             Some(StressHooks::ALL),
         )
     }
@@ -141,10 +148,20 @@ impl<'a> World<'a> {
         report
     }
 
-    fn break_without_stress(&mut self, report: &mut StepReport) {
+    pub(crate) fn step_watched(
+        &mut self,
+        jobs: JobSystem<'_>,
+        watcher: &mut impl Watcher,
+    ) -> StepReport {
+        let mut report = self.physics.step(&mut self.kernel, jobs);
+        self.break_with_stress(&mut report, watcher);
+        report
+    }
+
+    fn break_without_stress(&mut self, report: &mut StepReport, watcher: &mut impl Watcher) {
         self.break_overloaded_joints(report);
-        self.clear_fallen_debris(report);
-        self.cut_impacts(report);
+        self.clear_fallen_debris(report, watcher);
+        self.cut_impacts(report, watcher);
     }
 
     /// Whether ticks may use the CPU's vector instructions, as they do at first. No result depends on
