@@ -64,26 +64,31 @@ pub struct RubbleHitOptions {
     pub ragged_seed: u16,
     /// The share of the hole that breaks off as chunks, from 0 to 1.
     pub rubble: RubbleFx,
+    /// If not all zeros, and `only` is, this body is spared.
+    pub except: RubbleId,
 }
 
 impl RubbleHitOptions {
-    unsafe fn make(
-        options: *const Self,
-        editor: &mut Editor<'_, '_>,
-        hit: Hit,
-    ) -> Outcome<RubbleHitReport> {
+    /// `hit` with the options, and its share of rubble.
+    pub(crate) unsafe fn applied(options: *const Self, hit: Hit) -> Outcome<(Hit, Fx)> {
         let given = if options.is_null() {
             Self::default()
         } else {
             input_sized(options)?
         };
-        let mut hit = hit.ragged(given.ragged_seed, Fx::from_bits(given.ragged_depth));
-        if given.only != RubbleId::default() {
-            hit = hit.only(given.only.into());
-        }
-        Ok(editor
-            .hit_with_rubble(&hit, Fx::from_bits(given.rubble))?
-            .into())
+        let hit = hit.ragged(given.ragged_seed, Fx::from_bits(given.ragged_depth));
+        let hit = given.except.named().map_or(hit, |body| hit.except(body));
+        let hit = given.only.named().map_or(hit, |body| hit.only(body));
+        Ok((hit, Fx::from_bits(given.rubble)))
+    }
+
+    unsafe fn make(
+        options: *const Self,
+        editor: &mut Editor<'_, '_>,
+        hit: Hit,
+    ) -> Outcome<RubbleHitReport> {
+        let (hit, rubble) = Self::applied(options, hit)?;
+        Ok(editor.hit_with_rubble(&hit, rubble)?.into())
     }
 }
 

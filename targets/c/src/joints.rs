@@ -109,6 +109,20 @@ pub unsafe extern "C" fn rubble_set_motor(
     })
 }
 
+/// Gives a joint other limits. This is how to pay out a rope, or to wind it in.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_set_joint_limits(
+    kernel: *mut RubbleKernel,
+    joint: RubbleId,
+    low: RubbleFx,
+    high: RubbleFx,
+) -> RubbleStatus {
+    let limits = [low, high].map(Fx::from_bits);
+    simulate(kernel, |world| {
+        Ok(world.set_joint_limits(joint.into(), Some(limits))?)
+    })
+}
+
 /// How a joint stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]

@@ -1,6 +1,8 @@
 //! Stepping a world, and moving its bodies.
 
-use rubblestep::{Blast, ContactEvent, ContactKind, Error, Filter, Fx, ImpactDamage, Settings};
+use rubblestep::{
+    Blast, ContactEvent, ContactKind, Error, Filter, Fx, ImpactDamage, Settings, StepReport,
+};
 
 use crate::kernel::{read_world, simulate};
 use crate::pointer::{give, list, output};
@@ -111,6 +113,25 @@ pub struct RubbleStepReport {
     pub stress_full: bool,
 }
 
+impl RubbleStepReport {
+    pub(crate) fn new(done: &StepReport, tick: u64) -> Self {
+        Self {
+            struct_size: Self::SIZE,
+            tick,
+            awake: done.awake,
+            broken_joints: done.broken_joints,
+            impacts: done.impacts,
+            contacts_full: done.contacts_full,
+            contact_events_full: done.contact_events_full,
+            refused: done.refused.is_some(),
+            judged_bricks: done.judged_bricks,
+            fractures: done.fractures,
+            unfitted: done.unfitted,
+            stress_full: done.stress_full,
+        }
+    }
+}
+
 /// Simulates one tick.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rubble_step(
@@ -119,21 +140,7 @@ pub unsafe extern "C" fn rubble_step(
 ) -> RubbleStatus {
     simulate(kernel, |world| {
         give_sized(report, || {
-            let done = world.step();
-            Ok(RubbleStepReport {
-                struct_size: RubbleStepReport::SIZE,
-                tick: world.tick(),
-                awake: done.awake,
-                broken_joints: done.broken_joints,
-                impacts: done.impacts,
-                contacts_full: done.contacts_full,
-                contact_events_full: done.contact_events_full,
-                refused: done.refused.is_some(),
-                judged_bricks: done.judged_bricks,
-                fractures: done.fractures,
-                unfitted: done.unfitted,
-                stress_full: done.stress_full,
-            })
+            Ok(RubbleStepReport::new(&world.step(), world.tick()))
         })
     })
 }
@@ -258,6 +265,19 @@ pub unsafe extern "C" fn rubble_apply_force(
     })
 }
 
+/// Pushes a dynamic body at `point` all through the next tick, if it is awake, and lets it fall asleep.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_apply_force_if_awake(
+    kernel: *mut RubbleKernel,
+    body: RubbleId,
+    force: RubbleVec3,
+    point: RubbleVec3,
+) -> RubbleStatus {
+    simulate(kernel, |world| {
+        Ok(world.apply_force_if_awake(body.into(), force.into(), Some(point.into()))?)
+    })
+}
+
 /// Keeps a body from turning, or lets it again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rubble_lock_rotation(
@@ -307,6 +327,21 @@ pub struct RubbleBlastHit {
     pub body: RubbleId,
 }
 
+pub(crate) fn blast_of(
+    centre: RubbleVec3,
+    radius: RubbleFx,
+    speed: RubbleFx,
+    rubble: RubbleFx,
+) -> Blast {
+    let (mut blast, speed) = (
+        Blast::new(centre.into(), Fx::from_bits(radius)),
+        Fx::from_bits(speed),
+    );
+    (blast.impulse, blast.speed) = (blast.impulse / blast.speed * speed, speed);
+    blast.rubble = Fx::from_bits(rubble);
+    blast
+}
+
 /// Cuts a hole of `radius`, and throws what is loose within twice that at up to `speed`. The first
 /// `capacity` bodies in reach go to `hits`, and `count` is set to the number of all.
 #[unsafe(no_mangle)]
@@ -340,19 +375,10 @@ pub unsafe extern "C" fn rubble_blast_with_rubble(
 ) -> RubbleStatus {
     simulate(kernel, |world| {
         check_size(report)?;
-        let (report, mut blast, mut told) = (
-            output(report)?,
-            Blast::new(centre.into(), Fx::from_bits(radius)),
-            0,
-        );
+        let (report, mut told) = (output(report)?, 0);
         // Listing nothing checks the pointers.
         list(core::iter::empty(), hits, capacity, count)?;
-        (blast.impulse, blast.speed) = (
-            blast.impulse / blast.speed * Fx::from_bits(speed),
-            Fx::from_bits(speed),
-        );
-        blast.rubble = Fx::from_bits(rubble);
-        let cut = world.blast(&blast, |hit| {
+        let cut = world.blast(&blast_of(centre, radius, speed, rubble), |hit| {
             if told < capacity {
                 hits.add(told).write(RubbleBlastHit {
                     point: hit.point.into(),

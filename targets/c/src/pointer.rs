@@ -74,6 +74,16 @@ pub(crate) unsafe fn cleared<'a>(pointer: *mut u8, length: usize) -> Outcome<&'a
     Ok(slice::from_raw_parts_mut(pointer, length))
 }
 
+/// The same for an array of a type that may be all zeros. The pointer of an empty one may be null.
+pub(crate) unsafe fn zeroed<'a, T>(pointer: *mut T, length: usize) -> Outcome<&'a mut [T]> {
+    if length == 0 {
+        return Ok(&mut []);
+    }
+    check_array(pointer, length)?;
+    pointer.write_bytes(0, length);
+    Ok(slice::from_raw_parts_mut(pointer, length))
+}
+
 /// Writes as many of `items` as fit, and how many there are in all.
 pub(crate) unsafe fn list<T>(
     mut items: impl Iterator<Item = T>,

@@ -32,7 +32,9 @@ growable!(
     RubbleBodyDef,
     RubbleCharacter,
     RubbleConfig,
+    RubbleDamageLog,
     RubbleEvent from ratio,
+    RubbleFire,
     RubbleGame,
     RubbleHitOptions from rubble,
     RubbleHitReport,
@@ -41,14 +43,17 @@ growable!(
     RubbleLimits from stress_bricks,
     RubbleLink,
     RubbleLoading,
-    RubbleMaterial,
+    RubbleMaterial from tag,
     RubbleMotion,
     RubbleRecorder,
+    RubbleRigidCharacter,
     RubbleRoomState,
     RubbleSettings,
     RubbleStepReport from judged_bricks,
     RubbleStressReport,
-    RubbleTotals
+    RubbleTotals,
+    RubbleTrigger,
+    RubbleVehicle
 );
 
 /// Gives the caller's size.

@@ -53,19 +53,42 @@ pub unsafe extern "C" fn rubble_sweep_ray(
     filter: RubbleFilter,
     hit: *mut RubbleSweepHit,
 ) -> RubbleStatus {
+    rubble_sweep_ray_except(
+        kernel,
+        origin,
+        direction,
+        range,
+        filter,
+        RubbleId::default(),
+        hit,
+    )
+}
+
+/// The same, passing through the body `except`: the one that fires, say.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_sweep_ray_except(
+    kernel: *const RubbleKernel,
+    origin: RubbleVec3,
+    direction: RubbleVec3,
+    range: RubbleFx,
+    filter: RubbleFilter,
+    except: RubbleId,
+    hit: *mut RubbleSweepHit,
+) -> RubbleStatus {
     read_world(kernel, |world| {
         give(hit, || {
-            Ok(convert(world.sweep_ray(
+            Ok(convert(world.sweep_ray_where(
                 origin.into(),
                 direction.into(),
                 Fx::from_bits(range),
                 filter.into(),
+                &|body| body.id() != except.into(),
             )))
         })
     })
 }
 
-/// The same for a box with those half sides, centred on `pose`, that moves by `motion`.
+/// As `rubble_sweep_ray`, for a box with those half sides, centred on `pose`, that moves by `motion`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rubble_sweep_box(
     kernel: *const RubbleKernel,
@@ -164,12 +187,16 @@ impl From<Character> for RubbleCharacter {
     }
 }
 
+pub(crate) fn ground_of(body: RubbleId, point: RubbleVec3, normal: RubbleVec3) -> Option<Ground> {
+    let mut ground = Ground::default();
+    (ground.body, ground.point, ground.normal) = (body.named(), point.into(), normal.into());
+    (normal != RubbleVec3::default()).then_some(ground)
+}
+
 impl From<RubbleCharacter> for Character {
     fn from(given: RubbleCharacter) -> Self {
-        let (mut own, mut ground) = (Self::new(given.position.into()), Ground::default());
-        (ground.point, ground.normal) = (given.ground_point.into(), given.ground_normal.into());
-        ground.body = (given.ground_body != RubbleId::default()).then(|| given.ground_body.into());
-        own.ground = (given.ground_normal != RubbleVec3::default()).then_some(ground);
+        let mut own = Self::new(given.position.into());
+        own.ground = ground_of(given.ground_body, given.ground_point, given.ground_normal);
         (own.velocity, own.size, own.filter) = (
             given.velocity.into(),
             given.size.into(),

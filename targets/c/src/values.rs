@@ -35,6 +35,12 @@ pub struct RubbleId {
     pub birth: u32,
 }
 
+impl RubbleId {
+    pub(crate) fn named(self) -> Option<BodyId> {
+        (self != Self::default()).then(|| self.into())
+    }
+}
+
 /// A box of voxels in a body's grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
