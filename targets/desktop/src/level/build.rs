@@ -3,6 +3,7 @@
 use std::array;
 use std::collections::{BTreeMap, BTreeSet};
 
+use rubblestep::gameplay::Fire;
 use rubblestep::{
     BodyDef, BodyId, BodyKind, BreakRules, Brick, BrickCoord, BrickMask, Editor, Error, Fx,
     ImpactDamage, Kernel, Limits, Loading, MAX_SIDE, Random, Settings, VoxelBox, VoxelSource,
@@ -80,7 +81,8 @@ impl Level {
         limits.shapes = bodies * shapes_a_body + 256;
         limits.hit_bricks = limits.bricks;
         limits.materials = u32::from(self.materials.last_palette()) * 256 + 255;
-        limits.joints = limits.joints.max(self.joints.len() as u32);
+        let flames = Fire::DEFAULT.most_flames * u32::from(scenario.can_burn());
+        limits.joints = limits.joints.max(self.joints.len() as u32) + flames;
         // A heap has about four pairs to a body, but thin plates and long beams have many more.
         limits.pairs = (16 * bodies + 64).clamp(FEWEST_PAIRS, Limits::MAX_ITEMS);
         limits.contacts = limits.pairs;

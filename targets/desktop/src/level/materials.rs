@@ -6,12 +6,18 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use rubblestep::{Fx, Hardness, MaterialId};
+use rubblestep::{Fx, Hardness, Material, MaterialId, Strength};
 
 use crate::limits;
-use crate::scenario::{Action, Error, Event, Stuff};
+use crate::scenario::{Action, Error, Scenario, Stuff};
 
-type BoxMaterial = ([u8; 4], Hardness, u16, [Fx; 2], Option<[Fx; 2]>);
+/// Fire paints with this. It has a tenth of the strength of timber.
+const CHARCOAL: Stuff = Stuff {
+    material: Material::CHARCOAL,
+    strength: Some(Strength::new(Fx::ONE, Fx::from_int(2))),
+};
+
+type BoxMaterial = ([u8; 4], Hardness, u16, [Fx; 2], Option<[Fx; 2]>, bool);
 
 #[derive(Debug)]
 pub(super) struct Materials {
@@ -26,13 +32,13 @@ pub(super) struct Materials {
 
 impl Materials {
     /// `scene` starts with number 1, and `used` says which of them have voxels.
-    pub fn new(scene: &[Stuff], used: &BTreeSet<u16>, events: &[Event]) -> Result<Self, Error> {
+    pub fn new(scene: &[Stuff], used: &BTreeSet<u16>, scenario: &Scenario) -> Result<Self, Error> {
         let mut indices: Vec<u8> = (1..=255).rev().collect();
         indices.sort_by_key(|&index| used.contains(&index.into()));
         let mut materials = Self {
             ids: vec![MaterialId::new(0, 0); 256],
             defined: BTreeMap::new(),
-            paints: indices.into_iter().zip(paints(events)?).collect(),
+            paints: indices.into_iter().zip(paints(scenario)?).collect(),
             of_boxes: HashMap::new(),
             first_free: 1,
         };
@@ -79,6 +85,7 @@ impl Materials {
             own.density,
             [own.friction, own.restitution],
             strength.map(|it| [it.tension, it.compression]),
+            own.flammable,
         );
         if let Some(&number) = self.of_boxes.get(&key) {
             return Ok(number);
@@ -127,9 +134,9 @@ impl Materials {
     }
 }
 
-fn paints(events: &[Event]) -> Result<Vec<Stuff>, Error> {
+fn paints(scenario: &Scenario) -> Result<Vec<Stuff>, Error> {
     let mut paints = Vec::new();
-    for event in events {
+    for event in &scenario.events {
         if let Action::Paint { material, .. } = event.action
             && !paints.contains(&material)
         {
@@ -140,5 +147,6 @@ fn paints(events: &[Event]) -> Result<Vec<Stuff>, Error> {
             paints.push(material);
         }
     }
+    paints.extend(scenario.can_burn().then_some(CHARCOAL));
     Ok(paints)
 }

@@ -105,7 +105,7 @@ impl Level {
             .chain([&scene])
             .flat_map(VoxelMap::materials)
             .collect();
-        let mut materials = Materials::new(&materials, &used, &scenario.events)?;
+        let mut materials = Materials::new(&materials, &used, scenario)?;
         let mut moving: Vec<Part> = (scenario.objects.iter().zip(objects))
             .map(|(object, mut voxels)| {
                 if scenario.weld_diagonals {

@@ -1,6 +1,6 @@
 //! The voxels that a level starts from, and what they are made of.
 
-use rubblestep::{Fx, Hardness, Material, Strength};
+use rubblestep::{Fx, Hardness, Material, MaterialKind, Strength};
 
 use crate::scenario::{Error, Materials, Scenario, Stuff, suggest};
 use crate::vox::{self, Substance, Vox};
@@ -36,11 +36,16 @@ impl Scenery {
         let (voxels, objects) = file.split(&names)?;
         let palette = file.palette().clone();
         let material = |number| {
-            let substance = palette.substance(number);
-            let stuff = material_of(
-                palette.colour(number),
-                substance.filter(|_| scenario.materials == Materials::Teardown),
-            );
+            let is_teardown = scenario.materials == Materials::Teardown;
+            let substance = palette.substance(number).filter(|_| is_teardown);
+            let mut stuff = material_of(palette.colour(number), substance);
+            // Kinds are hashed, so a scenario that asks for no fire keeps the hash that it had without them.
+            if scenario.flammable {
+                let kind = substance.map_or(MaterialKind::Other, kind_of);
+                stuff.material.kind = kind;
+                stuff.material.flammable =
+                    !is_teardown || matches!(kind, MaterialKind::Wood | MaterialKind::Foliage);
+            }
             Stuff {
                 strength: stuff.strength.or(scenario.strength),
                 ..stuff
@@ -76,6 +81,22 @@ impl Scenery {
     /// The static voxels.
     pub fn voxels(&self) -> &VoxelMap {
         &self.voxels
+    }
+}
+
+fn kind_of(substance: Substance) -> MaterialKind {
+    match substance {
+        Substance::Glass => MaterialKind::Glass,
+        Substance::Grass => MaterialKind::Foliage,
+        Substance::Dirt => MaterialKind::Earth,
+        Substance::Rock => MaterialKind::Rock,
+        Substance::Wood => MaterialKind::Wood,
+        Substance::Concrete | Substance::Brick | Substance::HardMasonry => MaterialKind::Masonry,
+        Substance::Plaster => MaterialKind::Plaster,
+        Substance::WeakMetal | Substance::HeavyMetal | Substance::HardMetal => MaterialKind::Metal,
+        Substance::Plastic => MaterialKind::Plastic,
+        Substance::Ice => MaterialKind::Ice,
+        Substance::Unphysical => MaterialKind::Other,
     }
 }
 

@@ -101,7 +101,7 @@ impl<'a> Run<'a> {
         let actions = due.flat_map(|(number, event)| {
             let rubble = match event.action {
                 Action::Hole(hole) | Action::Blast { hole, .. } => hole.rubble,
-                Action::Paint { .. } => Fx::ZERO,
+                Action::Paint { .. } | Action::Fire(_) => Fx::ZERO,
             };
             let rubble = (rubble > Fx::ZERO).then_some(Ok(script::Action::Rubble(rubble)));
             rubble
@@ -140,6 +140,7 @@ impl<'a> Run<'a> {
                 speed,
             },
             Action::Hole(hole) | Action::Blast { hole, .. } => self.cut(hole, number),
+            Action::Fire(point) => script::Action::Ignite(point),
             Action::Paint {
                 centre,
                 radius,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use rubblestep::gameplay::Fire;
 use rubblestep::{BodyKind, BodyRef};
 use serde::Serialize;
 
@@ -36,6 +37,8 @@ pub struct Report {
     pub unjudged_ticks: u64,
     /// Joints that still hold.
     pub joints: u32,
+    /// Flames that burn.
+    pub flames: u32,
     /// How many commands the replica was sent.
     pub commands: u64,
     /// Their encoded size.
@@ -92,7 +95,10 @@ impl Session {
             .filter(|body| body.kind() != BodyKind::Prefab)
             .partition(|body| body.kind() == BodyKind::Static);
         let voxels = |bodies: &[BodyRef<'_>]| bodies.iter().map(BodyRef::voxels).sum::<u64>();
-        let totals = self.world.totals();
+        let (totals, flames) = (
+            self.world.totals(),
+            Fire::flames(&self.world).count() as u32,
+        );
         Report {
             tick: self.world.tick(),
             size: self.tally.size,
@@ -105,7 +111,8 @@ impl Session {
             crowded_ticks: self.tally.crowded_ticks,
             fractures: self.tally.fractures,
             unjudged_ticks: self.tally.unjudged_ticks,
-            joints: totals.joints,
+            joints: totals.joints - flames,
+            flames,
             commands: self.tally.commands,
             stream_bytes: self.tally.stream_bytes,
             hash,

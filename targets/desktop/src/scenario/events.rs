@@ -1,4 +1,4 @@
-//! What happens during a run: holes, blasts and paint.
+//! What happens during a run: holes, blasts, paint and fire.
 
 use rubblestep::{Fx, Hardness, Hit, Pose, Strength, Vec3, Volume};
 
@@ -21,6 +21,7 @@ const PAINT_KEYS: &[&str] = &[
     "density",
     "friction",
     "restitution",
+    "flammable",
 ];
 /// Voxels a second, for a blast that gives none.
 const BLAST_SPEED: Fx = Fx::from_int(100);
@@ -73,6 +74,8 @@ pub(crate) enum Action {
         /// What they become.
         material: Stuff,
     },
+    /// A `[[fire]]`, lit at that point.
+    Fire(Vec3),
 }
 
 pub(super) fn read(
@@ -95,6 +98,9 @@ pub(super) fn read(
     let mut events = kind("hole", HOLE_KEYS, &|table| hole(table).map(Action::Hole))?;
     events.extend(kind("blast", BLAST_KEYS, &blast)?);
     events.extend(kind("paint", PAINT_KEYS, &|table| paint(table, strength))?);
+    events.extend(kind("fire", &["tick", "at"], &|table| {
+        table.need("at")?.point().map(Action::Fire)
+    })?);
     events.sort_by_key(|event| (event.tick, event.line));
     Ok(events)
 }

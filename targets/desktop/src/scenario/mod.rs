@@ -42,6 +42,19 @@ impl Scenario {
         (hinges.filter(move |it| it.range.iter().flatten().any(is_beyond_half_a_turn)))
             .map(move |it| Error::at(it.line, cause))
     }
+
+    pub(crate) fn has_fire(&self) -> bool {
+        self.events
+            .iter()
+            .any(|it| matches!(it.action, Action::Fire(_)))
+    }
+
+    /// Whether its level needs charcoal, and room for flames. A game may bring the fire.
+    pub(crate) fn can_burn(&self) -> bool {
+        self.flammable
+            || self.has_fire()
+            || self.boxes.iter().any(|it| it.material.material.flammable)
+    }
 }
 
 impl Error {
@@ -116,6 +129,8 @@ pub struct Scenario {
     pub weld_diagonals: bool,
     /// That of a uniform scene, and of boxes and paints that give neither a strength nor a hardness.
     pub strength: Option<Strength>,
+    /// Whether a uniform scene burns, or the wood and grass of Teardown's materials.
+    pub(crate) flammable: bool,
     /// The `[limits]` table.
     pub limits: Capacity,
     /// Boxes, static or moving.
@@ -157,6 +172,7 @@ impl Default for Scenario {
             reinforce: true,
             weld_diagonals: false,
             strength: None,
+            flammable: false,
             limits: Capacity::default(),
             boxes: Vec::new(),
             objects: Vec::new(),

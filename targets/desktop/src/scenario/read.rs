@@ -24,8 +24,11 @@ pub(super) const SETTINGS: &[&str] = &[
     "reinforce",
     "weld_diagonals",
     "strength",
+    "flammable",
 ];
-const TABLES: &[&str] = &["box", "object", "joint", "hole", "blast", "paint", "limits"];
+const TABLES: &[&str] = &[
+    "box", "object", "joint", "hole", "blast", "paint", "fire", "limits",
+];
 const MATERIALS: &[(&str, Materials)] = &[
     ("uniform", Materials::Uniform),
     ("teardown", Materials::Teardown),
@@ -56,6 +59,9 @@ fn read(text: &str, lines: &Lines) -> Result<Scenario> {
     }
     things::read(top, lines, &mut scenario)?;
     scenario.events = events::read(top, lines, scenario.strength)?;
+    scenario.flammable = top
+        .get("flammable", Value::flag)?
+        .unwrap_or(scenario.has_fire());
     Ok(scenario)
 }
 

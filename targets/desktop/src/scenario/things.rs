@@ -20,6 +20,7 @@ const BOX_KEYS: &[&str] = &[
     "density",
     "friction",
     "restitution",
+    "flammable",
     "colour",
     "color",
     "velocity",
@@ -305,6 +306,7 @@ pub(super) fn material(table: Table<'_>, usual: Option<Strength>) -> Result<Stuf
     it.restitution = table
         .get("restitution", |value| value.number(0.0..=1.0))?
         .unwrap_or_default();
+    it.flammable = table.get("flammable", Value::flag)?.unwrap_or(false);
     let usual = usual.filter(|_| table.value("hardness").is_none());
     Ok(Stuff {
         material: it,

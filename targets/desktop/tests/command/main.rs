@@ -1,6 +1,7 @@
 //! The command, run as a user runs it.
 
 mod accidents;
+mod fire;
 mod stored;
 
 use std::fs;
