@@ -9,15 +9,15 @@ use serde::{Deserialize, Deserializer};
 
 struct Items<T, const N: usize>(PhantomData<T>);
 
-impl<'de, T: Deserialize<'de>, const N: usize> Visitor<'de> for Items<T, N> {
-    type Value = [Option<T>; N];
+impl<'de, T: Copy + Default + Deserialize<'de>, const N: usize> Visitor<'de> for Items<T, N> {
+    type Value = [T; N];
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "an array of {N}")
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<Self::Value, A::Error> {
-        let mut items = [const { None }; N];
+        let mut items = [T::default(); N];
         for (index, item) in items.iter_mut().enumerate() {
             *item = source
                 .next_element()?
@@ -27,8 +27,13 @@ impl<'de, T: Deserialize<'de>, const N: usize> Visitor<'de> for Items<T, N> {
     }
 }
 
-pub fn deserialize<'de, D: Deserializer<'de>, T: Deserialize<'de>, const N: usize>(
+pub fn deserialize<
+    'de,
+    D: Deserializer<'de>,
+    T: Copy + Default + Deserialize<'de>,
+    const N: usize,
+>(
     deserializer: D,
-) -> Result<[Option<T>; N], D::Error> {
+) -> Result<[T; N], D::Error> {
     deserializer.deserialize_tuple(N, Items(PhantomData))
 }

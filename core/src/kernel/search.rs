@@ -1,6 +1,8 @@
 //! Which voxels of a body hold together: walks from brick to brick, flooding each 64 voxels at a
 //! time. The scratch space has a place for every brick, so a walk never runs out.
 
+use core::slice::{from_mut, from_ref};
+
 use super::{State, Vicinity};
 use crate::store::{NO_SLOT, Slice, Slot, sort_by_key};
 use crate::voxel::PairMask;
@@ -351,7 +353,8 @@ impl Search<'_> {
         let order: &dyn Fn(Slot) -> u64 = &|brick| state.place_order(brick);
         sort_by_key(bricks, order);
         for (voxels, &brick) in self.seed_voxels.iter_mut().zip(&*bricks) {
-            *voxels = self.marks[brick as usize];
+            // An assignment would link `memmove`, which takes 700 bytes of a small board's flash.
+            from_mut(voxels).copy_from_slice(from_ref(&self.marks[brick as usize]));
         }
     }
 

@@ -55,17 +55,21 @@ impl<'a, T: Pod> Pool<'a, T> {
     #[inline]
     pub fn undo(&mut self, _pool: u8, entry: &Entry<'_>) {
         debug_assert!(self.owns(entry));
-        put_back(
-            bytemuck::cast_slice_mut(&mut self.items),
-            size_of::<T>(),
-            entry,
-        );
+        if cfg!(target_os = "none") {
+            put_back(
+                bytemuck::cast_slice_mut(&mut self.items),
+                size_of::<T>(),
+                entry,
+            );
+        } else {
+            bytemuck::bytes_of_mut(&mut self.items[entry.slot as usize])
+                .copy_from_slice(entry.bytes(size_of::<T>()));
+        }
     }
 }
 
 /// In firmware all pools share one copy of this.
-#[cfg_attr(target_os = "none", inline(never))]
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[inline(never)]
 fn put_back(items: &mut [u8], size: usize, entry: &Entry<'_>) {
     items[entry.slot as usize * size..][..size].copy_from_slice(entry.bytes(size));
 }
