@@ -183,3 +183,46 @@ fn it_pushes_what_it_is_strong_enough_for() {
         );
     }
 }
+
+#[test]
+fn it_is_not_pressed_through_a_thin_wall() {
+    let mut world = world(|_| {});
+    fixed(&mut world, [10.0, -100.0, 0.0], [2, 200, 100]);
+    let mut character = standing(&mut world, [0.0; 3]);
+    let press = block(
+        &mut world,
+        BodyKind::Kinematic,
+        [-25.0, -50.0, 0.0],
+        [20, 100, 60],
+        PLAIN,
+    );
+    world
+        .set_velocity(press, vec([10.0, 0.0, 0.0]), Vec3::ZERO)
+        .unwrap();
+    for _ in 0..300 {
+        world.step();
+        world.move_character(&mut character, Vec3::ZERO).unwrap();
+        assert!(character.position.x <= fx(7.0), "{character:?}");
+    }
+}
+
+#[test]
+fn it_keeps_its_place_on_a_deck_that_turns() {
+    let mut world = world(|_| {});
+    let deck = block(
+        &mut world,
+        BodyKind::Kinematic,
+        [-40.0, -40.0, 5.0],
+        [80, 80, 2],
+        PLAIN,
+    );
+    let mut character = standing(&mut world, [25.0, 0.0, 7.5]);
+    world.set_velocity(deck, Vec3::ZERO, Vec3::Z).unwrap();
+    walk(&mut world, &mut character, [0.0; 2], 5.0);
+    let spot = world
+        .body(deck)
+        .unwrap()
+        .pose()
+        .to_local(character.position);
+    assert_near(spot.to_f64(), [65.0, 40.0, 2.0], 0.1);
+}

@@ -330,3 +330,18 @@ fn a_light_chain_holds_a_heavy_weight_and_a_welded_row_stays_level() {
     }
     assert_near([centre(&world, beam.unwrap())[2]], [1.0], 0.3);
 }
+
+#[test]
+fn a_rope_is_paid_out_and_wound_in() {
+    let mut world = small_world(|it| it.ground = false);
+    let load = loose(&mut world, [-2.0, -2.0, -12.0], [4; 3]);
+    let rope = JointDef::rope(load, None, [vec([0.0, 0.0, -10.0]), Vec3::ZERO], fx(10.0));
+    let rope = world.add_joint(&rope).unwrap();
+    for length in [10.0, 25.0, 24.0] {
+        world
+            .set_joint_limits(rope, Some([Fx::ZERO, fx(length)]))
+            .unwrap();
+        run(&mut world, 3.0);
+        assert_near(centre(&world, load), [0.0, 0.0, -length], 0.1);
+    }
+}

@@ -108,3 +108,19 @@ fn debris_that_nothing_can_stop_is_cleared_away() {
         );
     }
 }
+
+#[test]
+fn a_steady_force_lets_a_body_sleep_unless_it_moves_it() {
+    // It weighs 64 kg, and friction holds 0.6 of that.
+    for (share, speed) in [(0.5, 0.0), (0.7, 2.0 * 0.1 * GRAVITY)] {
+        let mut world = small_world(|_| {});
+        let slab = loose(&mut world, [0.0; 3], [8, 8, 1]);
+        for _ in 0..120 {
+            let wind = vec([share * 64.0 * GRAVITY, 0.0, 0.0]);
+            world.apply_force_if_awake(slab, wind, None).unwrap();
+            world.step();
+        }
+        assert_near(velocity(&world, slab), [speed, 0.0, 0.0], 0.5);
+        assert_eq!(all_asleep(&world), speed == 0.0);
+    }
+}
