@@ -8,6 +8,7 @@
 //! | write a game that every peer simulates | [`game`] |
 //! | give it people, vehicles, triggers and fire | [`gameplay`] |
 //! | write one that only the owner does | [`hybrid`] |
+//! | draw it | [`feed`] |
 //! | connect peers | [`net::Room`] |
 //! | save, record and compare | [`Snapshot`], [`recording`], [`Difference`] |
 //! | port it | [`hal`] |
@@ -28,6 +29,7 @@
 extern crate alloc;
 
 mod array;
+pub mod feed;
 pub mod game;
 pub mod gameplay;
 pub mod hybrid;

@@ -86,25 +86,28 @@ pub fn check_tick<S: Leaves>(
         }
     };
     let hash = |state: &mut S| state.hash_of(|_| true);
-    copy(state, fresh, buffer).map_err(CheckError::File)?;
+    let size = Snapshot::save(state, &mut &mut *buffer).map_err(CheckError::File)?;
+    let (file, rest) = buffer.split_at_mut(size as usize);
+    let mut load = |to: &mut S| {
+        (Snapshot::open(&file).and_then(|it| it.load_with(to, rest))).map_err(CheckError::File)
+    };
+    load(fresh)?;
     let before = hash(state);
     expect(Stage::Load, hash(fresh) == before, state, fresh)?;
 
     let mark = state.mark();
-    tick(state).map_err(CheckError::Refused)?;
-    let after = hash(state);
+    (tick(state).and_then(|()| tick(fresh))).map_err(CheckError::Refused)?;
+    // A rewind can lose just what the snapshot did, and then this is the last chance to see it.
+    let (after, first_difference) = (hash(state), Difference::between(state, fresh));
     state.restore(&mark).map_err(CheckError::Refused)?;
-    expect(Stage::Rewind, hash(state) == before, state, fresh)?;
+    if hash(state) != before {
+        return load(fresh).and_then(|()| expect(Stage::Rewind, false, state, fresh));
+    }
 
-    tick(fresh)
-        .and_then(|()| tick(state))
-        .map_err(CheckError::Refused)?;
-    expect(Stage::Repeat, hash(state) == after, state, fresh)?;
+    tick(state).map_err(CheckError::Refused)?;
+    if hash(state) != after {
+        let difference = first_difference.or_else(|| Difference::between(state, fresh));
+        return Err(CheckError::Differs(Stage::Repeat, difference));
+    }
     expect(Stage::Copy, hash(fresh) == after, state, fresh)
-}
-
-fn copy<S: Leaves>(from: &mut S, to: &mut S, buffer: &mut [u8]) -> Result<(), FileError> {
-    let size = Snapshot::save(from, &mut &mut *buffer)?;
-    let (file, rest) = buffer.split_at_mut(size as usize);
-    Snapshot::open(&file)?.load_with(to, rest)
 }

@@ -30,6 +30,7 @@ mod manual {
         collapse: "docs/collapse.md",
         destruction: "docs/destruction.md",
         desyncs: "docs/desyncs.md",
+        drawing: "docs/drawing.md",
         game: "docs/game.md",
         gameplay: "docs/gameplay.md",
         hal: "docs/hal.md",

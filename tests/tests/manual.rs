@@ -106,7 +106,7 @@ fn compiles_as_c(code: &str) -> bool {
 fn all_code_is_compiled() {
     let doctests = concat!(
         include_str!("../src/lib.rs"),
-        include_str!("../../targets/desktop/src/lib.rs")
+        include_str!("../../targets/vox/src/lib.rs")
     );
     for (path, page) in pages() {
         let name = path.file_name().unwrap().to_str().unwrap();

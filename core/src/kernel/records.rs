@@ -141,7 +141,7 @@ const SURFACE_BITS: u32 = 12;
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct MaterialRecord {
-    colour: [u8; 4],
+    pub colour: [u8; 4],
     pub density: u16,
     pub friction: u16,
     pub restitution: u16,
@@ -228,7 +228,11 @@ impl MaterialRecord {
             restitution,
             hardness,
             ghost,
-            traits: leaf.u32().unwrap_or(0).to_le_bytes(),
+            // Zeros are never written, so they are read as a kind that there is not.
+            traits: leaf
+                .u32()
+                .map_or(0, |word| if word == 0 { u32::MAX } else { word })
+                .to_le_bytes(),
         };
         let [kind, flammable, ..] = record.traits;
         let is_known = usize::from(kind) < MaterialKind::ALL.len();

@@ -292,17 +292,37 @@ impl<'k> BodyRef<'k> {
             .material(voxel)
     }
 
-    /// The faces of `brick`, one of its own, that no voxel of the body covers.
+    /// The faces of `brick`, one of its own, that no voxel of the body hides. A voxel whose colour
+    /// is not fully opaque hides only the faces of others like it.
     pub fn quads(&self, brick: BrickRef<'k>) -> Quads<'k> {
         let here = self.solid_at(brick.coord);
+        let opaque = self.opaque_among(brick.coord, &here);
+        let own_opaque = self.opaque_of(brick, brick.solid);
         let exposed = Face::ALL.map(|face| {
-            let beyond = brick
-                .coord
-                .neighbour(face)
-                .map_or(BrickMask::EMPTY, |next| self.solid_at(next));
-            *brick.solid & !(here.shifted(face.opposite()) | beyond.spilled(face.opposite()))
+            let back = face.opposite();
+            let (mut covered, mut hidden) = (here.shifted(back), opaque.shifted(back));
+            if let Some(next) = brick.coord.neighbour(face) {
+                let touching = self.solid_at(next) & brick.solid.spilled(face);
+                covered |= touching.spilled(back);
+                hidden |= self.opaque_among(next, &touching).spilled(back);
+            }
+            *brick.solid & !hidden & (own_opaque | !covered)
         });
         Quads::new(brick, exposed)
+    }
+
+    fn opaque_among(&self, coord: BrickCoord, voxels: &BrickMask) -> BrickMask {
+        let bricks = self.bricks_at(coord);
+        bricks.fold(BrickMask::EMPTY, |all, brick| {
+            all | self.opaque_of(brick, voxels)
+        })
+    }
+
+    fn opaque_of(&self, brick: BrickRef<'k>, voxels: &BrickMask) -> BrickMask {
+        let groups = brick.materials_among(&(*brick.solid & *voxels));
+        let opaque =
+            groups.filter(|&(material, _)| self.state.material(material).colour[3] == u8::MAX);
+        opaque.fold(BrickMask::EMPTY, |all, (_, group)| all | group)
     }
 
     /// Merged boxes that fill what bodies bump into at `coord`.

@@ -3,7 +3,7 @@
 //!
 //! ```
 //! use rubblestep::game::{Context, Game, Play};
-//! use rubblestep::net::{PeerId, Replica, Step};
+//! use rubblestep::net::PeerId;
 //! use rubblestep::{Limits, World};
 //!
 //! #[derive(Default, serde::Serialize, serde::Deserialize)]
@@ -26,13 +26,14 @@
 //! const LIMITS: Limits = Limits::new(0, 0);
 //! let (mut world, mut marks) = ([0; World::bytes(&LIMITS)], [0; Play::<Total>::bytes(0)]);
 //! let mut play = Play::new(Total(0), World::new(&LIMITS, &mut world)?, 0, &mut marks)?;
-//! play.apply(Step::Action(PeerId(1), &[7]), &mut |_| ());
+//! play.act(PeerId(1), 7, |_event| ());
 //! assert_eq!(play.game().0, 7);
 //! # Ok::<(), rubblestep::Error>(())
 //! ```
 
 mod context;
 mod locate;
+mod offline;
 mod parts;
 mod play;
 mod seats;
@@ -46,7 +47,7 @@ pub use parts::{Part, Parts};
 pub use play::{Play, PlayMark};
 pub(crate) use seats::Seats;
 
-use crate::net::{PeerId, PlayerId, decode};
+use crate::net::{Identity, PeerId, PlayerId, decode};
 
 /// A game's own state and rules. Every method must give the same result on every CPU: no floats,
 /// clocks, globals or `usize` arithmetic that could overflow 32 bits. What is not serialised is lost
@@ -77,6 +78,10 @@ pub trait Game: Default + Serialize + DeserializeOwned {
 
     /// A player has taken a seat.
     fn joined(&mut self, _context: &mut Context<Self>, _player: PlayerId) {}
+
+    /// Follows `joined`, with no tick between, if the player's peer has an
+    /// [`identity`](crate::net::Config::identity). Give the player back what a saved game kept for it.
+    fn identified(&mut self, _context: &mut Context<Self>, _player: PlayerId, _who: Identity) {}
 
     /// A player has gone.
     fn left(&mut self, _context: &mut Context<Self>, _player: PlayerId) {}

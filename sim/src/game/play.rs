@@ -8,7 +8,7 @@ use super::{Context, Game, Part, Parts, Seats};
 use crate::World;
 use crate::net::codec;
 use crate::net::hooks::{Hooks, sum_sectors};
-use crate::net::{Effect, PeerId, Replica, Step};
+use crate::net::{Effect, Identity, PeerId, Replica, Step};
 
 /// Marks beyond the window: the open frame's, and one that a load takes.
 const SPARE_MARKS: u32 = 2;
@@ -25,9 +25,9 @@ pub struct PlayMark {
 /// A [`Game`] with its [`World`]. The world rewinds by its journal, and the game from encoded copies.
 #[doc(alias("rollback", "lockstep"))]
 pub struct Play<'a, G> {
-    game: G,
+    pub(crate) game: G,
     world: World<'a>,
-    seats: Seats,
+    pub(super) seats: Seats,
     /// A ring of copies, each behind the number of its mark.
     copies: Slice<'a, u8>,
     marks: u64,
@@ -130,7 +130,7 @@ impl<'a, G: Game> Play<'a, G> {
         self.hash_of(|_| true)
     }
 
-    fn play<T>(
+    pub(super) fn play<T>(
         &mut self,
         effects: &mut dyn FnMut(Effect<G::Event>),
         call: impl FnOnce(&mut G, &mut Context<G>) -> T,
@@ -194,6 +194,14 @@ impl<G: Game> Replica for Play<'_, G> {
                 for player in players.iter() {
                     self.seats.seat(player, peer);
                     self.play(effects, |game, context| game.joined(context, player));
+                }
+            }
+            Step::Identified(peer, bytes) => {
+                let Ok(who) = bytes.try_into().map(Identity) else {
+                    return false;
+                };
+                for player in self.seats.players_of(peer).iter() {
+                    self.play(effects, |game, it| game.identified(it, player, who));
                 }
             }
             Step::Left(peer, _) => self.unseat(peer, effects),

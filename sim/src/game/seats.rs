@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::net::{INPUT_BYTES, MAX_PLAYERS, PeerId, PlayerId};
+use crate::net::{INPUT_BYTES, MAX_PLAYERS, PeerId, PlayerId, Players};
 
 /// An input's encoding, padded with zeros.
 pub(crate) type Padded = [u8; INPUT_BYTES];
@@ -57,6 +57,12 @@ impl Seats {
         self.players
             .get(usize::from(player.0))?
             .map(|seat| seat.peer)
+    }
+
+    /// The players that are on `peer`.
+    pub fn players_of(&self, peer: PeerId) -> Players {
+        let is_theirs = |seat: &Option<Seat>| seat.is_some_and(|it| it.peer == peer);
+        Players((self.players.iter()).rfold(0, |all, seat| all << 1 | u32::from(is_theirs(seat))))
     }
 
     pub fn set_input(&mut self, player: PlayerId, input: &[u8]) -> bool {

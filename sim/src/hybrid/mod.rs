@@ -56,7 +56,7 @@ pub use play::Play;
 pub use shared::Shared;
 
 use crate::World;
-use crate::net::{PeerId, PlayerId, decode};
+use crate::net::{Identity, PeerId, PlayerId, decode};
 
 /// The [`game`](crate::recording::Options::game) of a recording made on a hybrid peer, which holds
 /// effects and no inputs.
@@ -89,6 +89,9 @@ pub trait Game: Sized {
 
     /// On the owner: a player has taken a seat.
     fn joined(&mut self, _host: &mut Host<Self>, _player: PlayerId) {}
+
+    /// On the owner: follows `joined`, if the player's peer has an [`identity`](crate::net::Config::identity).
+    fn identified(&mut self, _host: &mut Host<Self>, _player: PlayerId, _who: Identity) {}
 
     /// On the owner: a player has gone.
     fn left(&mut self, _host: &mut Host<Self>, _player: PlayerId) {}

@@ -19,7 +19,7 @@ use crate::World;
 use crate::game::Seats;
 use crate::net::codec;
 use crate::net::hooks::{Hooks, HybridHooks, Recipient};
-use crate::net::{Effect, MAX_PLAYERS, PeerId, PlayerId, Players, Replica, Step, decode};
+use crate::net::{Effect, Identity, MAX_PLAYERS, PeerId, PlayerId, Players, Replica, Step, decode};
 
 rubblestep_core::carved! {
     pub(super) struct Memory<'a>(options: &Options, limits: &Limits) {
@@ -42,7 +42,7 @@ rubblestep_core::carved! {
 pub struct Play<'a, G> {
     pub(super) game: G,
     pub(super) world: World<'a>,
-    pub(super) options: Options,
+    pub(crate) options: Options,
     pub(super) memory: Memory<'a>,
     pub(super) seats: Seats,
     pub(super) controls: Controls,
@@ -251,6 +251,14 @@ impl<G: Game> Replica for Play<'_, G> {
                 for player in players.iter() {
                     self.seats.seat(player, peer);
                     self.as_host(eject, |game, host| game.joined(host, player));
+                }
+            }
+            Step::Identified(peer, bytes) => {
+                let Ok(who) = bytes.try_into().map(Identity) else {
+                    return false;
+                };
+                for player in self.seats.players_of(peer).iter() {
+                    self.as_host(eject, |game, host| game.identified(host, player, who));
                 }
             }
             Step::Left(peer, _) => self.unseat(peer, eject),

@@ -2,13 +2,13 @@
 
 use core::fmt;
 
-use rubblestep_core::Error;
+use rubblestep_core::{Error, Limits};
 use rubblestep_hal::Micros;
 use serde::{Deserialize, Serialize};
 
-use super::Key;
 use super::entry::PIECE_BYTES;
 use super::ring::RECORD_BYTES;
+use super::{Identity, Key};
 
 /// The most peers in a room.
 pub const MAX_PEERS: usize = 32;
@@ -90,6 +90,8 @@ pub struct Config {
     /// As owner: the most bytes a second ordered for each peer. Each request counts as 64 at least.
     /// A hybrid game's own changes have as much again.
     pub request_rate: u32,
+    /// Who is at this peer. The game is [told](crate::game::Game::identified) when it joins or hosts.
+    pub identity: Option<Identity>,
 }
 
 /// It leaves out the secrets.
@@ -110,6 +112,7 @@ impl fmt::Debug for Config {
             .field("timeout", &self.timeout)
             .field("send_rate", &self.send_rate)
             .field("request_rate", &self.request_rate)
+            .field("identity", &self.identity)
             .finish_non_exhaustive()
     }
 }
@@ -134,6 +137,26 @@ impl Config {
             timeout: Micros::from_millis(3000),
             send_rate: 125_000,
             request_rate: 64_000,
+            identity: None,
+        }
+    }
+
+    /// The same with at least the `snapshot_bytes` that a world with these limits can fill.
+    pub const fn with_room_for(self, limits: &Limits) -> Self {
+        // Each is more than a leaf of that kind takes, with its key and uncompressed.
+        let small = limits.shapes as u64 + limits.anchors as u64 + limits.materials as u64;
+        let large = limits.bodies as u64 + limits.joints as u64 + limits.contacts as u64;
+        let bricks = limits.bricks as u64 + limits.strengths as u64 + limits.pairs as u64;
+        let world = 96 * (small + bricks) + 512 * (large + limits.mixed_bricks as u64);
+        let bytes = world + (1 << 16);
+        let snapshot_bytes = match bytes {
+            _ if bytes <= self.snapshot_bytes as u64 => self.snapshot_bytes,
+            ..0x8000_0000 => bytes as u32,
+            _ => 0x7FFF_FFFF,
+        };
+        Self {
+            snapshot_bytes,
+            ..self
         }
     }
 

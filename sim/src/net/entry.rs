@@ -23,7 +23,12 @@ pub enum LogEntry<'a> {
     Piece(PeerId, bool, &'a [u8]),
     Large(PeerId),
     /// A new member, its address, whether it can own, and its players.
-    Join(PeerId, Packed, bool, Players),
+    Join(
+        PeerId,
+        #[serde(deserialize_with = "crate::array::deserialize")] Packed,
+        bool,
+        Players,
+    ),
     Leave(PeerId, Departure),
     /// A new owner, and a nonce that tells apart the epochs of rooms that have split.
     Epoch(PeerId, u32),
@@ -37,6 +42,8 @@ pub enum LogEntry<'a> {
     Refused,
     /// Every peer hashes its state here, outside the regular checks.
     Hash,
+    /// It follows the `Join` of a peer that has an identity.
+    Identity(PeerId, &'a [u8]),
 }
 
 /// An entry that a peer asks for, and the tick before which it would like it.
@@ -97,6 +104,7 @@ impl<'a> LogEntry<'a> {
             Self::Join(peer, .., players) => Some(Step::Joined(peer, players)),
             Self::Leave(peer, why) => Some(Step::Left(peer, why)),
             Self::Epoch(owner, _) => Some(Step::Owner(owner)),
+            Self::Identity(peer, bytes) => Some(Step::Identified(peer, bytes)),
             Self::Output(bytes) => Some(Step::Output(bytes)),
             _ => None,
         }

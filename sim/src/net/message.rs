@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::address::Packed;
 use super::roster::Lineage;
 use super::transport::{self, CALL_BYTES, Cookie, Pipe};
-use super::{Departure, Key, PeerId, Terms};
+use super::{Departure, Identity, Key, PeerId, Terms};
 
 pub type Connection = transport::Connection<Signal>;
 
@@ -69,7 +69,7 @@ pub enum Reply {
     Cookie(Cookie, u32),
     Full,
     /// The owner is at this address.
-    Redirect(Packed),
+    Redirect(#[serde(deserialize_with = "crate::array::deserialize")] Packed),
     Differs(Terms),
     /// A caller with the wrong key cannot check this reply's tag, so it does not end the attempt.
     /// It only changes the reason that is given when the attempt times out.
@@ -99,6 +99,7 @@ pub struct JoinRequest {
     /// The tick at which it found that its state is not the owner's.
     pub differs: Option<u64>,
     pub base: PatchBase,
+    pub identity: Option<Identity>,
 }
 
 /// What a caller has that a patch could start from.

@@ -27,7 +27,7 @@ pub use address::{ADDRESS_BYTES, Address};
 pub use config::{Capacity, Config, INPUT_BYTES, MAX_PEERS, MAX_PLAYERS, MAX_WINDOW};
 pub(crate) use entry::decode;
 pub use event::{ActionId, Certainty, Departure, End, Event, Outcome, RoomError, Stats, Status};
-pub use replica::{Effect, Mismatch, PeerId, PlayerId, Players, Replica, Step, Terms};
+pub use replica::{Effect, Identity, Mismatch, PeerId, PlayerId, Players, Replica, Step, Terms};
 pub use report::{Finding, Odd, Report};
 pub use room::{Guest, Room};
 pub use screen::{Frame, Screen};

@@ -18,6 +18,11 @@ pub struct PeerId(pub u32);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PlayerId(pub u8);
 
+/// Tells who is at a peer, from one room to the next: an account's number, a short name or random
+/// bytes. Every peer sees it, and nothing proves it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Identity(pub [u8; 16]);
+
 /// A set of players, one bit for each seat.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Players(pub u32);
@@ -57,6 +62,8 @@ pub enum Step<'a> {
     Owner(PeerId),
     /// The owner of a hybrid room has made these changes.
     Output(&'a [u8]),
+    /// The peer that has just joined has an [`Identity`] with these bytes.
+    Identified(PeerId, &'a [u8]),
 }
 
 impl Step<'_> {
@@ -136,6 +143,7 @@ pub struct Terms {
     version: u32,
     prefabs: u64,
     capacity: Capacity,
+    #[serde(deserialize_with = "crate::array::deserialize")]
     world: [u32; 15],
     /// The sizes of a hybrid game's shared table.
     hybrid: Option<[u32; 2]>,
@@ -225,6 +233,12 @@ impl Terms {
     /// Whether the room is a [hybrid](crate::hybrid) one.
     pub fn is_hybrid(&self) -> bool {
         self.hybrid.is_some()
+    }
+
+    /// A hybrid room's [`shared_entries`](crate::hybrid::Options::shared_entries) and
+    /// [`value_bytes`](crate::hybrid::Options::value_bytes).
+    pub fn shared_table(&self) -> Option<[u32; 2]> {
+        self.hybrid
     }
 
     /// World limits that agree with these terms. They come from another peer: check their size.

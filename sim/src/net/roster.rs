@@ -17,6 +17,7 @@ const FORGIVING_SECONDS: u64 = 60;
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Member {
     pub id: PeerId,
+    #[serde(deserialize_with = "crate::array::deserialize")]
     pub address: Packed,
     pub can_own: bool,
     pub players: Players,
@@ -160,6 +161,7 @@ impl Roster {
             | LogEntry::Check(_)
             | LogEntry::Output(_)
             | LogEntry::Hash
+            | LogEntry::Identity(..)
             | LogEntry::Refused => true,
             LogEntry::Input(peer, player, bytes) => {
                 let plays = |it: &Member| it.players.contains(player);

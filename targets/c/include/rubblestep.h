@@ -48,6 +48,36 @@ void rubble_panic_hook(const char *message);
 // All within `radius` of the line from `pose.position` to `end`.
 #define RUBBLE_CAPSULE 2
 
+// A body lost voxels, and lives on.
+#define RUBBLE_DAMAGE_CUT 0
+
+// A body of that many `voxels` broke off from `parent`.
+#define RUBBLE_DAMAGE_PIECE 1
+
+// A body is no more.
+#define RUBBLE_DAMAGE_DESTROYED 2
+
+// That many `voxels` of `material` ceased to be.
+#define RUBBLE_DAMAGE_TAKEN 3
+
+// The game's own hit or blast.
+#define RUBBLE_CAUSE_HIT 0
+
+// Impact damage.
+#define RUBBLE_CAUSE_IMPACT 1
+
+// Stress.
+#define RUBBLE_CAUSE_COLLAPSE 2
+
+// Debris fell out of the world.
+#define RUBBLE_CAUSE_FALL 3
+
+// How many bodies a trigger keeps track of.
+#define RUBBLE_TRIGGER_BODIES 32
+
+// The most wheels on one vehicle.
+#define RUBBLE_MAX_WHEELS 8
+
 // No motion at all.
 #define RUBBLE_JOINT_WELD 0
 
@@ -77,6 +107,42 @@ void rubble_panic_hook(const char *message);
 
 // No cut removes it.
 #define RUBBLE_UNBREAKABLE 3
+
+// None of the kinds of material that follow.
+#define RUBBLE_MATERIAL_OTHER 0
+
+// Glass.
+#define RUBBLE_MATERIAL_GLASS 1
+
+// Wood.
+#define RUBBLE_MATERIAL_WOOD 2
+
+// Masonry.
+#define RUBBLE_MATERIAL_MASONRY 3
+
+// Plaster.
+#define RUBBLE_MATERIAL_PLASTER 4
+
+// Metal.
+#define RUBBLE_MATERIAL_METAL 5
+
+// Plastic.
+#define RUBBLE_MATERIAL_PLASTIC 6
+
+// Foliage.
+#define RUBBLE_MATERIAL_FOLIAGE 7
+
+// Earth.
+#define RUBBLE_MATERIAL_EARTH 8
+
+// Rock.
+#define RUBBLE_MATERIAL_ROCK 9
+
+// Ice.
+#define RUBBLE_MATERIAL_ICE 10
+
+// Fire turns voxels into the first material of this kind in their palette.
+#define RUBBLE_MATERIAL_CHARCOAL 11
 
 // Two bodies came to touch.
 #define RUBBLE_CONTACT_BEGAN 0
@@ -278,6 +344,37 @@ typedef uint32_t RubbleEventKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What a change asks for.
+enum RubbleChangeKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // Drop the body and all its meshes. These come first in an update.
+  RUBBLE_CHANGE_KIND_GONE,
+  // Show the body. Its poses and bricks follow.
+  RUBBLE_CHANGE_KIND_APPEARED,
+  // Draw it between `from` and `to` from now on. They are equal once it has stopped.
+  RUBBLE_CHANGE_KIND_MOVED,
+  // Mesh its brick at `brick.place` again. That may have no quads now.
+  RUBBLE_CHANGE_KIND_BRICK,
+  // A hit took `brick.voxels`, of `material`. The body, which may have gone, was last at `to`.
+  RUBBLE_CHANGE_KIND_VOXELS_CUT,
+  // As above, but they crumbled.
+  RUBBLE_CHANGE_KIND_VOXELS_CRUMBLED,
+  // As above for one voxel that is near failing: see `ratio`.
+  RUBBLE_CHANGE_KIND_CREAKED,
+  // As above for the voxel in the middle of a new crack.
+  RUBBLE_CHANGE_KIND_CRACKED,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum RubbleChangeKind RubbleChangeKind;
+#else
+typedef uint32_t RubbleChangeKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What a room's event tells. Later releases may add kinds: ignore those that you do not know.
 enum RubbleRoomEventKind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -327,6 +424,10 @@ typedef enum RubbleRoomEventKind RubbleRoomEventKind;
 typedef uint32_t RubbleRoomEventKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
+
+// What a renderer has been told of one world. It lives in the caller's buffer, which must not be
+// moved or copied.
+typedef struct RubbleFeed RubbleFeed;
 
 // A world. It lives in the caller's buffer, which must not be moved or copied, and it needs no
 // freeing.
@@ -436,6 +537,8 @@ typedef struct RubbleHitOptions {
   uint16_t ragged_seed;
   // The share of the hole that breaks off as chunks, from 0 to 1.
   RubbleFx rubble;
+  // If not all zeros, and `only` is, this body is spared.
+  struct RubbleId spared;
 } RubbleHitOptions;
 
 // What a change broke.
@@ -483,6 +586,339 @@ typedef struct RubbleEvent {
   // A place in the body's grid.
   struct RubbleVoxelBox area;
 } RubbleEvent;
+
+// The capacity of each pool. Peers of a room need the same limits, but for `events`.
+typedef struct RubbleLimits {
+  // The size of this struct.
+  uint32_t struct_size;
+  // Bodies of every kind, prefabs too.
+  uint32_t bodies;
+  // Shapes, over all bodies.
+  uint32_t shapes;
+  // Bricks of 8x8x8 that hold a voxel.
+  uint32_t bricks;
+  // How many of those may hold more than one material.
+  uint32_t mixed_bricks;
+  // How many bricks of one body a single hit may reach.
+  uint32_t hit_bricks;
+  // The highest material number: 255 for one full palette.
+  uint32_t materials;
+  // Joints.
+  uint32_t joints;
+  // Anchor boxes.
+  uint32_t anchors;
+  // For physics: pairs of bodies that touch or nearly do.
+  uint32_t pairs;
+  // For physics: sets of up to four contact points.
+  uint32_t contacts;
+  // For physics: contact events in one tick.
+  uint32_t contact_events;
+  // Events that can wait to be polled. With 0, none are made.
+  uint32_t events;
+  // Commands that can wait to be sent. With 0, none are kept.
+  uint32_t stream_bytes;
+  // Old values, for rewinding and for taking back a change that fails.
+  uint32_t journal_bytes;
+  // For stress: the most bricks that are judged as one structure. With 0, nothing is.
+  uint32_t stress_bricks;
+  // For stress: materials with a strength of their own, and reinforced bricks.
+  uint32_t strengths;
+} RubbleLimits;
+
+// Where a peer stands, and its counts since it was made.
+typedef struct RubbleRoomState {
+  // The size of this struct.
+  uint32_t struct_size;
+  // `RUBBLE_ROOM_IDLE` or one of the four after it.
+  uint32_t status;
+  // This peer's name while it is a member, and otherwise 0.
+  uint32_t me;
+  // The owner's, or 0.
+  uint32_t owner;
+  // The ticks that the state has behind it.
+  uint64_t tick;
+  // How many of those are confirmed.
+  uint64_t confirmed_tick;
+  // How far the clock is into the next tick, from 0 to 1.
+  RubbleFx tick_fraction;
+  // The smoothed round trip to the owner, in microseconds.
+  uint64_t round_trip;
+  // Bytes sent.
+  uint64_t bytes_up;
+  // Bytes received.
+  uint64_t bytes_down;
+  // Datagrams that were old, altered, untagged or from nobody known.
+  uint64_t dropped;
+  // Rewinds.
+  uint64_t rollbacks;
+  // Ticks that could not be predicted when they were due.
+  uint64_t stalled_ticks;
+  // Desyncs of its own that were mended.
+  uint64_t repairs;
+  // Whether the state holds no prediction.
+  bool is_confirmed;
+  // Whether the room is paused.
+  bool is_paused;
+  // Whether it is out of the room, and owes nobody anything.
+  bool is_closed;
+} RubbleRoomState;
+
+// One thing for a renderer to do. The library makes it, and later releases may add fields at its end.
+typedef struct RubbleChange {
+  // The size of this struct.
+  uint32_t struct_size;
+  // Says which of the other fields count. The rest are zero.
+  RubbleChangeKind kind;
+  // The body.
+  struct RubbleId body;
+  // Its pose a tick ago.
+  struct RubblePose from;
+  // Its pose now.
+  struct RubblePose to;
+  // The brick, and a cue's voxels.
+  struct RubbleBrick brick;
+  // The stress over the strength.
+  RubbleFx ratio;
+  // A material number.
+  uint16_t material;
+} RubbleChange;
+
+// What ran full in an update. Bodies and bricks are right in any case.
+typedef struct RubbleFeedReport {
+  // The size of this struct.
+  uint32_t struct_size;
+  // The world's events ran full, or it was replaced, so cues are missing.
+  bool lost_cues;
+  // There was no room to remember a cue, so a rollback may bring it again.
+  bool may_repeat_cues;
+} RubbleFeedReport;
+
+// An upright dynamic box that walks. Keep it in your own state.
+typedef struct RubbleRigidCharacter {
+  // The size of this struct.
+  uint32_t struct_size;
+  // The middle of its soles, at the last update.
+  struct RubbleVec3 position;
+  // Where it stood then.
+  struct RubbleVec3 ground_point;
+  // Out of what it stood on; all zeros in the air.
+  struct RubbleVec3 ground_normal;
+  // How far its ground turns it to the left in one tick, in radians.
+  RubbleFx turn;
+  // The highest step that it takes.
+  RubbleFx step_height;
+  // The z of the normal of the steepest slope that it stands on.
+  RubbleFx min_ground_normal;
+  // The most force with which its feet start, stop and push it.
+  RubbleFx traction;
+  // The most force with which its arms lift.
+  RubbleFx strength;
+  // The squeeze that crushes it.
+  RubbleFx crush_force;
+  // Its body.
+  struct RubbleId body;
+  // What it stood on; all zeros for the ground.
+  struct RubbleId ground_body;
+  // What it carries. Set it to a dynamic body to pick that up, and to all zeros to let go.
+  struct RubbleId carried;
+} RubbleRigidCharacter;
+
+// A place where something presses on a body.
+typedef struct RubbleContact {
+  // Where.
+  struct RubbleVec3 point;
+  // Along the contact's normal.
+  struct RubbleVec3 force;
+  // What presses; all zeros for the ground.
+  struct RubbleId other;
+} RubbleContact;
+
+// One entry of a `RubbleDamageLog`.
+typedef struct RubbleDamage {
+  // Where, to within a brick.
+  struct RubbleVec3 point;
+  // The body's tag.
+  uint64_t tag;
+  // See `kind`.
+  uint64_t voxels;
+  // The body.
+  struct RubbleId body;
+  // What a piece broke off from.
+  struct RubbleId parent;
+  // One of the `RUBBLE_DAMAGE_` constants.
+  uint32_t kind;
+  // One of the `RUBBLE_CAUSE_` constants.
+  uint32_t cause;
+  // The number of what was taken.
+  uint16_t material;
+} RubbleDamage;
+
+// Where a call lists what it broke. Unlike events, the list is the same on every peer.
+typedef struct RubbleDamageLog {
+  // The size of this struct.
+  uint32_t struct_size;
+  // Your array.
+  struct RubbleDamage *entries;
+  // Its length.
+  size_t capacity;
+  // Each call sets this to the number of its entries, with those that did not fit.
+  size_t count;
+  // Scratch space.
+  uint32_t *counts;
+  // Its length: one more than the limit `materials`. Those beyond it are never told as taken.
+  size_t counts_length;
+} RubbleDamageLog;
+
+// What a tick did.
+typedef struct RubbleStepReport {
+  // The size of this struct.
+  uint32_t struct_size;
+  // Ticks simulated so far.
+  uint64_t tick;
+  // Bodies that were moved.
+  uint32_t awake;
+  // Joints that broke.
+  uint32_t broken_joints;
+  // Holes made by impacts.
+  uint32_t impacts;
+  // The limit `pairs` or `contacts` was reached, and some bodies passed into each other.
+  bool contacts_full;
+  // The limit `contact_events` was reached.
+  bool contact_events_full;
+  // A hole or the breaking of a joint was refused, at some other limit.
+  bool refused;
+  // Bricks that were judged for stress.
+  uint32_t judged_bricks;
+  // Places that failed under it.
+  uint32_t fractures;
+  // Pieces of those that turned to dust for want of room.
+  uint32_t unfitted;
+  // The limit `stress_bricks` left something unjudged.
+  bool stress_full;
+} RubbleStepReport;
+
+// How fire burns. A null pointer to this means 128 flames of 4 seconds.
+typedef struct RubbleFire {
+  // The size of this struct.
+  uint32_t struct_size;
+  // No flame catches while there are this many. Each counts toward the limit `joints`.
+  uint32_t most_flames;
+  // How many seconds a flame lives.
+  RubbleFx lifetime;
+} RubbleFire;
+
+// A voxel that burns.
+typedef struct RubbleFlame {
+  // Its middle, in the world.
+  struct RubbleVec3 point;
+  // The body that has it now.
+  struct RubbleId body;
+  // Ticks since it caught.
+  uint32_t age;
+} RubbleFlame;
+
+// A point that stays with one voxel, whichever piece that goes to.
+typedef struct RubblePin {
+  // From that voxel's lowest corner, along its grid.
+  struct RubbleVec3 offset;
+  // The joint that follows the voxel. `rubble_remove_joint` frees it.
+  struct RubbleId joint;
+} RubblePin;
+
+// Which bodies meet. Two do if each has a layer in the other's mask.
+typedef struct RubbleFilter {
+  // One bit for each layer that it is in. Bodies start in the first, with the ground.
+  uint32_t layers;
+  // One bit for each layer that it meets.
+  uint32_t mask;
+} RubbleFilter;
+
+// A volume that notices kinematic and dynamic bodies. Start it from zeros, set the first three
+// fields, and keep it in your own state.
+typedef struct RubbleTrigger {
+  // The size of this struct.
+  uint32_t struct_size;
+  // Where. It may be moved at any time.
+  struct RubbleVolume volume;
+  // Which bodies it notices.
+  struct RubbleFilter filter;
+  // How many more bodies are in it than it has room for. They enter as others leave.
+  uint32_t waiting;
+  // How many of `inside` are in use.
+  uint32_t count;
+  // The bodies in it, in the order in which they came.
+  struct RubbleId inside[RUBBLE_TRIGGER_BODIES];
+} RubbleTrigger;
+
+// A change in what a trigger holds.
+typedef struct RubbleTriggerEvent {
+  // The body, which may be no more if it left.
+  struct RubbleId body;
+  // Whether it entered rather than left.
+  bool entered;
+} RubbleTriggerEvent;
+
+// A wheel to mount.
+typedef struct RubbleWheelDef {
+  // Where its hub is with the spring pressed flat, in the body's grid.
+  struct RubbleVec3 mount;
+  // Whether it steers.
+  bool steered;
+  // Whether the engine turns it.
+  bool driven;
+} RubbleWheelDef;
+
+// A wheel, as the last update left it; all zeros if there is none, or it is lost.
+typedef struct RubbleWheel {
+  // Its mount.
+  struct RubblePin pin;
+  // How far its hub hangs under the mount.
+  RubbleFx extension;
+  // How far it is turned to the left, in radians.
+  RubbleFx steer;
+  // How far it has rolled.
+  RubbleFx roll;
+  // The force with which the road bears it.
+  RubbleFx load;
+  // Whether it steers.
+  bool steered;
+  // Whether the engine turns it.
+  bool driven;
+  // Whether its tyre slides.
+  bool skids;
+} RubbleWheel;
+
+// A body on wheels. In its grid +x is forward and +z is up. Keep it in your own state.
+typedef struct RubbleVehicle {
+  // The size of this struct.
+  uint32_t struct_size;
+  // In the order of their definitions.
+  struct RubbleWheel wheels[RUBBLE_MAX_WHEELS];
+  // Of each wheel.
+  RubbleFx radius;
+  // How far a wheel hangs under its mount when it bears nothing.
+  RubbleFx travel;
+  // Each spring's force for each voxel by which it is pressed.
+  RubbleFx stiffness;
+  // Each damper's force for each voxel a second.
+  RubbleFx damping;
+  // A tyre's friction is this times that of the voxel under it.
+  RubbleFx grip;
+  // The engine's force on each driven wheel.
+  RubbleFx drive;
+  // The engine pulls up to this speed.
+  RubbleFx top_speed;
+  // The force of each wheel's brake.
+  RubbleFx brake;
+  // The angle of a steered wheel on the centre line at full lock.
+  RubbleFx lock;
+  // From `pivot` forward to the middle of the wheels that steer.
+  RubbleFx wheelbase;
+  // The middle of those that do not, in the grid.
+  struct RubbleVec3 pivot;
+  // The chassis.
+  struct RubbleId body;
+} RubbleVehicle;
 
 // A rectangle of exposed faces of one material.
 typedef struct RubbleQuad {
@@ -556,44 +992,6 @@ typedef struct RubbleJointState {
   RubbleFx torque;
 } RubbleJointState;
 
-// The capacity of each pool. Peers of a room need the same limits, but for `events`.
-typedef struct RubbleLimits {
-  // The size of this struct.
-  uint32_t struct_size;
-  // Bodies of every kind, prefabs too.
-  uint32_t bodies;
-  // Shapes, over all bodies.
-  uint32_t shapes;
-  // Bricks of 8x8x8 that hold a voxel.
-  uint32_t bricks;
-  // How many of those may hold more than one material.
-  uint32_t mixed_bricks;
-  // How many bricks of one body a single hit may reach.
-  uint32_t hit_bricks;
-  // The highest material number: 255 for one full palette.
-  uint32_t materials;
-  // Joints.
-  uint32_t joints;
-  // Anchor boxes.
-  uint32_t anchors;
-  // For physics: pairs of bodies that touch or nearly do.
-  uint32_t pairs;
-  // For physics: sets of up to four contact points.
-  uint32_t contacts;
-  // For physics: contact events in one tick.
-  uint32_t contact_events;
-  // Events that can wait to be polled. With 0, none are made.
-  uint32_t events;
-  // Commands that can wait to be sent. With 0, none are kept.
-  uint32_t stream_bytes;
-  // Old values, for rewinding and for taking back a change that fails.
-  uint32_t journal_bytes;
-  // For stress: the most bricks that are judged as one structure. With 0, nothing is.
-  uint32_t stress_bricks;
-  // For stress: materials with a strength of their own, and reinforced bricks.
-  uint32_t strengths;
-} RubbleLimits;
-
 // How much a world holds, and how much it has lost.
 typedef struct RubbleTotals {
   // The size of this struct.
@@ -636,6 +1034,12 @@ typedef struct RubbleMaterial {
   uint16_t density;
   // Whether it is part of `rubble_boxes`.
   bool collides;
+  // Anything that the game likes, up to 65535.
+  uint64_t tag;
+  // One of the `RUBBLE_MATERIAL_` constants.
+  uint32_t kind;
+  // Whether fire spreads over it.
+  bool flammable;
 } RubbleMaterial;
 
 // How a world's physics behaves.
@@ -657,42 +1061,6 @@ typedef struct RubbleSettings {
   // Not 0 to let bodies at rest sleep.
   uint8_t sleep;
 } RubbleSettings;
-
-// What a tick did.
-typedef struct RubbleStepReport {
-  // The size of this struct.
-  uint32_t struct_size;
-  // Ticks simulated so far.
-  uint64_t tick;
-  // Bodies that were moved.
-  uint32_t awake;
-  // Joints that broke.
-  uint32_t broken_joints;
-  // Holes made by impacts.
-  uint32_t impacts;
-  // The limit `pairs` or `contacts` was reached, and some bodies passed into each other.
-  bool contacts_full;
-  // The limit `contact_events` was reached.
-  bool contact_events_full;
-  // A hole or the breaking of a joint was refused, at some other limit.
-  bool refused;
-  // Bricks that were judged for stress.
-  uint32_t judged_bricks;
-  // Places that failed under it.
-  uint32_t fractures;
-  // Pieces of those that turned to dust for want of room.
-  uint32_t unfitted;
-  // The limit `stress_bricks` left something unjudged.
-  bool stress_full;
-} RubbleStepReport;
-
-// Which bodies meet. Two do if each has a layer in the other's mask.
-typedef struct RubbleFilter {
-  // One bit for each layer that it is in. Bodies start in the first, with the ground.
-  uint32_t layers;
-  // One bit for each layer that it meets.
-  uint32_t mask;
-} RubbleFilter;
 
 // How a body moves.
 typedef struct RubbleMotion {
@@ -887,6 +1255,9 @@ typedef struct RubbleConfig {
   uint32_t value_bytes;
   // For hybrid rooms: room for the host's calls on their way into the stream.
   uint32_t call_bytes;
+  // If not null, 16 bytes that say who is at this peer, for the game's `identified`. Only
+  // `rubble_room_init` reads them.
+  const uint8_t *identity;
 } RubbleConfig;
 
 // What a callback can reach. The library makes it, and later releases may add fields at its end.
@@ -979,45 +1350,12 @@ typedef struct RubbleGame {
                       size_t length);
   // Is told of all that happens in the room. The world cannot be used meanwhile.
   void (*on_event)(void *user, const struct RubbleRoomEvent *event);
+  // Follows `joined`, if the player's peer has an `identity`, and is given its 16 bytes.
+  void (*identified)(void *user,
+                     struct RubbleContext *context,
+                     uint8_t player,
+                     const uint8_t *identity);
 } RubbleGame;
-
-// Where a peer stands, and its counts since it was made.
-typedef struct RubbleRoomState {
-  // The size of this struct.
-  uint32_t struct_size;
-  // `RUBBLE_ROOM_IDLE` or one of the four after it.
-  uint32_t status;
-  // This peer's name while it is a member, and otherwise 0.
-  uint32_t me;
-  // The owner's, or 0.
-  uint32_t owner;
-  // The ticks that the state has behind it.
-  uint64_t tick;
-  // How many of those are confirmed.
-  uint64_t confirmed_tick;
-  // How far the clock is into the next tick, from 0 to 1.
-  RubbleFx tick_fraction;
-  // The smoothed round trip to the owner, in microseconds.
-  uint64_t round_trip;
-  // Bytes sent.
-  uint64_t bytes_up;
-  // Bytes received.
-  uint64_t bytes_down;
-  // Datagrams that were old, altered, untagged or from nobody known.
-  uint64_t dropped;
-  // Rewinds.
-  uint64_t rollbacks;
-  // Ticks that could not be predicted when they were due.
-  uint64_t stalled_ticks;
-  // Desyncs of its own that were mended.
-  uint64_t repairs;
-  // Whether the state holds no prediction.
-  bool is_confirmed;
-  // Whether the room is paused.
-  bool is_paused;
-  // Whether it is out of the room, and owes nobody anything.
-  bool is_closed;
-} RubbleRoomState;
 
 // One piece of the state, in its portable encoding.
 typedef struct RubbleLeaf {
@@ -1244,6 +1582,155 @@ RubbleStatus rubble_remove_anchor(struct RubbleKernel *kernel,
 // Takes the oldest event off the queue.
 RubbleStatus rubble_poll_event(struct RubbleKernel *kernel, struct RubbleEvent *event);
 
+// The size of the buffer that a feed needs for a kernel or a world with these limits.
+RubbleStatus rubble_feed_bytes(const struct RubbleLimits *limits, size_t *bytes);
+
+// Makes a feed that has told of nothing yet, at the start of `buffer`, which is aligned to
+// `RUBBLE_ALIGNMENT`.
+RubbleStatus rubble_feed_init(const struct RubbleLimits *limits,
+                              void *buffer,
+                              size_t bytes,
+                              struct RubbleFeed **feed);
+
+// Tells `on_change` how the kernel differs from what it was told last, and takes the kernel's events.
+// The callback may read the kernel, but not change it. `now` is from `rubble_room_state`; with no
+// room, set its `tick` and `is_confirmed`.
+RubbleStatus rubble_feed_update(struct RubbleFeed *feed,
+                                struct RubbleKernel *kernel,
+                                const struct RubbleRoomState *now,
+                                void (*on_change)(void *user, const struct RubbleChange *change),
+                                void *user,
+                                struct RubbleFeedReport *report);
+
+// The pose `share` of the way between two, such as a change's `from` and `to`.
+RubbleStatus rubble_pose_between(const struct RubblePose *from,
+                                 const struct RubblePose *to,
+                                 RubbleFx share,
+                                 struct RubblePose *pose);
+
+// Stands a character of three `size`s at `position`. A person is 6x6x18 voxels of a material that
+// is unbreakable, has no friction and has a density of 123.
+RubbleStatus rubble_rigid_character_spawn(struct RubbleKernel *kernel,
+                                          struct RubbleVec3 position,
+                                          const uint16_t *size,
+                                          uint16_t material,
+                                          struct RubbleRigidCharacter *character);
+
+// Call it before every `rubble_step`. It walks at the level velocity `walk`, jumps at the speed
+// `jump` if it stands, and holds what it carries at `hold` from its middle.
+RubbleStatus rubble_rigid_character_update(struct RubbleKernel *kernel,
+                                           struct RubbleRigidCharacter *character,
+                                           struct RubbleVec3 walk,
+                                           RubbleFx jump,
+                                           struct RubbleVec3 hold);
+
+// Puts it at rest at `position`, whatever lies between.
+RubbleStatus rubble_rigid_character_teleport(struct RubbleKernel *kernel,
+                                             struct RubbleRigidCharacter *character,
+                                             struct RubbleVec3 position);
+
+// Lets go of what it carries, and adds `velocity` to that as far as its strength goes.
+RubbleStatus rubble_rigid_character_throw(struct RubbleKernel *kernel,
+                                          struct RubbleRigidCharacter *character,
+                                          struct RubbleVec3 velocity);
+
+// The force with which the step just made pressed it from opposite sides.
+RubbleStatus rubble_rigid_character_squeeze(const struct RubbleKernel *kernel,
+                                            const struct RubbleRigidCharacter *character,
+                                            RubbleFx *squeeze);
+
+// Lists what pressed on a dynamic body at the end of its last tick.
+RubbleStatus rubble_contacts(const struct RubbleKernel *kernel,
+                             struct RubbleId body,
+                             struct RubbleContact *contacts,
+                             size_t capacity,
+                             size_t *count);
+
+// As `rubble_hit`, with a list of the damage.
+RubbleStatus rubble_logged_hit(struct RubbleKernel *kernel,
+                               struct RubbleDamageLog *log,
+                               const struct RubbleVolume *volume,
+                               uint32_t hardest,
+                               const struct RubbleHitOptions *options,
+                               struct RubbleHitReport *report);
+
+// As `rubble_blast_with_rubble`, with a list of the damage in place of that of the bodies in reach.
+RubbleStatus rubble_logged_blast(struct RubbleKernel *kernel,
+                                 struct RubbleDamageLog *log,
+                                 struct RubbleVec3 centre,
+                                 RubbleFx radius,
+                                 RubbleFx speed,
+                                 RubbleFx rubble,
+                                 struct RubbleHitReport *report);
+
+// As `rubble_step`, with a list of what impacts and stress broke.
+RubbleStatus rubble_logged_step(struct RubbleKernel *kernel,
+                                struct RubbleDamageLog *log,
+                                struct RubbleStepReport *report);
+
+// Lights the flammable voxel nearest to `point`, within 4 voxels, and tells whether one caught.
+RubbleStatus rubble_ignite(struct RubbleKernel *kernel,
+                           const struct RubbleFire *fire,
+                           struct RubbleVec3 point,
+                           bool *caught);
+
+// One tick of fire. Call it once for each `rubble_step`. It gives how many voxels were eaten.
+RubbleStatus rubble_burn(struct RubbleKernel *kernel,
+                         const struct RubbleFire *fire,
+                         uint64_t *eaten);
+
+// Puts out the flames within `radius` of `centre`, and gives their number.
+RubbleStatus rubble_put_out(struct RubbleKernel *kernel,
+                            struct RubbleVec3 centre,
+                            RubbleFx radius,
+                            uint32_t *count);
+
+// Lists the flames, oldest first.
+RubbleStatus rubble_flames(const struct RubbleKernel *kernel,
+                           struct RubbleFlame *flames,
+                           size_t capacity,
+                           size_t *count);
+
+// Fastens `point`, which is in the world, to the nearest voxel of `body`.
+RubbleStatus rubble_pin(struct RubbleKernel *kernel,
+                        struct RubbleId body,
+                        struct RubbleVec3 point,
+                        struct RubblePin *pin);
+
+// The body that has a pin's voxel now, and where the pin is. Its id is stale once the voxel is lost.
+RubbleStatus rubble_pin_locate(const struct RubbleKernel *kernel,
+                               struct RubblePin pin,
+                               struct RubbleId *body,
+                               struct RubblePose *pose);
+
+// Lists what has left since the last call, and then what has entered. There are at most twice
+// `RUBBLE_TRIGGER_BODIES`. If they do not fit, the trigger is left as it was.
+RubbleStatus rubble_trigger_update(const struct RubbleKernel *kernel,
+                                   struct RubbleTrigger *trigger,
+                                   struct RubbleTriggerEvent *events,
+                                   size_t capacity,
+                                   size_t *count);
+
+// Mounts wheels on a dynamic body, with springs, an engine and brakes that suit its mass.
+RubbleStatus rubble_vehicle(struct RubbleKernel *kernel,
+                            struct RubbleId body,
+                            const struct RubbleWheelDef *wheels,
+                            size_t count,
+                            struct RubbleVehicle *vehicle);
+
+// Call it before every `rubble_step`, also while the vehicle is parked. `throttle` and `steer` go
+// from -1 to 1, which is to the left, and `brake` from 0 to 1.
+RubbleStatus rubble_vehicle_update(struct RubbleKernel *kernel,
+                                   struct RubbleVehicle *vehicle,
+                                   RubbleFx throttle,
+                                   RubbleFx steer,
+                                   RubbleFx brake);
+
+// Where to draw a wheel, with its axle along y. The id of one that is lost is stale.
+RubbleStatus rubble_wheel_pose(const struct RubbleKernel *kernel,
+                               struct RubbleWheel wheel,
+                               struct RubblePose *pose);
+
 // Lists the places at which a body has voxels, each once. The order may differ from peer to peer.
 RubbleStatus rubble_bricks(const struct RubbleKernel *kernel,
                            struct RubbleId body,
@@ -1291,6 +1778,12 @@ RubbleStatus rubble_set_motor(struct RubbleKernel *kernel,
                               struct RubbleId joint,
                               RubbleFx speed,
                               RubbleFx strength);
+
+// Gives a joint other limits. This is how to pay out a rope, or to wind it in.
+RubbleStatus rubble_set_joint_limits(struct RubbleKernel *kernel,
+                                     struct RubbleId joint,
+                                     RubbleFx low,
+                                     RubbleFx high);
 
 // Reads how a joint that `rubble_world_add_joint` made stands.
 RubbleStatus rubble_joint_state(const struct RubbleKernel *kernel,
@@ -1382,6 +1875,12 @@ RubbleStatus rubble_apply_force(struct RubbleKernel *kernel,
                                 struct RubbleId body,
                                 struct RubbleVec3 force,
                                 struct RubbleVec3 torque);
+
+// Pushes a dynamic body at `point` all through the next tick, if it is awake, and lets it fall asleep.
+RubbleStatus rubble_apply_force_if_awake(struct RubbleKernel *kernel,
+                                         struct RubbleId body,
+                                         struct RubbleVec3 force,
+                                         struct RubbleVec3 point);
 
 // Keeps a body from turning, or lets it again.
 RubbleStatus rubble_lock_rotation(struct RubbleKernel *kernel, struct RubbleId body, bool locked);
@@ -1624,6 +2123,13 @@ RubbleStatus rubble_room_shared(struct RubbleRoom *room,
                                 size_t capacity,
                                 size_t *count);
 
+// After a join has ended with `RUBBLE_END_DIFFERS`: gives the limits of the room's world, and puts
+// the room's sizes into `config`. Make a world and a room with those, and join again. So a joiner may
+// start with `rubble_limits(0, 0)`. They come from another peer: check how much memory they take.
+RubbleStatus rubble_room_terms(struct RubbleRoom *room,
+                               struct RubbleLimits *limits,
+                               struct RubbleConfig *config);
+
 // Lists the characters, with a final zero, of the reason that this peer is out of the room: at
 // most 129. It is empty while the peer is not out.
 RubbleStatus rubble_room_end_text(struct RubbleRoom *room,
@@ -1727,7 +2233,16 @@ RubbleStatus rubble_sweep_ray(const struct RubbleKernel *kernel,
                               struct RubbleFilter filter,
                               struct RubbleSweepHit *hit);
 
-// The same for a box with those half sides, centred on `pose`, that moves by `motion`.
+// The same, passing through the body `spared`: the one that fires, say.
+RubbleStatus rubble_sweep_ray_except(const struct RubbleKernel *kernel,
+                                     struct RubbleVec3 origin,
+                                     struct RubbleVec3 direction,
+                                     RubbleFx range,
+                                     struct RubbleFilter filter,
+                                     struct RubbleId spared,
+                                     struct RubbleSweepHit *hit);
+
+// As `rubble_sweep_ray`, for a box with those half sides, centred on `pose`, that moves by `motion`.
 RubbleStatus rubble_sweep_box(const struct RubbleKernel *kernel,
                               struct RubblePose pose,
                               struct RubbleVec3 half,

@@ -65,7 +65,7 @@ pub struct RubbleHitOptions {
     /// The share of the hole that breaks off as chunks, from 0 to 1.
     pub rubble: RubbleFx,
     /// If not all zeros, and `only` is, this body is spared.
-    pub except: RubbleId,
+    pub spared: RubbleId,
 }
 
 impl RubbleHitOptions {
@@ -77,7 +77,7 @@ impl RubbleHitOptions {
             input_sized(options)?
         };
         let hit = hit.ragged(given.ragged_seed, Fx::from_bits(given.ragged_depth));
-        let hit = given.except.named().map_or(hit, |body| hit.except(body));
+        let hit = given.spared.named().map_or(hit, |body| hit.except(body));
         let hit = given.only.named().map_or(hit, |body| hit.only(body));
         Ok((hit, Fx::from_bits(given.rubble)))
     }

@@ -20,7 +20,7 @@ pub struct RubbleKernel {
     /// Its own address, which shows that it was made here and has stayed here.
     home: usize,
     last_invalid: &'static str,
-    content: Content,
+    pub(crate) content: Content,
 }
 
 unsafe fn check(kernel: *const RubbleKernel) -> Outcome {
@@ -129,7 +129,7 @@ pub struct RubbleLimits {
 
 impl RubbleLimits {
     /// The limits, and the size of a buffer for them.
-    fn checked(&self, bytes_for: fn(&Limits) -> usize) -> Outcome<(Limits, usize)> {
+    pub(crate) fn checked(&self, bytes_for: fn(&Limits) -> usize) -> Outcome<(Limits, usize)> {
         let mut limits = Limits::new(0, 0);
         limits.bodies = self.bodies;
         limits.shapes = self.shapes;

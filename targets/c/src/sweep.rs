@@ -64,7 +64,7 @@ pub unsafe extern "C" fn rubble_sweep_ray(
     )
 }
 
-/// The same, passing through the body `except`: the one that fires, say.
+/// The same, passing through the body `spared`: the one that fires, say.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rubble_sweep_ray_except(
     kernel: *const RubbleKernel,
@@ -72,7 +72,7 @@ pub unsafe extern "C" fn rubble_sweep_ray_except(
     direction: RubbleVec3,
     range: RubbleFx,
     filter: RubbleFilter,
-    except: RubbleId,
+    spared: RubbleId,
     hit: *mut RubbleSweepHit,
 ) -> RubbleStatus {
     read_world(kernel, |world| {
@@ -82,7 +82,7 @@ pub unsafe extern "C" fn rubble_sweep_ray_except(
                 direction.into(),
                 Fx::from_bits(range),
                 filter.into(),
-                &|body| body.id() != except.into(),
+                &|body| body.id() != spared.into(),
             )))
         })
     })

@@ -179,7 +179,7 @@ fn a_trigger_a_pin_and_a_log_tell_of_a_crate_that_is_destroyed() {
         ..RubbleDamageLog::default()
     };
     let options = RubbleHitOptions {
-        except: chassis.into(),
+        spared: chassis.into(),
         ..RubbleHitOptions::default()
     };
     let _: RubbleHitReport = get!(rubble_logged_hit(

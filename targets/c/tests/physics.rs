@@ -396,3 +396,80 @@ fn a_post_collapses_under_its_weight_and_tells_of_it() {
         (RubbleEventKind::Cracked, [0, 0, 1], [2, 2, 2])
     );
 }
+
+struct Renderer {
+    kernel: *mut RubbleKernel,
+    changes: Vec<RubbleChange>,
+    quads: usize,
+}
+
+unsafe extern "C" fn draw(user: *mut c_void, change: *const RubbleChange) {
+    let (renderer, change) = unsafe { (&mut *user.cast::<Renderer>(), *change) };
+    if change.kind == RubbleChangeKind::Brick {
+        let place = change.brick.place.as_ptr();
+        let quads: Vec<RubbleQuad> = list!(rubble_quads(renderer.kernel, change.body, place));
+        renderer.quads += quads.len();
+    }
+    renderer.changes.push(change);
+}
+
+#[test]
+fn a_feed_tells_of_a_fall_and_once_of_a_hit_that_is_made_twice() {
+    use RubbleChangeKind::*;
+    let ((kernel, cube), limits) = (loaded(), get!(rubble_limits(32, 8)));
+    let bytes = get!(rubble_feed_bytes(&limits));
+    let feed: *mut RubbleFeed = get!(rubble_feed_init(&limits, buffer(bytes), bytes));
+    let update = |tick| {
+        let (changes, quads) = (Vec::new(), 0);
+        let mut renderer = Renderer {
+            kernel,
+            changes,
+            quads,
+        };
+        let now = RubbleRoomState {
+            tick,
+            ..Default::default()
+        };
+        let user = (&raw mut renderer).cast();
+        let report: RubbleFeedReport =
+            get!(rubble_feed_update(feed, kernel, &now, Some(draw), user));
+        assert!(!report.lost_cues && !report.may_repeat_cues);
+        renderer
+    };
+    let kinds = |it: &Renderer| it.changes.iter().map(|it| it.kind).collect::<Vec<_>>();
+    let first = update(0);
+    assert_eq!(
+        (kinds(&first), first.quads),
+        (vec![Appeared, Moved, Brick], 6)
+    );
+
+    run(kernel, 1);
+    let [fall] = update(1).changes[..] else {
+        panic!("only the cube's pose has changed");
+    };
+    let midway: RubblePose = get!(rubble_pose_between(&fall.from, &fall.to, ONE / 2));
+    let heights = [fall.to, midway, fall.from].map(|it| it.position.z);
+    assert!(fall.body == cube && heights.is_sorted_by(|low, high| low < high));
+
+    let mark = get!(rubble_mark(kernel));
+    let radii = [2 * ONE; 3];
+    let hit = || -> RubbleHitReport {
+        get!(rubble_hit_spheres(
+            kernel,
+            at(0, 0, 20),
+            radii.as_ptr(),
+            std::ptr::null()
+        ))
+    };
+    let (removed, cut) = (hit().removed, update(1));
+    let cued = cut.changes.iter().filter(|it| it.kind == VoxelsCut);
+    let cued = cued.flat_map(|it| it.brick.voxels).map(u64::count_ones);
+    assert!(removed > 0 && u64::from(cued.sum::<u32>()) == removed);
+    call!(rubble_restore(kernel, &mark));
+    assert_eq!((hit().removed, kinds(&update(1))), (removed, vec![]));
+
+    let (now, report) = (&Default::default(), &mut Default::default());
+    let other =
+        unsafe { rubble_feed_update(kernel.cast(), kernel, now, Some(draw), null_mut(), report) };
+    assert_eq!(other, Invalid);
+}

@@ -20,11 +20,10 @@ pub mod scenario;
 #[cfg(feature = "command")]
 mod stored;
 mod town;
-pub mod vox;
-mod voxel_map;
 
 pub use corrupt::corrupt;
 pub use level::{Level, Scenery};
+pub use rubblestep_vox::{self as vox, Bounds, BrickCells, Cell, VoxelMap};
 #[cfg(feature = "command")]
 #[doc(hidden)]
 pub use run::{
@@ -34,9 +33,3 @@ pub use run::{
 #[cfg(feature = "command")]
 #[doc(hidden)]
 pub use stored::{Finding, Stored};
-pub use voxel_map::{Bounds, BrickCells, Cell, VoxelMap};
-
-/// The manual's code is compiled.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/vox.md")]
-mod manual {}

@@ -124,17 +124,25 @@ fn quads_cover_each_exposed_face_once_and_boxes_each_voxel() {
     for_seeds(20, |random| {
         let mut kernel = scenes::world(&scenes::roomy());
         let id = scenes::spawn(&mut kernel, random).unwrap();
+        let made_of = model::cells_of(kernel.body(id).unwrap())
+            .into_values()
+            .flatten();
+        for material in made_of.collect::<std::collections::BTreeSet<_>>() {
+            let mut own = kernel.material(material);
+            own.colour[3] = [255, 100][random.below(2) as usize];
+            kernel.edit().define_material(material, &own).unwrap();
+        }
         let body = kernel.body(id).unwrap();
         let (cells, mut expected, mut faces) = (model::cells_of(body), Vec::new(), Vec::new());
+        let is_opaque = |material: &MaterialId| kernel.material(*material).colour[3] == 255;
         for (&voxel, materials) in &cells {
-            let exposed = Face::ALL
-                .into_iter()
-                .filter(|&face| !cells.contains_key(&model::step(voxel, face)));
-            expected.extend(exposed.flat_map(|face| {
-                materials
-                    .iter()
-                    .map(move |&material| (voxel, face, material))
-            }));
+            for face in Face::ALL {
+                let next = cells.get(&model::step(voxel, face));
+                let shows = |own: &&MaterialId| {
+                    next.is_none_or(|it| is_opaque(own) && !it.iter().any(is_opaque))
+                };
+                expected.extend(materials.iter().filter(shows).map(|&it| (voxel, face, it)));
+            }
         }
         for quad in body.bricks().flat_map(|brick| body.quads(brick)) {
             faces.extend(voxels_in(quad.voxels).map(|voxel| (voxel, quad.face, quad.material)));
@@ -174,4 +182,25 @@ fn a_plain_block_merges_into_one_box_and_six_quads() {
     let brick = body.bricks().next().unwrap();
     assert_eq!(body.quads(brick).count(), 6);
     assert!(body.boxes(brick.coord()).eq([body.bounds()]));
+}
+
+#[test]
+fn a_wall_shows_through_its_glass_across_the_edge_of_a_brick_too() {
+    let mut kernel = scenes::world(&scenes::roomy());
+    let (wall, glass) = (MaterialId::new(0, 1), MaterialId::new(0, 2));
+    for (id, opacity) in [(wall, 255), (glass, 80)] {
+        let material = Material::new([9, 9, 9, opacity], Hardness::Soft, 1000);
+        kernel.edit().define_material(id, &material).unwrap();
+    }
+    let row = FromFn::new([10, 1, 1], |[x, ..]: Voxel| {
+        1 + u8::from(!(2..8).contains(&x))
+    });
+    let def = BodyDef::new(BodyKind::Static);
+    let id = kernel.edit().spawn(&def, &row).unwrap();
+    let body = kernel.body(id).unwrap();
+    let quads = body.bricks().flat_map(|brick| body.quads(brick));
+    let along = quads.filter(|quad| quad.face.axis() == 0);
+    let mut ends: Vec<_> = along.map(|it| (it.corners()[0][0], it.material)).collect();
+    ends.sort();
+    assert_eq!(ends, [(0, glass), (2, wall), (8, wall), (10, glass)]);
 }

@@ -3,8 +3,10 @@
 mod accidents;
 mod collapse;
 mod faults;
+mod feed;
 mod hostile;
 mod hybrid;
+mod joining;
 mod ledger;
 mod mistakes;
 mod party;

@@ -7,7 +7,7 @@ use crate::rubble::{Forgery, empty};
 /// The last field of each leaf, from docs/formats.md. A column too many or too few moves it.
 const LAST_FIELDS: [(Section, &str); 15] = [
     (Section::COUNTERS, "dust"),
-    (Section::MATERIALS, "ghost"),
+    (Section::MATERIALS, "tag"),
     (Section::BODIES, "debris_since"),
     (Section::SHAPES, "palette"),
     (Section::ANCHORS, "max[2]"),
@@ -33,6 +33,10 @@ fn world_with_every_leaf() -> World<'static> {
     world
         .edit()
         .set_strength(MaterialId::new(0, 1), Strength::new(Fx::ONE, Fx::ONE))
+        .unwrap();
+    world
+        .edit()
+        .define_material(MaterialId::new(0, 200), &Material::CHARCOAL)
         .unwrap();
     world.step();
     let dynamic = world.bodies().filter(|it| it.kind() == BodyKind::Dynamic);

@@ -122,3 +122,42 @@ fn planted_state_is_caught() {
         );
     }
 }
+
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct Oven {
+    loaves: u32,
+    #[serde(skip)]
+    heat: u32,
+}
+
+impl game::Game for Oven {
+    const NAME: &str = "oven";
+    type Input = ();
+    type Action = ();
+    type Event = ();
+
+    fn tick(&mut self, _: &mut game::Context<Self>) {
+        self.loaves += self.heat;
+        self.heat += 1;
+    }
+
+    fn act(&mut self, _: &mut game::Context<Self>, _: net::PeerId, (): ()) -> bool {
+        false
+    }
+}
+
+#[test]
+fn a_skipped_field_is_traced_to_the_field_that_it_changes() {
+    let new = || game::Play::owned(Oven::default(), empty(), 1).unwrap();
+    let mut oven = new();
+    oven.advance(|()| ());
+    let error = check_tick(&mut oven, &mut new(), &mut vec![0; 1 << 16], &mut |it| {
+        it.advance(|()| ());
+        Ok(())
+    });
+    let text = error.unwrap_err().to_string();
+    assert!(
+        text.contains("after a rewind") && text.contains("loaves"),
+        "{text}"
+    );
+}

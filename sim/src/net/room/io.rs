@@ -104,6 +104,14 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
     }
 
     fn handle_datagram(&mut self, now: Micros, from: A, datagram: &[u8], on: On<'_, R>) {
+        #[cfg(feature = "alloc")]
+        if let Some(fitting) = self.fitting.take() {
+            return (fitting.receive)(self, fitting, now, from, datagram, on);
+        }
+        self.take_datagram(now, from, datagram, on);
+    }
+
+    pub(super) fn take_datagram(&mut self, now: Micros, from: A, datagram: &[u8], on: On<'_, R>) {
         self.peer.now = now;
         let is_common = datagram.len() <= MAX_DATAGRAM && self.receive_in_any_role(from, datagram);
         let taken = match (&mut self.role, &self.hosting) {

@@ -7,6 +7,8 @@
 //! holds all that outlasts a change of role.
 
 mod candidate;
+#[cfg(feature = "alloc")]
+mod fitting;
 mod follower;
 mod guests;
 mod handshakes;
@@ -38,6 +40,7 @@ use super::{
     ActionId, Address, Config, Departure, End, Event, INPUT_BYTES, PeerId, Players, Replica,
     RoomError, Stats, Status, Terms, codec,
 };
+use crate::feed::Moment;
 
 /// The caller's callback for events.
 type On<'o, R> = &'o mut dyn FnMut(Event<'_, <R as Replica>::Event>);
@@ -83,6 +86,8 @@ pub struct Room<'a, R: Replica, A> {
     start: Option<Start<A>>,
     unreliable: UnreliableQueue<'a>,
     hosting: Option<Hosting<R, A>>,
+    #[cfg(feature = "alloc")]
+    fitting: Option<fitting::Fitting<R, A>>,
 }
 
 rubblestep_core::carved! {
@@ -184,6 +189,8 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
             start: None,
             unreliable: memory.unreliable,
             hosting,
+            #[cfg(feature = "alloc")]
+            fitting: None,
         })
     }
 
@@ -228,6 +235,8 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
     /// Sends an action to be ordered. The state shows it from the next update on, and
     /// [`Event::Settled`] says how it ended. A peer's actions keep their order, so while a large one
     /// is on its way the next finds the room [busy](RoomError::Busy).
+    ///
+    /// It comes after every [`input`](Self::input) that was given before it, so it sees that aim.
     #[doc(alias = "rpc")]
     pub fn act(&mut self, action: &R::Action) -> Result<ActionId, RoomError> {
         self.issue(&mut |replica, draft| {
@@ -249,6 +258,8 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
         let me = self.me().filter(|_| connected);
         let (me, tick) = (me.ok_or(RoomError::NotConnected)?, self.tick());
         let timeline = &mut self.peer.timeline;
+        let players = timeline.players();
+        timeline.requests.queue_inputs(me, players, tick);
         (timeline.requests).issue(me, tick, |draft| write(&mut timeline.replica, draft))
     }
 
@@ -295,8 +306,13 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
         &mut self.peer.timeline.replica
     }
 
-    /// The state without this peer's predictions, which the next update makes again. To save a
-    /// game, save this. Any change to it is a desync.
+    /// Lends `work` the state without this peer's predictions, and then makes those again, so that
+    /// [`state`](Self::state) does not go back. To save a game, save this. Any change to it is a desync.
+    pub fn with_confirmed<T>(&mut self, work: impl FnOnce(&mut R) -> T) -> T {
+        self.peer.timeline.with_confirmed(work)
+    }
+
+    /// The same state, but [`state`](Self::state) stays there too until the next update.
     pub fn confirmed_state(&mut self) -> &mut R {
         self.peer.timeline.rewind(&mut |_| ());
         self.state_mut()
@@ -360,6 +376,14 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
     #[doc(alias = "interpolation")]
     pub fn tick_fraction(&self) -> rubblestep_core::Fx {
         self.peer.timeline.clock.fraction(self.tick())
+    }
+
+    /// Where the state stands in time, for a [`Feed`](crate::feed::Feed).
+    pub fn moment(&self) -> Moment {
+        Moment {
+            tick: self.tick(),
+            predicted_from: (self.peer.timeline.is_predicting()).then_some(self.confirmed_tick()),
+        }
     }
 
     /// Whether the state holds no prediction.

@@ -4,10 +4,10 @@ use core::ffi::c_char;
 
 use rubblestep::hal::Micros;
 use rubblestep::hybrid::{ClientPhysics, Options};
-use rubblestep::net::{Capacity, Config, Key};
+use rubblestep::net::{Capacity, Config, Identity, Key, Terms};
 
 use crate::RubbleStatus;
-use crate::pointer::text;
+use crate::pointer::{input, text};
 use crate::sized::{Growable, give_sized};
 use crate::status::{Outcome, choose, status_of};
 
@@ -75,6 +75,9 @@ pub struct RubbleConfig {
     pub value_bytes: u32,
     /// For hybrid rooms: room for the host's calls on their way into the stream.
     pub call_bytes: u32,
+    /// If not null, 16 bytes that say who is at this peer, for the game's `identified`. Only
+    /// `rubble_room_init` reads them.
+    pub identity: *const u8,
 }
 
 /// The defaults: one player at 60 Hz, in a room for 16 peers. Go on to set the key or a password.
@@ -110,12 +113,25 @@ pub unsafe extern "C" fn rubble_config(entropy: u64, config: *mut RubbleConfig) 
                 shared_entries: options.shared_entries,
                 value_bytes: options.value_bytes,
                 call_bytes: options.call_bytes,
+                identity: core::ptr::null(),
             })
         })
     })
 }
 
 impl RubbleConfig {
+    pub(super) fn fitted(mut self, terms: &Terms) -> Self {
+        let (capacity, mut own) = (terms.capacity(), Config::new(Key::new(self.key), 0));
+        own.snapshot_bytes = self.snapshot_bytes;
+        self.snapshot_bytes = own.with_room_for(&terms.limits()).snapshot_bytes;
+        (self.peers, self.action_bytes) = (capacity.peers, capacity.action_bytes);
+        (self.log_bytes, self.queue_bytes) = (capacity.log_bytes, capacity.queue_bytes);
+        if let Some(sizes) = terms.shared_table() {
+            [self.shared_entries, self.value_bytes] = sizes;
+        }
+        self
+    }
+
     pub(super) unsafe fn checked(&self) -> Outcome<(Config, Options)> {
         let key = match self.password.is_null() {
             true => Key::new(self.key),
@@ -138,6 +154,9 @@ impl RubbleConfig {
         (own.players, own.can_own, own.reports) =
             (self.players, self.can_own != 0, self.reports != 0);
         (own.input_delay, own.window) = (self.input_delay, self.window);
+        if !self.identity.is_null() {
+            own.identity = Some(Identity(*input(self.identity.cast())?));
+        }
         own.check()?;
         let physics = [
             ClientPhysics::BuiltIn,

@@ -4,7 +4,7 @@ use core::ffi::{c_char, c_void};
 
 use rubblestep::game::{self, Context, Part, Parts};
 use rubblestep::hybrid::{self, Client, Host};
-use rubblestep::net::{INPUT_BYTES, PeerId, PlayerId};
+use rubblestep::net::{INPUT_BYTES, Identity, PeerId, PlayerId};
 use rubblestep::{BodyId, Error, Resource, World};
 use serde::ser::SerializeTuple;
 use serde::{Deserialize, Serialize, Serializer};
@@ -111,6 +111,15 @@ pub struct RubbleGame {
 
     /// Is told of all that happens in the room. The world cannot be used meanwhile.
     pub on_event: Option<unsafe extern "C" fn(user: *mut c_void, event: *const RubbleRoomEvent)>,
+    /// Follows `joined`, if the player's peer has an `identity`, and is given its 16 bytes.
+    pub identified: Option<
+        unsafe extern "C" fn(
+            user: *mut c_void,
+            context: *mut RubbleContext,
+            player: u8,
+            identity: *const u8,
+        ),
+    >,
 }
 
 /// The room fills an encoding up with zeros, so those need not be written.
@@ -229,6 +238,12 @@ impl Callbacks {
         });
     }
 
+    fn of_identity(&self, side: Side<'_, '_, '_>, player: PlayerId, who: Identity) {
+        self.call(side, |user, context| {
+            (self.game.identified).map(|it| unsafe { it(user, context, player.0, who.0.as_ptr()) })
+        });
+    }
+
     fn of_action(&self, side: Side<'_, '_, '_>, from: PeerId, bytes: &[u8]) -> bool {
         self.call(side, |user, context| {
             self.game.act.is_some_and(|act| unsafe {
@@ -269,6 +284,10 @@ impl game::Game for Callbacks {
 
     fn joined(&mut self, context: &mut Context<Self>, player: PlayerId) {
         self.of_player(self.game.joined, Side::Peer(context), player);
+    }
+
+    fn identified(&mut self, context: &mut Context<Self>, player: PlayerId, who: Identity) {
+        self.of_identity(Side::Peer(context), player, who);
     }
 
     fn left(&mut self, context: &mut Context<Self>, player: PlayerId) {
@@ -336,6 +355,10 @@ impl hybrid::Game for Callbacks {
 
     fn joined(&mut self, host: &mut Host<Self>, player: PlayerId) {
         self.of_player(self.game.joined, Side::Host(host), player);
+    }
+
+    fn identified(&mut self, host: &mut Host<Self>, player: PlayerId, who: Identity) {
+        self.of_identity(Side::Host(host), player, who);
     }
 
     fn left(&mut self, host: &mut Host<Self>, player: PlayerId) {

@@ -3,13 +3,16 @@
 use core::ffi::c_char;
 use core::fmt::{self, Write};
 
-use rubblestep::net::{Replica, Room, Status};
+use rubblestep::net::{End, Replica, Room, Status};
 
 use super::context::list_shared;
 use super::handle::{Peer, in_either_mode, run};
 use crate::pointer::list;
-use crate::sized::{Growable, give_sized};
-use crate::{RubbleAddress, RubbleFx, RubbleId, RubblePlayer, RubbleRoom, RubbleStatus};
+use crate::sized::{Growable, give_sized, input_sized};
+use crate::{
+    RubbleAddress, RubbleConfig, RubbleFx, RubbleId, RubbleLimits, RubblePlayer, RubbleRoom,
+    RubbleStatus,
+};
 
 /// It has not been told to host or to join.
 pub const RUBBLE_ROOM_IDLE: u32 = 0;
@@ -141,6 +144,26 @@ pub unsafe extern "C" fn rubble_room_shared(
     run(room, |peer, _| match peer {
         Peer::Hybrid(own) => list_shared(own.state().shared(), key, value, capacity, count),
         Peer::Rollback(_) => Err(RubbleStatus::NotHere.into()),
+    })
+}
+
+/// After a join has ended with `RUBBLE_END_DIFFERS`: gives the limits of the room's world, and puts
+/// the room's sizes into `config`. Make a world and a room with those, and join again. So a joiner may
+/// start with `rubble_limits(0, 0)`. They come from another peer: check how much memory they take.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_room_terms(
+    room: *mut RubbleRoom,
+    limits: *mut RubbleLimits,
+    config: *mut RubbleConfig,
+) -> RubbleStatus {
+    run(room, |peer, _| {
+        let Status::Ended(End::Differs(_, terms)) = in_either_mode!(peer, own => own.status())
+        else {
+            return Err(RubbleStatus::NotHere.into());
+        };
+        let fitted = input_sized(config)?.fitted(&terms);
+        give_sized(limits, || Ok(terms.limits().into()))?;
+        give_sized(config, || Ok(fitted))
     })
 }
 

@@ -30,7 +30,9 @@ pub(crate) const STREAM_BYTES: u32 = 32 << 20;
 pub(crate) const JOURNAL_BYTES: u32 = 4 << 20;
 
 impl Level {
-    /// Room for the level and for all that is likely to break off it, unless the scenario says.
+    /// Room for the level and for all that is likely to break off it, unless the scenario says. They
+    /// suit a run of that scenario: they have no events, no contact events and a short journal. For a
+    /// game, use [`vox::Level`](crate::vox::Level).
     pub fn limits(&self, scenario: &Scenario) -> Limits {
         let can_break = scenario.impact_damage || scenario.collapse || !scenario.events.is_empty();
         self.limits_for(scenario, can_break.then_some(SPARE_BODIES), 0)

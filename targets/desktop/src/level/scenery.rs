@@ -1,6 +1,6 @@
 //! The voxels that a level starts from, and what they are made of.
 
-use rubblestep::{Fx, Hardness, Material, MaterialKind, Strength};
+use rubblestep::{Fx, Material, MaterialKind, Strength};
 
 use crate::scenario::{Error, Materials, Scenario, Stuff, suggest};
 use crate::vox::{self, Substance, Vox};
@@ -39,12 +39,10 @@ impl Scenery {
             let is_teardown = scenario.materials == Materials::Teardown;
             let substance = palette.substance(number).filter(|_| is_teardown);
             let mut stuff = material_of(palette.colour(number), substance);
-            // Kinds are hashed, so a scenario that asks for no fire keeps the hash that it had without them.
-            if scenario.flammable {
-                let kind = substance.map_or(MaterialKind::Other, kind_of);
-                stuff.material.kind = kind;
-                stuff.material.flammable =
-                    !is_teardown || matches!(kind, MaterialKind::Wood | MaterialKind::Foliage);
+            stuff.material.flammable |= !is_teardown;
+            // These are hashed, and a scenario that asks for no fire has the same hash in every release.
+            if !scenario.flammable {
+                (stuff.material.kind, stuff.material.flammable) = (MaterialKind::Other, false);
             }
             Stuff {
                 strength: stuff.strength.or(scenario.strength),
@@ -84,46 +82,12 @@ impl Scenery {
     }
 }
 
-fn kind_of(substance: Substance) -> MaterialKind {
-    match substance {
-        Substance::Glass => MaterialKind::Glass,
-        Substance::Grass => MaterialKind::Foliage,
-        Substance::Dirt => MaterialKind::Earth,
-        Substance::Rock => MaterialKind::Rock,
-        Substance::Wood => MaterialKind::Wood,
-        Substance::Concrete | Substance::Brick | Substance::HardMasonry => MaterialKind::Masonry,
-        Substance::Plaster => MaterialKind::Plaster,
-        Substance::WeakMetal | Substance::HeavyMetal | Substance::HardMetal => MaterialKind::Metal,
-        Substance::Plastic => MaterialKind::Plastic,
-        Substance::Ice => MaterialKind::Ice,
-        Substance::Unphysical => MaterialKind::Other,
-    }
-}
-
-/// The hardnesses are Teardown's. The densities are those of the real materials, and the strengths,
-/// in tenths of a megapascal, those of things built of them, joints and flaws included.
 fn material_of(colour: [u8; 4], substance: Option<Substance>) -> Stuff {
-    let (hardness, density, strength) = match substance {
-        None => (Material::DEFAULT.hardness, Material::DEFAULT.density, None),
-        Some(Substance::Grass | Substance::Unphysical) => (Hardness::Soft, 150, Some([5, 10])),
-        Some(Substance::Wood) => (Hardness::Soft, 600, Some([100, 200])),
-        Some(Substance::Plaster | Substance::Ice) => (Hardness::Soft, 900, Some([10, 50])),
-        Some(Substance::Plastic) => (Hardness::Soft, 900, Some([100, 200])),
-        Some(Substance::Dirt) => (Hardness::Soft, 1500, Some([1, 10])),
-        Some(Substance::Glass) => (Hardness::Soft, 2500, Some([10, 100])),
-        Some(Substance::Brick) => (Hardness::Medium, 1900, Some([10, 100])),
-        Some(Substance::Concrete) => (Hardness::Medium, 2400, Some([30, 300])),
-        Some(Substance::WeakMetal) => (Hardness::Medium, 2700, Some([500, 500])),
-        Some(Substance::HardMasonry) => (Hardness::Hard, 2500, Some([80, 800])),
-        Some(Substance::HardMetal) => (Hardness::Hard, 7800, None),
-        Some(Substance::Rock) => (Hardness::Unbreakable, 2700, None),
-        Some(Substance::HeavyMetal) => (Hardness::Unbreakable, 7800, None),
-    };
-    let mut material = Material::new(colour, hardness, density);
-    material.collides = substance != Some(Substance::Unphysical);
+    let mut material = substance.map_or(Material::DEFAULT, Substance::material);
+    material.colour = colour;
     Stuff {
         material,
-        strength: strength.map(in_tenths),
+        strength: substance.and_then(Substance::strength),
     }
 }
 

@@ -29,7 +29,7 @@ fn a_fire_goes_on_from_a_snapshot_and_replays() {
     assert!(whole["flames"].as_u64() > Some(10) && whole["joints"] == 0 && whole["removed"] != 0);
     folder.says("run it.toml --ticks 200 --save half.snap");
     assert_eq!(
-        folder.json("run it.toml --load half.snap")["state_hash"],
+        folder.json("run it.toml --resume half.snap")["state_hash"],
         whole["state_hash"]
     );
     folder.says("run it.toml --record it.rec");

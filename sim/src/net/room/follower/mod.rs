@@ -386,6 +386,7 @@ impl<A: Address> Follower<A> {
                 (None, Some((_, hash))) => PatchBase::Level(hash),
                 (None, None) => PatchBase::Nothing,
             },
+            identity: peer.config.identity,
         }
     }
 }

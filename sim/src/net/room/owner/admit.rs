@@ -93,6 +93,7 @@ impl Owner {
                 &LogEntry::Join(id, address, request.can_own, players),
                 on,
             );
+            self.identify(peer, id, request.identity, on);
             peer.timeline.close_frame(on);
         }
         let (guest, until) = (peer.guests.at(place), peer.timeline.log.end);

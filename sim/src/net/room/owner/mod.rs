@@ -11,7 +11,7 @@ use super::{On, Peer};
 use crate::net::entry::LogEntry;
 use crate::net::message::{Refusal, STREAM, Signal};
 use crate::net::transport::TokenBucket;
-use crate::net::{ADDRESS_BYTES, Address, Departure, PeerId, Replica};
+use crate::net::{ADDRESS_BYTES, Address, Departure, Identity, PeerId, Replica};
 
 /// A guest that the log overtakes more often than this while it downloads will never catch up.
 const MAX_OVERTAKEN: u8 = 3;
@@ -39,7 +39,20 @@ impl Owner {
         let players = peer.timeline.roster.free_seats(peer.config.players);
         let join = LogEntry::Join(me, [0; ADDRESS_BYTES], true, players.unwrap_or_default());
         owner.append(peer, &join, on);
+        owner.identify(peer, me, peer.config.identity, on);
         owner
+    }
+
+    fn identify<R: Replica, A: Address>(
+        &mut self,
+        peer: &mut Peer<R, A>,
+        member: PeerId,
+        identity: Option<Identity>,
+        on: On<R>,
+    ) {
+        if let Some(Identity(bytes)) = identity {
+            self.append(peer, &LogEntry::Identity(member, &bytes), on);
+        }
     }
 
     pub fn begin_epoch<R: Replica, A: Address>(

@@ -27,6 +27,18 @@ impl<E: Clone + PartialEq> PredictedEvents<E> {
         self.overflowed.is_none_or(|last| last < tick)
     }
 
+    pub fn len(&self) -> usize {
+        self.held.len()
+    }
+
+    /// Treats all but the oldest `kept` as if they had not fitted. None is later than `tick`.
+    pub fn forget_after(&mut self, kept: usize, tick: u64) {
+        if self.held.len() > kept {
+            self.held.truncate(kept);
+            self.overflowed = Some(tick);
+        }
+    }
+
     pub fn rewind(&mut self) {
         self.overflowed = None;
         self.held.iter_mut().for_each(|(_, tick)| *tick = None);

@@ -117,6 +117,18 @@ impl<R: Replica> Timeline<'_, R> {
         }
     }
 
+    /// There is nobody to tell of events here, so any that are new wait to be confirmed.
+    pub fn with_confirmed<T>(&mut self, work: impl FnOnce(&mut R) -> T) -> T {
+        let (shown, was_predicting, told) = (self.tick(), self.is_predicting(), self.events.len());
+        self.rewind(&mut |_| ());
+        let result = work(&mut self.replica);
+        if was_predicting && self.valid {
+            self.predict(shown, &mut |_| ());
+            self.events.forget_after(told, shown);
+        }
+        result
+    }
+
     /// Queues this peer's changed inputs, for the tick `shown` plus its input delay.
     pub fn queue_requests(&mut self, config: &Config, shown: u64, on: On<'_, R>) {
         let tick = shown + u64::from(self.delay_and_window(config).0);
@@ -144,24 +156,28 @@ impl<R: Replica> Timeline<'_, R> {
             self.rewind(on);
             (self.recorder).save_start(&mut self.replica, self.roster.tick);
         }
-        let (Some(me), Mode::Rollback(predictions), 1..) =
-            (self.me(), &mut self.mode, config.window)
-        else {
+        let (Some(_), Mode::Rollback(_), 1..) = (self.me(), &self.mode, config.window) else {
             return self.present();
         };
         let wanted = (self.clock).before_stop(self.clock.due().max(shown));
         let wanted = if self.roster.paused { 0 } else { wanted };
-        let mut predictor = Predictor {
-            predictions,
-            replica: &mut self.replica,
-            roster: &self.roster,
-            requests: &self.requests,
-            events: &mut self.events,
-            recorder: Some(&mut self.recorder).filter(|_| self.detector.differs.is_none()),
-            me,
-        };
-        predictor.run_to(wanted.min(self.roster.tick + u64::from(config.window)), on);
+        self.predict(wanted.min(self.roster.tick + u64::from(config.window)), on);
         self.stats.stalled_ticks += self.clock.count_stalls(self.tick(), wanted);
+    }
+
+    fn predict(&mut self, reach: u64, on: On<'_, R>) {
+        if let (Some(me), Mode::Rollback(predictions)) = (self.me(), &mut self.mode) {
+            let mut predictor = Predictor {
+                predictions,
+                replica: &mut self.replica,
+                roster: &self.roster,
+                requests: &self.requests,
+                events: &mut self.events,
+                recorder: Some(&mut self.recorder).filter(|_| self.detector.differs.is_none()),
+                me,
+            };
+            predictor.run_to(reach, on);
+        }
     }
 
     /// Plays a hybrid game's client part up to the clock, or on the owner up to the stream.

@@ -92,7 +92,7 @@ impl<R: Replica> Predictor<'_, '_, R> {
     /// Predicts up to the tick `reach`, or for as long as the replica could rewind.
     pub fn run_to(&mut self, reach: u64, on: On<'_, R>) {
         while self.apply_actions(self.tick() >= reach, on) && self.tick() < reach && self.open() {
-            self.apply_inputs(on);
+            self.apply_inputs(0, on);
             self.apply(Step::Tick, on);
             self.predictions.is_open = false;
             let tick = self.tick();
@@ -137,11 +137,12 @@ impl<R: Replica> Predictor<'_, '_, R> {
         });
     }
 
-    fn apply_inputs(&mut self, on: On<'_, R>) {
+    /// Applies the inputs that are due, and all that end by the offset `until` even if they are not.
+    fn apply_inputs(&mut self, until: u64, on: On<'_, R>) {
         let (requests, buffer) = (self.requests, &mut [0; RECORD_BYTES]);
         while let Some(((tick, entry), next)) = requests.read(self.predictions.next_input, buffer) {
             match entry {
-                LogEntry::Input(..) if tick > self.tick() => break,
+                LogEntry::Input(..) if tick > self.tick() && next > until => break,
                 LogEntry::Input(_, player, bytes) => self.apply(Step::Input(player, bytes), on),
                 _ => {}
             }
@@ -157,7 +158,7 @@ impl<R: Replica> Predictor<'_, '_, R> {
         {
             match entry {
                 LogEntry::Action(..) if tick > due => return true,
-                LogEntry::Action(_, bytes) if !self.apply_action(bytes, on) => return false,
+                LogEntry::Action(_, bytes) if !self.apply_action(bytes, next, on) => return false,
                 _ => self.predictions.next_action = next,
             }
         }
@@ -165,15 +166,19 @@ impl<R: Replica> Predictor<'_, '_, R> {
         let large =
             (requests.large_action()).filter(|it| it.0 <= due && self.predictions.large != issued);
         large.is_none_or(|(_, bytes)| {
-            self.predictions.large = issued.filter(|_| self.apply_action(bytes, on));
+            self.predictions.large = issued.filter(|_| self.apply_action(bytes, u64::MAX, on));
             self.predictions.large.is_some()
         })
     }
 
-    fn apply_action(&mut self, bytes: &[u8], on: On<'_, R>) -> bool {
+    /// The owner will order it after the inputs that are ahead of `offset` in the queue.
+    fn apply_action(&mut self, bytes: &[u8], offset: u64, on: On<'_, R>) -> bool {
         match self.replica.predicts(bytes) {
             true if !self.open() => return false,
-            true => self.apply(Step::Action(self.me, bytes), on),
+            true => {
+                self.apply_inputs(offset, on);
+                self.apply(Step::Action(self.me, bytes), on);
+            }
             false => {}
         }
         true

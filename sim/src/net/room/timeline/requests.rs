@@ -155,17 +155,25 @@ impl Requests<'_> {
         if self.has_quit() {
             return;
         }
-        for (local, player) in players.iter().enumerate() {
-            if let Some((bytes, _)) = self.inputs[local].take_if(|it| !it.1) {
-                let queued = self.push(tick, LogEntry::Input(me, player, &bytes));
-                self.inputs[local] = Some((bytes, queued));
-            }
-        }
+        self.queue_inputs(me, players, tick);
         self.announce(me, on);
         self.queue_pieces(me);
         let may_leave = self.quitting == Quitting::Wanted && self.large.is_none();
         if may_leave && self.push(0, LogEntry::Leave(me, Departure::Quit)) {
             self.quitting = Quitting::Queued;
+        }
+    }
+
+    /// Queues the inputs that have changed, for `tick`.
+    #[inline(never)]
+    pub fn queue_inputs(&mut self, me: PeerId, players: Players, tick: u64) {
+        for (local, player) in players.iter().enumerate() {
+            if !self.has_quit()
+                && let Some((bytes, _)) = self.inputs[local].take_if(|it| !it.1)
+            {
+                let queued = self.push(tick, LogEntry::Input(me, player, &bytes));
+                self.inputs[local] = Some((bytes, queued));
+            }
         }
     }
 

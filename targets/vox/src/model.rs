@@ -3,12 +3,12 @@
 use miniz_oxide::inflate::TINFLStatus::{Done, FailedCannotMakeProgress};
 use miniz_oxide::inflate::core::{DecompressorOxide, decompress, inflate_flags as flags};
 
-use super::cursor::Cursor;
-use super::{Error, Result};
+use crate::cursor::Cursor;
 use crate::{Bounds, Cell, limits};
+use crate::{Error, Result};
 
 #[derive(Debug)]
-pub(super) struct Model<'a> {
+pub(crate) struct Model<'a> {
     pub size: Cell,
     data: Cursor<'a>,
     compressed: bool,
@@ -16,7 +16,7 @@ pub(super) struct Model<'a> {
 
 /// What placing a model would take.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Survey {
+pub(crate) struct Survey {
     pub bounds: Option<Bounds>,
     pub bricks: u64,
 }

@@ -3,7 +3,7 @@
 use std::array;
 use std::collections::BTreeMap;
 
-use super::Palette;
+use crate::Palette;
 use crate::{Cell, VoxelMap};
 
 /// The longest side that a model may have.
@@ -25,11 +25,7 @@ pub fn write(objects: &[(String, VoxelMap)], palette: &Palette) -> Vec<u8> {
 }
 
 /// The same with every object moved by `shift`.
-pub(crate) fn write_shifted(
-    objects: &[(String, VoxelMap)],
-    shift: Cell,
-    palette: &Palette,
-) -> Vec<u8> {
+pub fn write_shifted(objects: &[(String, VoxelMap)], shift: Cell, palette: &Palette) -> Vec<u8> {
     let mut tiles: Vec<_> = objects
         .iter()
         .flat_map(|(name, volume)| tiles(name, volume))

@@ -1,17 +1,17 @@
 //! The format's primitive values, read with every length checked.
 
-use super::{Error, Result};
+use crate::{Error, Result};
 
 /// The unread part of a file or chunk, which knows its place in the file.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Cursor<'a> {
+pub(crate) struct Cursor<'a> {
     pub rest: &'a [u8],
     pub offset: usize,
 }
 
 /// A checked list of keys and values, left in the file's bytes.
 #[derive(Clone, Copy)]
-pub(super) struct Dictionary<'a> {
+pub(crate) struct Dictionary<'a> {
     entries: Cursor<'a>,
     count: usize,
 }

@@ -3,8 +3,10 @@
 use std::array;
 use std::collections::BTreeMap;
 
-use super::Result;
-use super::cursor::Cursor;
+use rubblestep::{Fx, Hardness, Material, MaterialKind, Strength};
+
+use crate::Result;
+use crate::cursor::Cursor;
 
 const ROWS: usize = 32;
 
@@ -32,6 +34,58 @@ pub enum Substance {
 }
 
 impl Substance {
+    /// What it is in a world, but for its colour.
+    pub fn material(self) -> Material {
+        let (hardness, density, _) = self.figures();
+        let mut material = Material::new(Material::DEFAULT.colour, hardness, density);
+        material.collides = self != Self::Unphysical;
+        (material.kind, material.flammable) =
+            (self.kind(), matches!(self, Self::Wood | Self::Grass));
+        material
+    }
+
+    fn kind(self) -> MaterialKind {
+        match self {
+            Self::Glass => MaterialKind::Glass,
+            Self::Grass => MaterialKind::Foliage,
+            Self::Dirt => MaterialKind::Earth,
+            Self::Rock => MaterialKind::Rock,
+            Self::Wood => MaterialKind::Wood,
+            Self::Concrete | Self::Brick | Self::HardMasonry => MaterialKind::Masonry,
+            Self::Plaster => MaterialKind::Plaster,
+            Self::WeakMetal | Self::HeavyMetal | Self::HardMetal => MaterialKind::Metal,
+            Self::Plastic => MaterialKind::Plastic,
+            Self::Ice => MaterialKind::Ice,
+            Self::Unphysical => MaterialKind::Other,
+        }
+    }
+
+    /// Its strength, unless that is the usual one for its hardness.
+    pub fn strength(self) -> Option<Strength> {
+        let [tension, compression] = self.figures().2?.map(|it| Fx::from_ratio(it, 10));
+        Some(Strength::new(tension, compression))
+    }
+
+    /// The hardnesses are Teardown's. The densities are those of the real materials, and the strengths,
+    /// in tenths of a megapascal, those of things built of them, joints and flaws included.
+    fn figures(self) -> (Hardness, u16, Option<[i32; 2]>) {
+        match self {
+            Self::Grass | Self::Unphysical => (Hardness::Soft, 150, Some([5, 10])),
+            Self::Wood => (Hardness::Soft, 600, Some([100, 200])),
+            Self::Plaster | Self::Ice => (Hardness::Soft, 900, Some([10, 50])),
+            Self::Plastic => (Hardness::Soft, 900, Some([100, 200])),
+            Self::Dirt => (Hardness::Soft, 1500, Some([1, 10])),
+            Self::Glass => (Hardness::Soft, 2500, Some([10, 100])),
+            Self::Brick => (Hardness::Medium, 1900, Some([10, 100])),
+            Self::Concrete => (Hardness::Medium, 2400, Some([30, 300])),
+            Self::WeakMetal => (Hardness::Medium, 2700, Some([500, 500])),
+            Self::HardMasonry => (Hardness::Hard, 2500, Some([80, 800])),
+            Self::HardMetal => (Hardness::Hard, 7800, None),
+            Self::Rock => (Hardness::Unbreakable, 2700, None),
+            Self::HeavyMetal => (Hardness::Unbreakable, 7800, None),
+        }
+    }
+
     fn of_slot(slot: u8) -> Option<Self> {
         Some(match slot {
             1..=8 => Self::Glass,
@@ -82,13 +136,13 @@ impl Substance {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Palette {
     /// Entry 0 is colour 1, as in the file.
-    pub(super) colours: [[u8; 4]; 256],
+    pub(crate) colours: [[u8; 4]; 256],
     /// Entry k is the colour that the editor shows in slot k + 1.
-    pub(super) order: [u8; 256],
+    pub(crate) order: [u8; 256],
     /// One for each row of eight slots. The last labels slots 1 to 8.
-    pub(super) notes: Vec<String>,
+    pub(crate) notes: Vec<String>,
     /// The content of each colour's MATL chunk, which says how MagicaVoxel renders it.
-    pub(super) surfaces: BTreeMap<u32, Vec<u8>>,
+    pub(crate) surfaces: BTreeMap<u32, Vec<u8>>,
 }
 
 impl Palette {
@@ -110,20 +164,20 @@ impl Palette {
         note.and_then(|note| Substance::of_note(note)).or(by_slot)
     }
 
-    pub(super) fn read_colours(&mut self, mut content: Cursor<'_>) -> Result<()> {
+    pub(crate) fn read_colours(&mut self, mut content: Cursor<'_>) -> Result<()> {
         let colours = content.take(255 * 4, "the palette")?.rest.as_chunks().0;
         self.colours[..255].copy_from_slice(colours);
         Ok(())
     }
 
-    pub(super) fn read_order(&mut self, mut content: Cursor<'_>) -> Result<()> {
+    pub(crate) fn read_order(&mut self, mut content: Cursor<'_>) -> Result<()> {
         self.order
             .copy_from_slice(content.take(256, "the palette's order")?.rest);
         Ok(())
     }
 
     /// It is only kept for an export, so one that makes no sense is passed over.
-    pub(super) fn read_surface(&mut self, content: Cursor<'_>) {
+    pub(crate) fn read_surface(&mut self, content: Cursor<'_>) {
         let number = content.rest.first_chunk().map(|it| u32::from_le_bytes(*it));
         if let Some(number @ ..=256) = number {
             self.surfaces.insert(number, content.rest.into());
@@ -131,12 +185,12 @@ impl Palette {
     }
 
     /// Makes a colour plain, as its number is taken for another material.
-    #[cfg(feature = "command")]
-    pub(crate) fn clear_surface(&mut self, number: u8) {
+    #[doc(hidden)]
+    pub fn clear_surface(&mut self, number: u8) {
         self.surfaces.remove(&number.into());
     }
 
-    pub(super) fn read_notes(&mut self, mut content: Cursor<'_>) -> Result<()> {
+    pub(crate) fn read_notes(&mut self, mut content: Cursor<'_>) -> Result<()> {
         let count = content.count(4, "palette notes")?.min(ROWS);
         let mut note = || Ok(String::from_utf8_lossy(content.string()?).into_owned());
         self.notes = (0..count).map(|_| note()).collect::<Result<_>>()?;

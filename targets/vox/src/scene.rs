@@ -4,11 +4,11 @@ use std::array;
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
-use super::chunks::Chunks;
-use super::graph::{Instance, Visible};
-use super::model::{Model, Survey};
-use super::{Error, Palette, Result};
+use crate::chunks::Chunks;
+use crate::graph::{Instance, Visible};
+use crate::model::{Model, Survey};
 use crate::{Cell, VoxelMap, limits};
+use crate::{Error, Palette, Result};
 
 /// The first frame of a .vox file, without its hidden nodes and layers.
 ///

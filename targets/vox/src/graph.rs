@@ -3,13 +3,13 @@
 use std::array;
 use std::collections::{HashMap, HashSet};
 
-use super::cursor::{Cursor, Dictionary};
-use super::{Error, Result};
+use crate::cursor::{Cursor, Dictionary};
 use crate::{Cell, limits};
+use crate::{Error, Result};
 
 /// One of the 48 turns and mirrorings of a cube, then a shift.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Placement {
+pub(crate) struct Placement {
     /// Which axis of the input each axis of the output takes.
     axes: [u8; 3],
     flipped: [bool; 3],
@@ -104,14 +104,14 @@ impl Node<'_> {
 
 /// A named node, as reached by one path from the root.
 #[derive(Debug)]
-pub(super) struct Label<'a> {
+pub(crate) struct Label<'a> {
     pub name: &'a [u8],
     /// The nearest label above, which always comes earlier in the list.
     pub parent: Option<usize>,
 }
 
 #[derive(Debug)]
-pub(super) struct Instance {
+pub(crate) struct Instance {
     pub offset: usize,
     pub model: usize,
     pub placement: Placement,
@@ -120,13 +120,13 @@ pub(super) struct Instance {
 
 /// What is visible, in the file's order.
 #[derive(Debug, Default)]
-pub(super) struct Visible<'a> {
+pub(crate) struct Visible<'a> {
     pub instances: Vec<Instance>,
     pub labels: Vec<Label<'a>>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Graph<'a> {
+pub(crate) struct Graph<'a> {
     nodes: Vec<Node<'a>>,
     index_of: HashMap<u32, u32>,
     hidden_layers: HashSet<u32>,

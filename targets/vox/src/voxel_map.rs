@@ -120,7 +120,7 @@ impl Brick {
 /// A sparse grid of material numbers, zero meaning empty.
 ///
 /// ```
-/// use rubblestep_desktop::{Bounds, VoxelMap};
+/// use rubblestep_vox::{Bounds, VoxelMap};
 ///
 /// let mut hut = VoxelMap::default();
 /// hut.fill(Bounds::new([0, 0, 0], [10, 10, 10]), 1);

@@ -1,8 +1,7 @@
-//! MagicaVoxel's .vox files, read and written.
+//! MagicaVoxel's .vox files, read and written. [`Level`] makes a world of one.
 //!
 //! ```
-//! use rubblestep_desktop::vox::{self, Palette, Vox};
-//! use rubblestep_desktop::{Bounds, VoxelMap};
+//! use rubblestep_vox::{self as vox, Bounds, Palette, Vox, VoxelMap};
 //!
 //! let mut wall = VoxelMap::default();
 //! wall.fill(Bounds::new([-5, 0, 0], [300, 2, 10]), 7);
@@ -17,20 +16,25 @@
 mod chunks;
 mod cursor;
 mod graph;
+mod level;
+#[doc(hidden)]
+pub mod limits;
 mod model;
 mod palette;
 mod scene;
+mod voxel_map;
 mod write;
 
+pub use level::{Bodies, Level, LevelError};
 pub use palette::{Palette, Substance};
 pub use scene::Vox;
+pub use voxel_map::{Bounds, BrickCells, Cell, VoxelMap};
 pub use write::write;
-#[cfg(feature = "command")]
-pub(crate) use write::write_shifted;
+#[doc(hidden)]
+pub use write::write_shifted;
 
 /// Why a file cannot be read.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("byte {offset}: {cause}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Error {
     /// Where in the file the fault lies.
@@ -38,6 +42,14 @@ pub struct Error {
     /// What is wrong, as a sentence for the user.
     pub cause: String,
 }
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "byte {}: {}", self.offset, self.cause)
+    }
+}
+
+impl std::error::Error for Error {}
 
 impl Error {
     fn at(offset: usize, cause: impl Into<String>) -> Self {
@@ -53,3 +65,8 @@ impl Error {
 }
 
 type Result<T> = std::result::Result<T, Error>;
+
+/// The manual's code is compiled.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/vox.md")]
+mod manual {}

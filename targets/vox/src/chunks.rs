@@ -1,10 +1,10 @@
 //! Sorts a file's chunks into models, scene nodes and the palette, copying no voxels.
 
-use super::cursor::Cursor;
-use super::graph::Graph;
-use super::model::Model;
-use super::{Error, Palette, Result};
+use crate::cursor::Cursor;
+use crate::graph::Graph;
 use crate::limits;
+use crate::model::Model;
+use crate::{Error, Palette, Result};
 
 /// How files that get named .vox by mistake begin.
 const OTHER_FORMATS: [(&[u8], &str); 12] = [
@@ -26,7 +26,7 @@ const OTHER_FORMATS: [(&[u8], &str); 12] = [
 ];
 
 #[derive(Debug, Default)]
-pub(super) struct Chunks<'a> {
+pub(crate) struct Chunks<'a> {
     pub version: u32,
     pub models: Vec<Model<'a>>,
     pub graph: Graph<'a>,
