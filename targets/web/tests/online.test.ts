@@ -1,18 +1,11 @@
 // Pages as peers of a real room, through the command's relay on loopback.
 
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 
 import { commandPath } from "../tools/cargo.ts";
+import { launch, type Relay } from "../tools/relay.ts";
 import { serve, type Site } from "./browser.ts";
 import { type Readout, Visitor } from "./visitor.ts";
-
-interface Relay {
-  address: string;
-  stop(): Promise<unknown>;
-}
 
 let site: Site;
 let command: string;
@@ -23,19 +16,10 @@ beforeAll(async () => {
 });
 afterAll(() => site.close());
 
-async function startRelay(listen = "127.0.0.1:0"): Promise<Relay> {
-  const relay = spawn(command, ["relay", "--listen", listen]);
-  onTestFinished(() => void relay.kill());
-  let note = "";
-  relay.stderr.on("data", (piece: Buffer) => (note += piece.toString()));
-  await expect.poll(() => note).toMatch(/127\.0\.0\.1:\d+\s/);
-  return {
-    address: /127\.0\.0\.1:\d+/.exec(note)?.[0] ?? "",
-    stop() {
-      relay.kill();
-      return once(relay, "exit");
-    },
-  };
+async function startRelay(listen?: string): Promise<Relay> {
+  const relay = await launch(command, listen);
+  onTestFinished(() => relay.stop());
+  return relay;
 }
 
 function invitation({ address }: Relay): string {

@@ -1,5 +1,7 @@
 // What the module is asked and what it answers. `wasm/src/protocol.rs` explains each field.
 
+import type { Action, Input } from "../play/protocol.ts";
+
 export type Mode = "rollback" | "hybrid";
 export type Point = [number, number, number];
 /** Where an array starts and ends in a reply's blob. */
@@ -22,10 +24,11 @@ export type Order =
   | { do: "blast"; aim: Aim; radius: number }
   | { do: "setLink"; roundTripMs: number; lossPercent: number }
   | { do: "watch"; pane: number; peer: number }
-  | { do: "addPlayer" | "dropOwner" | "corrupt" | "record" };
+  | { do: "control"; input: Input; action: Action | null }
+  | { do: "show" | "addPlayer" | "dropOwner" | "corrupt" | "record" };
 
 export interface Invitation {
-  /** The relay's URL, which only the worker reads. */
+  /** The relay's URL, which only the worker reads. With none, the room is played alone. */
   relay: string;
   room: string;
   key: string;
@@ -35,7 +38,10 @@ export interface Invitation {
 }
 
 export type Request =
-  { open: { mode: Mode; hasFile: boolean } } | { connect: Invitation } | { room: Order };
+  | { open: { mode: Mode; hasFile: boolean } }
+  | { connect: Invitation }
+  | { play: Invitation }
+  | { room: Order };
 
 export type Reply<T = unknown> = { value: T; blob: ArrayBuffer } | { error: string };
 

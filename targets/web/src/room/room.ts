@@ -1,10 +1,17 @@
 // The page's end of a room. Each has a worker of its own, whose memory goes when it is closed.
 
-import type { Mode, Order, Reply, Request, Stage } from "./protocol.ts";
+import type { Invitation, Mode, Order, Reply, Request, Stage } from "./protocol.ts";
 
 export interface Answer<T> {
   value: T;
   blob: ArrayBuffer;
+}
+
+function invitationOf(address: URLSearchParams): Invitation {
+  const text = (name: string): string => address.get(name) ?? "";
+  const random = (count: number): number[] => [...crypto.getRandomValues(new Uint8Array(count))];
+  const names = { relay: text("relay"), room: text("room"), key: text("key") };
+  return { ...names, host: address.has("host"), secret: random(16), entropy: random(8) };
 }
 
 export class Room {
@@ -28,17 +35,13 @@ export class Room {
   }
 
   /** As one peer of the real room that a page's address names. */
-  async connect(invitation: URLSearchParams): Promise<Stage> {
-    const text = (name: string): string => invitation.get(name) ?? "";
-    const random = (count: number): number[] => [...crypto.getRandomValues(new Uint8Array(count))];
-    const names = { relay: text("relay"), room: text("room"), key: text("key") };
-    const connect = {
-      ...names,
-      host: invitation.has("host"),
-      secret: random(16),
-      entropy: random(8),
-    };
-    return (await this.send<Stage>({ connect })).value;
+  async connect(address: URLSearchParams): Promise<Stage> {
+    return (await this.send<Stage>({ connect: invitationOf(address) })).value;
+  }
+
+  /** As a player of the game, in the same way. */
+  async play(address: URLSearchParams): Promise<void> {
+    await this.send({ play: invitationOf(address) });
   }
 
   ask<T = null>(order: Order): Promise<Answer<T>> {

@@ -15,19 +15,22 @@ const UNWATCHED_MS = 3000;
 const loading = Module.load();
 let drawnAt = -Infinity;
 let playedTo = 0;
+let isReal = false;
 let socket: RelaySocket | null = null;
 
 /** A real room goes by the real clock, and goes on while nobody watches. */
-function exchange(module: Module, socket: RelaySocket): void {
+function exchange(module: Module): void {
   const nowMicros = Math.round(performance.now() * 1000);
-  const reply = module.call({ room: { do: "exchange", nowMicros, received: socket.take() } });
+  const reply = module.call({
+    room: { do: "exchange", nowMicros, received: socket?.take() ?? [] },
+  });
   if ("error" in reply) throw new Error(reply.error);
-  for (const datagram of reply.value as number[][]) socket.send(datagram);
+  for (const datagram of reply.value as number[][]) socket?.send(datagram);
 }
 
 function catchUp(module: Module): void {
-  if (socket) {
-    exchange(module, socket);
+  if (isReal) {
+    exchange(module);
     return;
   }
   const now = performance.now();
@@ -42,14 +45,17 @@ function catchUp(module: Module): void {
 }
 
 function answer(module: Module, request: Request, file?: ArrayBuffer): void {
-  if ("room" in request && request.room.do === "draw") {
+  if ("room" in request && ["draw", "show"].includes(request.room.do)) {
     drawnAt = performance.now();
     catchUp(module);
   }
   const reply = module.call(request, file);
-  if ("connect" in request && "value" in reply) {
-    const { relay } = request.connect;
-    socket = new RelaySocket(relay, () => reportError(new Error(`no relay answers at ${relay}`)));
+  const invitation = "connect" in request ? request.connect : "play" in request && request.play;
+  if (invitation && "value" in reply) {
+    const { relay } = invitation;
+    const complain = (): void => reportError(new Error(`no relay answers at ${relay}`));
+    isReal = true;
+    if (relay || "connect" in request) socket = new RelaySocket(relay, complain);
   }
   postMessage(reply, { transfer: "blob" in reply ? [reply.blob] : [] });
 }

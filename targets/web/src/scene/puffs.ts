@@ -5,7 +5,7 @@ import type { SpriteMaterialParameters } from "three";
 
 import { roundGradient } from "./paint.ts";
 
-const FIRE = roundGradient([
+export const FIRE = roundGradient([
   [0, "#ffe9b0"],
   [0.2, "#ffa52ec0"],
   [0.5, "#f2541b50"],

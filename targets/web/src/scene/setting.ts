@@ -18,21 +18,19 @@ const SHADOW_PIXELS = 2048;
 
 export class Setting extends Group {
   private readonly sun = new DirectionalLight("#ffe9cc", 2.5);
-  private readonly floor = new Mesh(
-    new PlaneGeometry(),
-    new MeshLambertMaterial({
-      map: grid(32, "#36435d", "#465675"),
+  private readonly floor = new Mesh(new PlaneGeometry());
+
+  constructor(ground = "#36435d", lines = "#465675") {
+    super();
+    this.floor.material = new MeshLambertMaterial({
+      map: grid(32, ground, lines),
       alphaMap: roundGradient([
         [0.4, "#ffffff"],
         [1, "#000000"],
       ]),
       transparent: true,
       depthWrite: false,
-    }),
-  );
-
-  constructor() {
-    super();
+    });
     const sky = new HemisphereLight("#cfdfff", "#9a8878", 1.3);
     sky.position.set(0, 0, 1);
     // It tells faces apart where the sun does not reach.

@@ -12,6 +12,7 @@ use crate::online::Online;
 use crate::playground::{Playground, Serve};
 use crate::protocol::{Blob, Mode, Request};
 use crate::stage::Stage;
+use crate::wreckers::Seat;
 
 thread_local! {
     static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
@@ -54,6 +55,7 @@ extern "C" fn reply_len() -> usize {
 }
 
 fn answer(json: &[u8], file: &[u8], blob: &mut Blob) -> Result<Value> {
+    std::panic::set_hook(Box::new(|panic| BUFFER.set(panic.to_string().into())));
     match serde_json::from_slice(json)? {
         Request::Open { mode, has_file } => open(has_file.then_some(file), |stage| {
             Ok(match mode {
@@ -63,6 +65,10 @@ fn answer(json: &[u8], file: &[u8], blob: &mut Blob) -> Result<Value> {
         }),
         Request::Connect(invitation) => {
             open(None, |stage| Ok(Box::new(Online::new(stage, &invitation)?)))
+        }
+        Request::Play(invitation) => {
+            ROOM.set(Some(Box::new(Seat::new(&invitation)?)));
+            Ok(Value::Null)
         }
         Request::Room(order) => ROOM
             .with_borrow_mut(|room| room.as_mut().context("no room is open")?.serve(order, blob)),
@@ -75,7 +81,6 @@ fn open(
     vox: Option<&[u8]>,
     make: impl FnOnce(&'static Stage) -> Result<Box<dyn Serve>>,
 ) -> Result<Value> {
-    std::panic::set_hook(Box::new(|panic| BUFFER.set(panic.to_string().into())));
     let stage = Box::leak(Box::new(Stage::new(vox)?));
     ROOM.set(Some(make(stage)?));
     Ok(json!({ "size": stage.size, "voxels": stage.voxels }))

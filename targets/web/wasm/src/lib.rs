@@ -1,5 +1,5 @@
 //! The playground's room: a few peers on a simulated network, or one behind a relay, and
-//! what there is to draw of them.
+//! what there is to draw of them. The play page's room is in `wreckers`.
 
 mod exports;
 mod game;
@@ -12,3 +12,4 @@ mod shot;
 mod socket;
 mod stage;
 mod view;
+mod wreckers;

@@ -6,8 +6,9 @@ use rubblestep::hal::Node;
 use rubblestep::net::{self, ActionId, Address, Event, Outcome, RoomError, Stats, Status};
 
 use crate::game::State;
-use crate::protocol::{Check, News, PeerFacts, Role, Sample, hex};
+use crate::protocol::{Blob, Check, Drawing, Flash, News, PeerFacts, Role, Sample, hex};
 use crate::shot::Shot;
+use crate::view::View;
 
 pub type Room<S, A = Node> = net::Room<'static, S, A>;
 
@@ -120,6 +121,24 @@ impl Peer {
             }
             _ => None,
         }
+    }
+
+    pub fn draw<S: State, A: Address>(
+        &self,
+        room: &mut Room<S, A>,
+        view: &mut View,
+        blob: &mut Blob,
+    ) -> anyhow::Result<Drawing> {
+        let (now, fraction) = (room.moment(), room.tick_fraction());
+        let blasts = self.shots.iter().map(|shot| Flash {
+            centre: shot.centre.to_f32(),
+            radius: shot.radius.to_f32(),
+        });
+        Ok(Drawing {
+            peer: Some(self.number),
+            blasts: blasts.collect(),
+            ..view.draw(room.state_mut().world_mut(), now, fraction, blob)?
+        })
     }
 
     pub fn sample(&mut self, stats: Stats) {

@@ -46,7 +46,7 @@ impl<S: State> Serve for Playground<S> {
     fn serve(&mut self, order: Order, blob: &mut Blob) -> Result<Value> {
         match order {
             Order::Step { micros } => self.step(Micros(micros))?,
-            Order::Draw { eye, aim } => return Ok(json!(self.draw(eye, aim, blob))),
+            Order::Draw { eye, aim } => return Ok(json!(self.draw(eye, aim, blob)?)),
             Order::Blast { aim, radius } => self.blast(aim, Fx::from_f32(radius))?,
             Order::SetLink {
                 round_trip_ms,
@@ -57,7 +57,9 @@ impl<S: State> Serve for Playground<S> {
                 faults.loss = Chance::percent(loss_percent);
             }
             Order::Watch { pane, peer } => self.watch(pane, peer)?,
-            Order::Exchange { .. } => bail!("This room has no socket."),
+            Order::Exchange { .. } | Order::Show | Order::Control { .. } => {
+                bail!("That needs a real room.")
+            }
             Order::AddPlayer => self.add_player()?,
             Order::DropOwner => self.drop_owner()?,
             Order::Corrupt => self.corrupt()?,
@@ -80,7 +82,7 @@ impl<S: State> Playground<S> {
             peers: BTreeMap::new(),
             peers_made: 0,
             owner: None,
-            panes: Default::default(),
+            panes: [View::new(&stage.limits)?, View::new(&stage.limits)?],
             history: History::default(),
             news: Vec::new(),
             dice: Random::new(1),
@@ -128,9 +130,6 @@ impl<S: State> Playground<S> {
             self.news.extend(peer.review(room));
             if is_sampled {
                 peer.sample(room.stats());
-            }
-            if let Some(view) = self.panes.iter_mut().find(|it| it.node() == Some(node)) {
-                view.note_tick(room.tick(), room.state().world());
             }
         }
         self.follow_owner()?;
@@ -262,27 +261,26 @@ impl<S: State> Playground<S> {
         sent.context("This peer cannot act just now")
     }
 
-    fn draw(&mut self, eye: Ray, aim: Option<Aim>, blob: &mut Blob) -> Frame {
+    fn draw(&mut self, eye: Ray, aim: Option<Aim>, blob: &mut Blob) -> Result<Frame> {
         let (from, toward) = (Vec3::from_f32(eye.from), Vec3::from_f32(eye.toward));
         let mut panes = Vec::new();
         for view in &mut self.panes {
             let seen = view
                 .node()
                 .and_then(|node| Some((self.peers.get(&node)?, self.simulator.peer(node)?)));
-            panes.push(seen.map_or_else(Drawing::default, |(peer, room)| {
+            panes.push(seen.map_or(Ok(Drawing::default()), |(peer, room)| {
                 room.state_mut().look(from, toward);
-                let fraction = room.tick_fraction();
-                view.draw(peer, room.state_mut().world_mut(), fraction, blob)
-            }));
+                peer.draw(room, view, blob)
+            })?);
         }
         self.peers.values_mut().for_each(|peer| peer.shots.clear());
-        Frame {
+        Ok(Frame {
             seconds: self.simulator.network.now().0 as f64 / 1e6,
             panes,
             peers: self.facts(),
             news: std::mem::take(&mut self.news),
             target: aim.and_then(|aim| Some(self.target(aim)?.1.to_f32())),
-        }
+        })
     }
 
     /// The hashes are of the last tick that all have reached, so that they can be compared by eye.

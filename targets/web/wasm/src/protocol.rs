@@ -1,6 +1,9 @@
 //! What the page asks and is told. `src/room/protocol.ts` has the same shapes.
 
 use bytemuck::Pod;
+use rubblestep::hal::Micros;
+use rubblestep::net::{Config, Key};
+use rubblestep_wreckers::{Action, Input};
 use serde::{Deserialize, Serialize};
 
 pub type Point = [f32; 3];
@@ -22,6 +25,8 @@ pub enum Request {
     },
     /// On the town, as one peer of a real room.
     Connect(Invitation),
+    /// As a player of the game.
+    Play(Invitation),
     Room(Order),
 }
 
@@ -33,6 +38,21 @@ pub struct Invitation {
     /// Random bytes, as WebAssembly has none of its own.
     pub secret: [u8; 16],
     pub entropy: [u8; 8],
+}
+
+impl Invitation {
+    /// A closed tab is noticed at once, so this need only catch a dead network. It allows for a slow page.
+    const TIMEOUT: Micros = Micros::from_millis(10_000);
+
+    pub fn key(&self) -> Key {
+        Key::from_text(&self.key)
+    }
+
+    pub fn applied_to(&self, mut config: Config) -> Config {
+        (config.key, config.entropy, config.timeout) =
+            (self.key(), u64::from_le_bytes(self.entropy), Self::TIMEOUT);
+        config
+    }
 }
 
 #[derive(Deserialize)]
@@ -67,6 +87,12 @@ pub enum Order {
     DropOwner,
     Corrupt,
     Record,
+    /// A frame of the game.
+    Show,
+    Control {
+        input: Input,
+        action: Option<Action>,
+    },
 }
 
 #[derive(Clone, Copy, Deserialize)]

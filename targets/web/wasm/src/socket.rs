@@ -1,16 +1,64 @@
 //! A link over the page's WebSocket. Each datagram is one binary message.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::convert::Infallible;
+use std::rc::Rc;
 
-use rubblestep::hal::{Link, LinkError, Received};
-use rubblestep::net::MAX_DATAGRAM;
+use anyhow::{Result, bail};
+use rubblestep::hal::{Link, LinkError, Micros, Received};
+use rubblestep::net::relay::RelayLink;
+use rubblestep::net::{Event, MAX_DATAGRAM, Replica, Room, Status};
 
-/// The page fills `received` before an update, and empties `to_send` after it.
+use crate::protocol::Invitation;
+
+/// A room's way to the relay, on the page's clock.
+pub struct Line {
+    link: RelayLink<SocketLink, Box<dyn FnMut() -> Micros>>,
+    now: Rc<Cell<Micros>>,
+}
+
+impl Line {
+    pub fn new(invitation: &Invitation) -> Result<Self> {
+        let now = Rc::new(Cell::new(Micros::ZERO));
+        let shared = now.clone();
+        let clock: Box<dyn FnMut() -> Micros> = Box::new(move || shared.get());
+        let link = RelayLink::new(
+            SocketLink::default(),
+            (),
+            &invitation.room,
+            invitation.secret,
+            clock,
+        )?;
+        Ok(Self { link, now })
+    }
+
+    pub fn now(&self) -> Micros {
+        self.now.get()
+    }
+
+    /// Updates `room` with the WebSocket's messages, and gives those to send.
+    pub fn exchange<R: Replica>(
+        &mut self,
+        room: &mut Room<'_, R, u64>,
+        now: Micros,
+        received: Vec<Vec<u8>>,
+        on: impl FnMut(Event<'_, R::Event>),
+    ) -> Result<Vec<Vec<u8>>> {
+        self.now.set(now);
+        self.link.link_mut().received.extend(received);
+        room.update(now, &mut self.link, on)?;
+        if let Status::Ended(why) = room.status() {
+            bail!(why);
+        }
+        Ok(std::mem::take(&mut self.link.link_mut().to_send))
+    }
+}
+
 #[derive(Default)]
-pub struct SocketLink {
-    pub received: VecDeque<Vec<u8>>,
-    pub to_send: Vec<Vec<u8>>,
+struct SocketLink {
+    received: VecDeque<Vec<u8>>,
+    to_send: Vec<Vec<u8>>,
 }
 
 impl Link for SocketLink {
