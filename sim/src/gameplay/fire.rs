@@ -50,7 +50,7 @@ pub struct FireReport {
 pub struct Fire {
     /// No flame catches while there are this many.
     pub most_flames: u32,
-    /// How many seconds a flame lives, up to 3600. Fire spreads about 15 voxels in that time.
+    /// How many seconds a flame lives, up to 3600. With a shorter life, fire spreads faster.
     pub lifetime: Fx,
 }
 
