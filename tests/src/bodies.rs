@@ -97,16 +97,22 @@ pub fn loose(world: &mut World<'_>, at: [f64; 3], size: [u16; 3]) -> BodyId {
 }
 
 pub fn fixed(world: &mut World<'_>, at: [f64; 3], size: [u16; 3]) -> BodyId {
-    let body = block(world, BodyKind::Static, at, size, PLAIN);
+    anchored(world, at, size, &Block::new(size, PLAIN))
+}
+
+/// A static body of that size, held by its lowest layer.
+pub fn anchored(
+    world: &mut World<'_>,
+    at: [f64; 3],
+    size: [u16; 3],
+    voxels: &dyn VoxelSource,
+) -> BodyId {
+    let def = BodyDef::new(BodyKind::Static).at(vec(at));
+    let body = world.edit().spawn(&def, voxels).unwrap();
+    let (min, max) = ([0; 3], [size[0], size[1], 1]);
     world
         .edit()
-        .add_anchor(
-            body,
-            VoxelBox {
-                min: [0; 3],
-                max: [size[0], size[1], 1],
-            },
-        )
+        .add_anchor(body, VoxelBox { min, max })
         .unwrap();
     body
 }

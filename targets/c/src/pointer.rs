@@ -69,9 +69,8 @@ pub(crate) unsafe fn text<'a>(pointer: *const c_char, what: &'static str) -> Out
 
 /// Clears a buffer, which C may have left uninitialised, and borrows it.
 pub(crate) unsafe fn cleared<'a>(pointer: *mut u8, length: usize) -> Outcome<&'a mut [u8]> {
-    check_array(pointer, length)?;
-    pointer.write_bytes(0, length);
-    Ok(slice::from_raw_parts_mut(pointer, length))
+    check(pointer)?;
+    zeroed(pointer, length)
 }
 
 /// The same for an array of a type that may be all zeros. The pointer of an empty one may be null.

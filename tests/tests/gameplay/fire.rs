@@ -22,24 +22,7 @@ pub fn with_wood(seed: u64, change: impl FnOnce(&mut Settings)) -> World<'static
 }
 
 pub fn build(world: &mut World<'_>, size: [u16; 3], index_at: impl Fn(Voxel) -> u8) -> BodyId {
-    let body = world
-        .edit()
-        .spawn(
-            &BodyDef::new(BodyKind::Static),
-            &FromFn::new(size, index_at),
-        )
-        .unwrap();
-    world
-        .edit()
-        .add_anchor(
-            body,
-            VoxelBox {
-                min: [0; 3],
-                max: [size[0], size[1], 1],
-            },
-        )
-        .unwrap();
-    body
+    anchored(world, [0.0; 3], size, &FromFn::new(size, index_at))
 }
 
 fn burn(world: &mut World<'_>, fire: &Fire, seconds: u32) {
