@@ -46,6 +46,8 @@ pub use physics::{
     Motor, Settings, Spring, StepReport, Workers,
 };
 pub use query::{Character, Ground, SweepHit};
+#[doc(hidden)]
+pub use rubblestep_core::layer::WorldBox;
 pub use rubblestep_core::{
     AnchorId, Annex, BRICK_SIDE, Block, BodyDef, BodyId, BodyKind, BodyRef, Boxes, BreakRules,
     Brick, BrickCoord, BrickMask, BrickRef, Dense, Difference, Editor, Error, Event, Face, Field,

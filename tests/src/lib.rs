@@ -36,6 +36,7 @@ mod manual {
         hal: "docs/hal.md",
         hybrid: "docs/hybrid.md",
         maths: "docs/maths.md",
+        mods: "docs/mods.md",
         networking: "docs/networking.md",
         porting: "docs/porting.md",
         relay: "docs/relay.md",

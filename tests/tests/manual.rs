@@ -115,6 +115,8 @@ fn all_code_is_compiled() {
                 "rust" | "rust,no_run" => {
                     assert!(doctests.contains(&format!("{name}\"")), "{name}")
                 }
+                // They build only for WebAssembly, which `.ci/follow_manual.py` does.
+                "rust,ignore" | "ts" => assert_eq!(name, "mods.md"),
                 "c" => assert!(compiles_as_c(&code), "{name}"),
                 other => assert!(
                     ["mermaid", "sh", "text", "toml"].contains(&other),

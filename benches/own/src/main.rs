@@ -2,6 +2,7 @@
 
 mod collapse;
 mod counts;
+mod mods;
 mod times;
 
 use anyhow::{Result, bail};
@@ -12,11 +13,12 @@ fn main() -> Result<()> {
         ["collapse", file] => collapse::measure(file),
         ["counts"] => counts::check(),
         ["counts", "--save"] => counts::save(),
+        ["mods"] => mods::measure(),
         ["once", job] => counts::run_once(job),
         ["rollback"] => times::rollback(),
         ["sizes"] => times::sizes(),
         _ => bail!(
-            "usage: cargo speed (collapse FILE.vox | counts [--save] | once JOB | rollback | sizes)"
+            "usage: cargo speed (collapse FILE.vox | counts [--save] | mods | once JOB | rollback | sizes)"
         ),
     }
 }

@@ -11,7 +11,7 @@ use rubblestep_speed::pile::{self, MOVING};
 const SIZES: [[u16; 2]; 3] = [[5, 4], [10, 10], [25, 16]];
 const ROLLED_BACK: usize = 10;
 
-fn timed(work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+pub fn timed(work: impl FnOnce() -> Result<()>) -> Result<Duration> {
     let start = Instant::now();
     work().map(|()| start.elapsed())
 }

@@ -56,6 +56,12 @@ impl Section {
     pub const SHARED: Self = Self(66);
     /// In a hybrid room, the filter, gravity and lock of bodies, by number.
     pub const TRAITS: Self = Self(67);
+    /// A mod's file, in pages by number.
+    pub const MOD_FILE: Self = Self(68);
+    /// A mod's globals, screens and shared table.
+    pub const MOD_STATE: Self = Self(69);
+    /// Those pages of a mod's memory that are not all zeros, by number.
+    pub const MOD_MEMORY: Self = Self(70);
 
     /// The kernel's sections. A leaf refers only to leaves of sections before its own.
     #[doc(hidden)]

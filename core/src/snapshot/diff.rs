@@ -99,6 +99,9 @@ impl Difference {
                 (Section::GAME, ..) => write!(out, "part {key} of the game"),
                 (Section::SHARED, ..) => write!(out, "entry {key} of the shared table"),
                 (Section::TRAITS, ..) => write!(out, "traits of body {key}"),
+                (Section::MOD_FILE, ..) => write!(out, "page {key} of the mod's file"),
+                (Section::MOD_STATE, ..) => write!(out, "part {key} of the mod"),
+                (Section::MOD_MEMORY, ..) => write!(out, "page {key} of the mod's memory"),
                 (_, None, _) => write!(out, "leaf {key} of section {}", section.0),
             }
         })

@@ -2,7 +2,7 @@
 
 use rubblestep_core::Random;
 
-use super::{Game, Seats};
+use super::{Game, Padded, Seats};
 use crate::World;
 use crate::net::{Effect, PeerId, PlayerId};
 
@@ -14,7 +14,7 @@ pub struct Context<'c, 'w, G: Game> {
     pub(super) effects: &'c mut dyn FnMut(Effect<G::Event>),
 }
 
-impl<'c, G: Game> Context<'c, '_, G> {
+impl<'c, 'w, G: Game> Context<'c, 'w, G> {
     /// The ticks played before this one.
     pub fn tick(&self) -> u64 {
         self.seats.tick
@@ -48,5 +48,30 @@ impl<'c, G: Game> Context<'c, '_, G> {
     /// Has the owner put `peer` out of the room. It leaves a little later in the stream.
     pub fn eject(&mut self, peer: PeerId) {
         (self.effects)(Effect::Eject(peer));
+    }
+
+    /// Lends `work` the same as the context of a game within this one, whose events `wrap` converts.
+    #[doc(hidden)]
+    pub fn narrow<H: Game, T>(
+        &mut self,
+        wrap: fn(H::Event) -> G::Event,
+        work: impl FnOnce(&mut Context<'_, 'w, H>) -> T,
+    ) -> T {
+        work(&mut Context {
+            world: self.world,
+            seats: self.seats,
+            effects: &mut |effect| {
+                (self.effects)(match effect {
+                    Effect::Event(event) => Effect::Event(wrap(event)),
+                    Effect::Eject(peer) => Effect::Eject(peer),
+                })
+            },
+        })
+    }
+
+    /// Every player's input, as its encoding padded with zeros.
+    #[doc(hidden)]
+    pub fn input_bytes(&self) -> impl Iterator<Item = (PlayerId, Padded)> + use<'c, G> {
+        self.seats.inputs()
     }
 }

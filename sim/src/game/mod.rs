@@ -31,6 +31,7 @@
 //! # Ok::<(), rubblestep::Error>(())
 //! ```
 
+mod attachment;
 mod context;
 mod locate;
 mod offline;
@@ -38,14 +39,16 @@ mod parts;
 mod play;
 mod seats;
 
-use rubblestep_core::Error;
+use rubblestep_core::{Error, Section};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+#[doc(hidden)]
+pub use attachment::Attachment;
 pub use context::Context;
 pub use parts::{Part, Parts};
 pub use play::{Play, PlayMark};
-pub(crate) use seats::Seats;
+pub(crate) use seats::{Padded, Seats};
 
 use crate::net::{Identity, PeerId, PlayerId, decode};
 
@@ -133,5 +136,15 @@ pub trait Game: Default + Serialize + DeserializeOwned {
     #[doc(hidden)]
     fn predicts_bytes(&self, bytes: &[u8]) -> bool {
         decode(bytes).is_ok_and(|action| self.predicts(&action))
+    }
+
+    // A game with a mod has sections of its own.
+
+    #[doc(hidden)]
+    const ATTACHED: &'static [Section] = &[];
+
+    #[doc(hidden)]
+    fn attachment(&mut self) -> Option<&mut dyn Attachment> {
+        None
     }
 }

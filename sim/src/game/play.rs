@@ -4,7 +4,7 @@ use rubblestep_core::file::FileError;
 use rubblestep_core::store::{Arena, SECTORS, Slice};
 use rubblestep_core::{Error, FieldPath, Kernel, Leaf, Leaves, Limits, Mark, Section, Snapshot};
 
-use super::{Context, Game, Part, Parts, Seats};
+use super::{Attachment, Context, Game, Part, Parts, Seats};
 use crate::World;
 use crate::net::codec;
 use crate::net::hooks::{Hooks, sum_sectors};
@@ -124,6 +124,11 @@ impl<'a, G: Game> Play<'a, G> {
         self.seats.tick
     }
 
+    /// The peer that owns the room, as far as the stream has told.
+    pub fn owner(&self) -> PeerId {
+        self.seats.owner
+    }
+
     /// The hash of everything: the world, the players and the game. It leaves out a game that has
     /// outgrown [`STATE_BYTES`](Game::STATE_BYTES).
     pub fn state_hash(&mut self) -> u64 {
@@ -149,6 +154,10 @@ impl<'a, G: Game> Play<'a, G> {
         while let Some(player) = self.seats.unseat(peer) {
             self.play(effects, |game, context| game.left(context, player));
         }
+    }
+
+    fn attachment_for(&mut self, section: Section) -> Option<&mut dyn Attachment> {
+        (self.game.attachment()).filter(|_| G::ATTACHED.contains(&section))
     }
 
     fn ring_len(&self) -> u64 {
@@ -279,7 +288,10 @@ impl<G: Game> Leaves for Play<'_, G> {
     type Mark = PlayMark;
 
     fn holds(&self, section: Section) -> bool {
-        section == Section::SEATS || section == Section::GAME || self.world.holds(section)
+        section == Section::SEATS
+            || section == Section::GAME
+            || G::ATTACHED.contains(&section)
+            || self.world.holds(section)
     }
 
     fn visit(
@@ -287,6 +299,9 @@ impl<G: Game> Leaves for Play<'_, G> {
         section: Section,
         visit: &mut dyn FnMut(Leaf<'_>) -> Result<(), FileError>,
     ) -> Result<(), FileError> {
+        if let Some(attachment) = self.attachment_for(section) {
+            return attachment.visit(section, visit);
+        }
         let mut parts = match section {
             Section::SEATS => Parts::new(&mut self.scratch),
             Section::GAME => Parts::new(&mut self.scratch[..self.game.state_bytes() as usize]),
@@ -310,10 +325,16 @@ impl<G: Game> Leaves for Play<'_, G> {
     fn clear(&mut self) {
         self.world.clear();
         self.game.reset();
+        if let Some(attachment) = self.game.attachment() {
+            attachment.clear();
+        }
         (self.seats, self.migrating) = (Seats::new(self.game.identity().1), None);
     }
 
     fn insert(&mut self, leaf: Leaf<'_>) -> Result<(), Error> {
+        if let Some(attachment) = self.attachment_for(leaf.section) {
+            return attachment.insert(leaf);
+        }
         let part = Part {
             key: leaf.key,
             bytes: leaf.bytes,
@@ -337,12 +358,18 @@ impl<G: Game> Leaves for Play<'_, G> {
     }
 
     fn end_section(&mut self, section: Section) -> Result<(), Error> {
-        self.world.end_section(section)
+        match self.attachment_for(section) {
+            Some(attachment) => attachment.end_section(section),
+            None => self.world.end_section(section),
+        }
     }
 
     fn mark(&mut self) -> PlayMark {
         let (number, range) = (self.marks, self.copy_range(self.marks));
         self.marks += 1;
+        if let Some(attachment) = self.game.attachment() {
+            attachment.keep(range.start / self.scratch.len());
+        }
         let (head, body) = self.copies[range].split_at_mut(8);
         head.copy_from_slice(&number.to_le_bytes());
         let len = encode(&self.seats, &self.game, body)
@@ -356,7 +383,8 @@ impl<G: Game> Leaves for Play<'_, G> {
     }
 
     fn restore(&mut self, mark: &PlayMark) -> Result<(), Error> {
-        let (head, body) = self.copies[self.copy_range(mark.number)].split_at(8);
+        let range = self.copy_range(mark.number);
+        let (head, body) = self.copies[range.clone()].split_at(8);
         let len = mark
             .len
             .filter(|_| head == mark.number.to_le_bytes())
@@ -365,11 +393,17 @@ impl<G: Game> Leaves for Play<'_, G> {
         let seats = parts.next().ok_or(Error::MarkLost)?.decode()?;
         Leaves::restore(&mut self.world, &mark.world)?;
         (self.seats, self.marks, self.migrating) = (seats, mark.number + 1, None);
+        if let Some(attachment) = self.game.attachment() {
+            attachment.go_back(range.start / self.scratch.len());
+        }
         self.game.reset();
         parts.try_for_each(|part| self.game.load(part))
     }
 
     fn section_hash(&mut self, section: Section) -> u64 {
+        if let Some(attachment) = self.attachment_for(section) {
+            return attachment.section_hash(section);
+        }
         match (section, self.migrating) {
             (Section::SEATS, Some((_, [hash, _]))) | (Section::GAME, Some((_, [_, hash]))) => hash,
             (Section::SEATS | Section::GAME, None) => sum_sectors(self, section)

@@ -8,7 +8,7 @@ use super::output::{OutputQueue, OutputRecord};
 use super::shared::TOO_LONG;
 use super::{Game, Options, Shared};
 use crate::World;
-use crate::game::Seats;
+use crate::game::{Padded, Seats};
 use crate::net::{MAX_PLAYERS, PeerId, PlayerId, codec};
 
 /// Each player's body, or the default id.
@@ -36,7 +36,7 @@ pub struct Host<'c, 'w, G> {
     pub(super) game: PhantomData<G>,
 }
 
-impl<'c, G: Game> Host<'c, '_, G> {
+impl<'c, 'w, G: Game> Host<'c, 'w, G> {
     /// The ticks played before this one.
     pub fn tick(&self) -> u64 {
         self.seats.tick
@@ -91,6 +91,27 @@ impl<'c, G: Game> Host<'c, '_, G> {
     pub fn eject(&mut self, peer: PeerId) {
         (self.eject)(peer);
     }
+
+    /// The same as the host of a game within this one.
+    #[doc(hidden)]
+    pub fn narrow<H>(&mut self) -> Host<'_, 'w, H> {
+        Host {
+            world: self.world,
+            shared: self.shared,
+            seats: self.seats,
+            controls: self.controls,
+            output: self.output,
+            value_bytes: self.value_bytes,
+            eject: self.eject,
+            game: PhantomData,
+        }
+    }
+
+    /// Every player's input, as its encoding padded with zeros.
+    #[doc(hidden)]
+    pub fn input_bytes(&self) -> impl Iterator<Item = (PlayerId, Padded)> + use<'c, G> {
+        self.seats.inputs()
+    }
 }
 
 /// What the client's part can reach.
@@ -106,6 +127,11 @@ pub struct Client<'c, 'w> {
 }
 
 impl Client<'_, '_> {
+    /// The ticks in the stream.
+    pub fn tick(&self) -> u64 {
+        self.seats.tick
+    }
+
     /// This peer.
     pub fn me(&self) -> PeerId {
         self.me

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::context::Controls;
 use super::track::{Track, Traits};
 use super::{Game, Play};
-use crate::game::Seats;
+use crate::game::{Attachment, Seats};
 use crate::net::decode;
 use crate::net::hooks::sum_sectors;
 
@@ -46,6 +46,10 @@ impl<G: Game> Play<'_, G> {
         self.hash_of(|_| true)
     }
 
+    fn attachment_for(&mut self, section: Section) -> Option<&mut dyn Attachment> {
+        (self.game.attachment()).filter(|_| G::ATTACHED.contains(&section))
+    }
+
     fn visit_body(
         &self,
         section: Section,
@@ -77,6 +81,7 @@ impl<G: Game> Leaves for Play<'_, G> {
 
     fn holds(&self, section: Section) -> bool {
         is_the_worlds(section)
+            || G::ATTACHED.contains(&section)
             || [
                 Section::POSES,
                 Section::SEATS,
@@ -87,6 +92,9 @@ impl<G: Game> Leaves for Play<'_, G> {
     }
 
     fn visit(&mut self, section: Section, visit: Visit<'_>) -> Result<(), FileError> {
+        if let Some(attachment) = self.attachment_for(section) {
+            return attachment.visit(section, visit);
+        }
         match section {
             Section::POSES | Section::TRAITS => {
                 let out = &mut LeafWriter::default();
@@ -111,6 +119,9 @@ impl<G: Game> Leaves for Play<'_, G> {
 
     fn clear(&mut self) {
         self.world.clear();
+        if let Some(attachment) = self.game.attachment() {
+            attachment.clear();
+        }
         self.memory.tracks.clear();
         self.memory.shared.clear();
         self.memory.predictor.forget();
@@ -119,6 +130,9 @@ impl<G: Game> Leaves for Play<'_, G> {
     }
 
     fn insert(&mut self, leaf: Leaf<'_>) -> Result<(), Error> {
+        if let Some(attachment) = self.attachment_for(leaf.section) {
+            return attachment.insert(leaf);
+        }
         let malformed = |_| Error::Malformed;
         match (leaf.section, leaf.key) {
             (Section::SEATS, PLAYERS) => {
@@ -147,7 +161,10 @@ impl<G: Game> Leaves for Play<'_, G> {
     }
 
     fn end_section(&mut self, section: Section) -> Result<(), Error> {
-        self.world.end_section(section)
+        match self.attachment_for(section) {
+            Some(attachment) => attachment.end_section(section),
+            None => self.world.end_section(section),
+        }
     }
 
     fn mark(&mut self) {}
@@ -157,7 +174,9 @@ impl<G: Game> Leaves for Play<'_, G> {
     }
 
     fn section_hash(&mut self, section: Section) -> u64 {
-        if is_the_worlds(section) {
+        if let Some(attachment) = self.attachment_for(section) {
+            attachment.section_hash(section)
+        } else if is_the_worlds(section) {
             self.world.section_hash(section)
         } else {
             sum_sectors(self, section)

@@ -46,7 +46,7 @@ mod shared;
 mod track;
 mod wire;
 
-use rubblestep_core::BodyId;
+use rubblestep_core::{BodyId, Section};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -56,6 +56,7 @@ pub use play::Play;
 pub use shared::Shared;
 
 use crate::World;
+use crate::game::Attachment;
 use crate::net::{Identity, PeerId, PlayerId, decode};
 
 /// The [`game`](crate::recording::Options::game) of a recording made on a hybrid peer, which holds
@@ -128,4 +129,17 @@ pub trait Game: Sized {
             self.client_call(client, from, call);
         }
     }
+
+    // A game with a mod has sections of its own, which the owner's actions change on every peer.
+
+    #[doc(hidden)]
+    const ATTACHED: &'static [Section] = &[];
+
+    #[doc(hidden)]
+    fn attachment(&mut self) -> Option<&mut dyn Attachment> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn overhear_owner(&mut self, _action: &[u8]) {}
 }

@@ -241,6 +241,9 @@ impl<G: Game> Replica for Play<'_, G> {
             Step::Tick => self.seats.tick = self.seats.tick.wrapping_add(1),
             Step::Input(player, bytes) => return self.seats.set_input(player, bytes),
             Step::Action(peer, bytes) => {
+                if !self.owning && peer == self.seats.owner {
+                    self.game.overhear_owner(bytes);
+                }
                 let mut accepted = true;
                 self.as_host(eject, |game, host| {
                     accepted = game.host_act_bytes(host, peer, bytes)

@@ -11,6 +11,7 @@ use crate::physics::{ClockRecord, Pools, Settings, SettingsRecord};
 impl World<'_> {
     /// Counts a tick in which physics does nothing.
     pub fn skip_tick(&mut self) {
+        self.physics.events.clear();
         self.physics
             .pools
             .clock

@@ -55,6 +55,12 @@ pub trait Trial: Game {
         Ok(Self::default())
     }
 
+    /// The same for a game that comes in the job's file.
+    #[doc(hidden)]
+    fn start_from(world: &mut World<'_>, _file: &[u8]) -> Result<Self, Error> {
+        Self::start(world)
+    }
+
     /// What `player` holds down in the next tick.
     fn input(&self, player: PlayerId, random: &mut Random) -> Self::Input;
 
@@ -79,7 +85,7 @@ fn run<G: Trial>(
     Stage {
         mut random,
         mut memory,
-        ..
+        job,
     }: Stage<'_>,
     probe: &mut Probe<'_>,
 ) -> Outcome {
@@ -91,7 +97,7 @@ fn run<G: Trial>(
     let (bricks, marks) = (take(World::bytes(&G::LIMITS))?, take(Play::<G>::bytes(0))?);
     let mut world = World::new(&G::LIMITS, bricks).map_err(reason)?;
     *world.random() = random.substream(0);
-    let game = G::start(&mut world).map_err(reason)?;
+    let game = G::start_from(&mut world, job.file).map_err(reason)?;
     let play = &mut Play::new(game, world, 0, marks).map_err(reason)?;
     let players = Players(((1u64 << G::PLAYERS) - 1) as u32);
     apply(play, Step::Owner(PEER), probe);

@@ -14,6 +14,7 @@ pub mod limits;
 #[cfg(feature = "command")]
 #[doc(hidden)]
 pub mod picture;
+mod printable;
 #[cfg(feature = "command")]
 mod run;
 pub mod scenario;
@@ -23,12 +24,14 @@ mod town;
 
 pub use corrupt::corrupt;
 pub use level::{Level, Scenery};
+#[doc(hidden)]
+pub use printable::{printable, steers_terminal};
 pub use rubblestep_vox::{self as vox, Bounds, BrickCells, Cell, VoxelMap};
 #[cfg(feature = "command")]
 #[doc(hidden)]
 pub use run::{
-    BodyReport, Mode, Netsim, NetsimReport, PeerReport, Records, Replay, Report, Run, Session,
-    Tape, Threads, Tuning, UdpPeer, entropy, explain_report,
+    BodyReport, Modding, Mode, Netsim, NetsimReport, PeerReport, Records, Replay, Report, Run,
+    Session, Tape, Threads, Tuning, UdpPeer, entropy, explain_report,
 };
 #[cfg(feature = "command")]
 #[doc(hidden)]

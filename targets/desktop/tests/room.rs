@@ -406,3 +406,39 @@ fn a_peer_that_has_found_its_desync_does_not_take_over() {
         assert_eq!(stayers(&start(folder.path(), &line).report()).len(), 2);
     }
 }
+
+#[test]
+fn a_host_reloads_its_mod_and_a_joiner_without_the_file_records_both() {
+    let (folder, mods) = (
+        folder(),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/files/mods"),
+    );
+    let put = |name: &str| std::fs::copy(mods.join(name), folder.path().join("it.wasm")).unwrap();
+    put("wrecking_race.wasm");
+    let (host, address) = host(folder.path(), "--players 2 --ticks 420 --mod it.wasm");
+    let joiner = start(
+        folder.path(),
+        &format!("join {address} --key sesame --record r"),
+    );
+    while !folder.path().join("r").exists() {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    put("crane.wasm");
+    let [host, joiner] = [host, joiner].map(Running::report);
+    assert!(
+        joiner["mod"]["screens"][0][0]
+            .as_str()
+            .unwrap()
+            .starts_with("CRANE")
+    );
+    assert_eq!(
+        (&host["mod"], &host["state_hash"]),
+        (&joiner["mod"], &joiner["state_hash"])
+    );
+
+    std::fs::remove_file(folder.path().join("it.wasm")).unwrap();
+    let [first, last] = ["replay r --verify --ticks 1", "replay r --verify"]
+        .map(|it| start(folder.path(), it).report());
+    assert_eq!(first["mod"]["screens"][0][0], "10 s left");
+    assert_eq!((&last["mod"], &last["hash"]), (&host["mod"], &host["hash"]));
+}

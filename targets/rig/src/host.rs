@@ -24,6 +24,9 @@ pub struct JobOptions {
     /// Play the game in this no_std crate on every target, instead of the scenes
     #[arg(long, value_name = "PATH", conflicts_with_all = ["file", "plant", "recording"])]
     pub game: Option<PathBuf>,
+    /// Play this mod on every target with an operating system, instead of the scenes
+    #[arg(long = "mod", value_name = "FILE.wasm", conflicts_with_all = ["file", "plant", "recording", "game"])]
+    pub module: Option<PathBuf>,
     /// Make a mistake on purpose, to see the rig catch it
     #[arg(long, value_name = "FAULT")]
     plant: Option<Fault>,
@@ -39,6 +42,11 @@ impl JobOptions {
     pub fn load(&self) -> Result<Work> {
         if let Some(path) = &self.recording {
             return Work::of_recording(self.seed, path);
+        }
+        if let Some(path) = &self.module {
+            let module = rubblestep_mods::Module::new(&crate::read(path)?);
+            let module = module.with_context(|| path.display().to_string())?;
+            return Ok(Work::with_file(self.seed, module.code().into()));
         }
         if self.game.is_some() {
             return Ok(Work::with_file(self.seed, Vec::new()));

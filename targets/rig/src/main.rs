@@ -127,15 +127,20 @@ impl Selection {
 fn run(options: &RunOptions, suit: fn(&Target) -> bool) -> Result<report::Report> {
     let cache = Cache::locate()?;
     let (mut targets, mut work) = (options.selection.choose(&cache, suit)?, options.job.load()?);
+    let mut game = options.job.game.clone();
+    if options.job.module.is_some() {
+        game::keep_those_with_a_heap(&mut targets);
+        game = Some(cache.checkout.join("targets/mods/trial"));
+    }
     // A program of one scene holds no physics.
-    let needs_physics = work.recording || options.job.game.is_some();
+    let needs_physics = work.recording || game.is_some();
     targets.retain(|target| !needs_physics || target.scene.is_none());
     ensure!(
         !targets.is_empty(),
-        "none of these targets can play a recording or a game"
+        "none of these targets can play a recording, a game or a mod"
     );
     let _claim = cache.claim()?;
-    if let Some(path) = &options.job.game {
+    if let Some(path) = &game {
         let transcript = game::prepare(path, &cache, &mut targets, &work);
         work.game = Some(transcript.with_context(|| format!("the game {}", path.display()))?);
     }

@@ -37,6 +37,7 @@ export class Playground implements ControlListener {
           this.order({ do: "blast", aim: { pane, ray }, radius: slider("radius") });
         },
         watch: (peer) => this.order({ do: "watch", pane, peer }),
+        act: (text) => this.order({ do: "act", pane, text }),
       }),
   );
   private level: Level | null = null;
@@ -59,12 +60,14 @@ export class Playground implements ControlListener {
   }
 
   load(file: File | null): void {
-    if (IS_ONLINE) {
+    if (file && file.size > VOX_MEBIBYTES << 20) {
+      tell(`Cannot open ${file.name}: it is over the limit of ${VOX_MEBIBYTES} MiB`, "error");
+    } else if (file?.name.toLowerCase().endsWith(".wasm")) {
+      this.enqueue(() => this.loadMod(file));
+    } else if (IS_ONLINE) {
       tell("A real room plays only the town.", "error");
     } else if (!file) {
       this.enqueue(() => this.open(TOWN));
-    } else if (file.size > VOX_MEBIBYTES << 20) {
-      tell(`Cannot open ${file.name}: it is over the limit of ${VOX_MEBIBYTES} MiB`, "error");
     } else {
       this.enqueue(() =>
         file.arrayBuffer().then(
@@ -101,13 +104,21 @@ export class Playground implements ControlListener {
     this.lastJob = finished;
   }
 
+  private async loadMod(file: File): Promise<void> {
+    try {
+      await this.room?.loadMod(await file.arrayBuffer());
+    } catch (error) {
+      tellError(error, `Cannot load ${file.name}: `);
+    }
+  }
+
   private async record(): Promise<void> {
     if (!this.room) return;
     tell("Simulating the room again for its recording…", "wait");
     const { value, blob } = await this.room.ask<Recording>({ do: "record" });
     save("playground.rec", blob.slice(...value.file));
     const size = `ticks ${count(value.from)} to ${count(value.to)} in ${bytes(blob.byteLength)}`;
-    const gap = value.from > 0 ? " What came before the last change of owner is not in it." : "";
+    const gap = value.from > 0 ? " It begins at the last change of owner, or with the mod." : "";
     tell(`Saved ${size}.${gap} Check it with: rubblestep replay --verify playground.rec`);
   }
 
@@ -139,6 +150,7 @@ export class Playground implements ControlListener {
     write("#level", level.name);
     write("#voxels", `${count(voxels)} voxels`);
     find("#town", HTMLElement).hidden = level === TOWN;
+    document.body.classList.remove("modded");
     clearNews();
     tell("");
   }
@@ -170,11 +182,14 @@ export class Playground implements ControlListener {
     frame.panes.forEach((drawing, index) => {
       const pane = this.panes[index];
       pane?.viewport.update(drawing, blob, passed);
+      pane?.showScreens(drawing.screens);
+      if (drawing.screens.length > 0) document.body.classList.add("modded");
       pane?.viewport.aim(aim?.pane === index ? frame.target : null, slider("radius"));
       pane?.show(drawing.peer, frame.peers, this.samples.get(drawing.peer ?? 0));
     });
     for (const news of frame.news) {
       addNews(news);
+      if (news.kind === "mod") document.body.classList.add("modded");
       const pane = this.panes.find(({ peer }) => peer === news.peer);
       if (news.kind === "corrupted") pane?.viewport.mark(news.at);
     }

@@ -1,3 +1,6 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
 
 import { run } from "../tools/cargo.ts";
@@ -108,4 +111,30 @@ test("a .vox file becomes the level, and a bad one changes nothing", async () =>
   expect(await page.textContent("#level")).toBe(name);
   expect((await visitor.panes())[0].voxelHash).toBe(voxelHash);
   expect((await verifyDownload()).commands).toBeGreaterThan(0);
+});
+
+test.for(["Rollback", "Hybrid"])("%s: a mod that is dropped plays on every peer", async (mode) => {
+  const { page } = visitor;
+  const crane = readFileSync(join(import.meta.dirname, "../../../tests/files/mods/crane.wasm"));
+  await visitor.drop("cube.vox", cube(24));
+  await page.getByLabel(mode).check();
+  await visitor.agreement();
+  await visitor.drop("cut.wasm", crane.subarray(0, 99));
+  await expect.poll(() => page.innerText("#message")).toMatch(/Cannot load cut.wasm: not a mod/);
+  await visitor.drop("crane.wasm", crane);
+  await visitor.hear(/hears from the mod: [0-9a-f]{16} was loaded/);
+  for (const order of ["<b>hi</b>", "left"]) {
+    await page.locator(".terminal input").last().fill(order);
+    await page.keyboard.press("Enter");
+  }
+  const screen = (): Promise<string> => page.locator(".terminal pre").first().innerText();
+  await expect.poll(screen).toMatch(/CRANE [1-9]\d+ degrees\n2> <b>hi<\/b>: try .*\n2> left/);
+  await visitor.photograph(`mod-${mode}`);
+  await page.locator(".terminal input").first().fill("stop");
+  await page.keyboard.press("Enter");
+  await visitor.agreement();
+  if (mode === "Rollback") {
+    const screens = [expect.arrayContaining(["2> left", "1> stop"]), [], [], []];
+    expect(await verifyDownload()).toMatchObject({ mod: { failures: 0, screens } });
+  }
 });

@@ -5,6 +5,7 @@ mod diff;
 mod files;
 mod info;
 mod input;
+mod modding;
 mod outputs;
 mod pictures;
 mod relay;

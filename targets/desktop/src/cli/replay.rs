@@ -77,6 +77,7 @@ fn play<'s>(
         }
     }
     outputs.start(&mut replay.session, framing, stop - start)?;
+    let mut tell = crate::modding::teller();
     for _ in terminal::progress(stop - start).wrap_iter(start..stop) {
         match replay.step() {
             Err(
@@ -88,6 +89,7 @@ fn play<'s>(
             }
             result => result?,
         }
+        replay.session.take_notices().iter().for_each(&mut tell);
         outputs.watch(&mut replay.session)?;
     }
     if !replay.settle()? {

@@ -10,10 +10,15 @@ use rubblestep::file::{FileError, Sink};
 use rubblestep::hal::{Link, UdpLink};
 use rubblestep::net::Key;
 use rubblestep::net::relay::ANYONE;
-use rubblestep_desktop::{Mode, Netsim, PeerReport, Records, Run, Tuning, UdpPeer, limits};
+use rubblestep_desktop::{
+    Modding, Mode, Netsim, PeerReport, Records, Run, Tuning, UdpPeer, limits,
+};
+
+use rubblestep_mods::Module;
 
 use crate::files::{Output, named};
 use crate::input::Input;
+use crate::modding::{self, ModOptions};
 use crate::relay::{self, Route};
 use crate::{FOUND_A_DIFFERENCE, terminal};
 
@@ -30,15 +35,24 @@ struct Game {
     /// How the peers keep in step
     #[arg(long, value_enum, default_value = "rollback")]
     mode: Mode,
+    #[command(flatten)]
+    mods: ModOptions,
 }
 
 impl Game {
+    fn input(&self) -> Result<Input> {
+        let mut input = Input::read(&self.file, self.seed)?;
+        input.paths.extend(self.mods.module.clone());
+        Ok(input)
+    }
+
     fn ticks(&self, input: &Input) -> u64 {
         self.ticks.unwrap_or(input.scenario.ticks).into()
     }
 
     fn start<'a>(&self, input: &'a Input) -> Result<Run<'a>> {
-        Run::for_room(&input.scenario, &input.level).with_context(named(&self.file))
+        Run::for_room(&input.scenario, &input.level, self.mods.read()?)
+            .with_context(named(&self.file))
     }
 }
 
@@ -90,6 +104,7 @@ impl Results {
         Records {
             recording: sink.as_mut().map(|it| it as _),
             reports: self.reports.clone(),
+            notices: Some(Box::new(modding::teller())),
         }
     }
 }
@@ -158,6 +173,7 @@ impl Peer {
         &self,
         link: L,
         inputs: &[PathBuf],
+        mut reload: impl FnMut() -> Option<Module>,
         play: impl FnOnce(UdpPeer<'_, L>) -> Result<PeerReport>,
     ) -> Result<ExitCode> {
         let (mut sink, bar) = (self.results.sink(inputs)?, terminal::progress(0));
@@ -170,6 +186,7 @@ impl Peer {
                 bar.set_length(last);
                 bar.set_position(tick);
             },
+            reload: &mut reload,
         });
         bar.finish_and_clear();
         let report = report?;
@@ -209,7 +226,7 @@ pub fn netsim(
         results,
     }: &NetsimOptions,
 ) -> Result<ExitCode> {
-    let input = Input::read(&game.file, game.seed)?;
+    let input = game.input()?;
     let (mut sink, ticks) = (results.sink(&input.paths)?, game.ticks(&input));
     if netsim.tuning.glide && game.mode == Mode::Rollback {
         terminal::tell("note", "--glide does nothing without --mode hybrid");
@@ -245,17 +262,17 @@ pub fn host(
         address.ip().to_canonical().is_loopback() || peer.key.is_some(),
         "listening beyond loopback needs a --key"
     );
-    let input = Input::read(&game.file, game.seed)?;
-    let run = game.start(&input)?;
+    let input = game.input()?;
+    let (reload, run) = (game.mods.watcher(), game.start(&input)?);
     if let Some((relay, room)) = peer.relay() {
-        return peer.play(relay::connect(relay, room)?, &input.paths, |host| {
+        return peer.play(relay::connect(relay, room)?, &input.paths, reload, |host| {
             terminal::tell("note", &format!("hosting `{room}` through {address}"));
             host.host(run, game.mode, *players, game.ticks(&input))
         });
     }
     let link = UdpLink::bind(address).with_context(|| format!("listening on {address}"))?;
     let address = link.local_address()?;
-    peer.play(link, &input.paths, |host| {
+    peer.play(link, &input.paths, reload, |host| {
         terminal::tell("note", &format!("listening on {address}"));
         host.host(run, game.mode, *players, game.ticks(&input))
     })
@@ -275,18 +292,26 @@ pub fn join(
         .transpose()?;
     let level = input
         .as_ref()
-        .map(|it| Run::for_room(&it.scenario, &it.level))
+        .map(|it| Run::for_room(&it.scenario, &it.level, Modding::default()))
         .transpose()
         .context("--level")?;
     let inputs = input.as_ref().map_or(&[][..], |it| &it.paths);
     if let Some((relay, room)) = peer.relay() {
-        return peer.play(relay::connect(relay, room)?, inputs, |joiner| {
-            (joiner.join(ANYONE, level))
-                .with_context(|| format!("joining `{room}` through {relay}"))
-        });
+        return peer.play(
+            relay::connect(relay, room)?,
+            inputs,
+            || None,
+            |joiner| {
+                (joiner.join(ANYONE, level))
+                    .with_context(|| format!("joining `{room}` through {relay}"))
+            },
+        );
     }
     let address = address.context("there is no address to join")?;
-    peer.play(socket_for(address)?, inputs, |joiner| {
-        (joiner.join(address, level)).with_context(|| format!("joining {address}"))
-    })
+    peer.play(
+        socket_for(address)?,
+        inputs,
+        || None,
+        |joiner| (joiner.join(address, level)).with_context(|| format!("joining {address}")),
+    )
 }

@@ -8,10 +8,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use rubblestep::Snapshot;
 use rubblestep_desktop::scenario::Scenario;
-use rubblestep_desktop::{Level, Report, Run, Tape, Threads, limits};
+use rubblestep_desktop::{Level, Modding, Report, Run, Tape, Threads, limits};
 
 use crate::files::{self, Output, named};
 use crate::input::Input;
+use crate::modding::{self, ModOptions};
 use crate::outputs::{Outputs, Wanted};
 use crate::{FOUND_A_DIFFERENCE, terminal};
 
@@ -37,6 +38,8 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
     #[command(flatten)]
+    mods: ModOptions,
+    #[command(flatten)]
     wanted: Wanted,
     #[command(flatten)]
     speed: Speed,
@@ -56,8 +59,10 @@ pub fn main(options: &Options) -> Result<ExitCode> {
     let Input {
         scenario,
         level,
-        paths,
+        mut paths,
     } = Input::read(&options.file, options.seed)?;
+    let modding = options.mods.read()?;
+    paths.extend(options.mods.module.clone());
     let record = options
         .record
         .as_deref()
@@ -66,8 +71,8 @@ pub fn main(options: &Options) -> Result<ExitCode> {
     let mut outputs = Outputs::new(&options.wanted, &paths, record.as_ref())?;
     let ticks = options.ticks.unwrap_or(scenario.ticks).into();
     let mut run = match &options.resume {
-        Some(path) => resume(&scenario, &level, path, ticks)?,
-        None => Run::new(&scenario, &level).with_context(named(&options.file))?,
+        Some(path) => resume(&scenario, &level, modding, path, ticks)?,
+        None => Run::modded(&scenario, &level, modding).with_context(named(&options.file))?,
     };
     give_notes(&scenario, &run);
     play(
@@ -84,12 +89,13 @@ pub fn main(options: &Options) -> Result<ExitCode> {
 fn resume<'a>(
     scenario: &'a Scenario,
     level: &'a Level,
+    modding: Modding,
     path: &Path,
     ticks: u64,
 ) -> Result<Run<'a>> {
     let bytes = files::read(path, limits::STORED_BYTES)?;
     let resume = || {
-        let run = Run::resume(scenario, level, &Snapshot::open(&bytes)?)?;
+        let run = Run::resume(scenario, level, &Snapshot::open(&bytes)?, modding)?;
         let tick = run.session.world().tick();
         ensure!(
             tick <= ticks,
@@ -139,8 +145,11 @@ pub fn play(
         )),
         None => None,
     };
+    let mut tell = modding::teller();
+    run.session.take_notices().iter().for_each(&mut tell);
     for _ in terminal::progress(left).wrap_iter(0..left) {
         let input = run.step()?;
+        run.session.take_notices().iter().for_each(&mut tell);
         times.extend(speed.times.then_some(run.session.tick_time));
         outputs.watch(&mut run.session)?;
         if let Some((tape, file)) = &mut tape {

@@ -4,27 +4,12 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
+pub use rubblestep_desktop::printable;
+use rubblestep_desktop::steers_terminal;
 use serde::Serialize;
 
 /// A message that quotes a very long name keeps this much of each end.
 const KEPT_BYTES: usize = 600;
-
-/// Control characters, line breaks, and marks that reorder text.
-fn steers_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Text from a file, with anything that would steer the terminal spelled out instead.
-pub fn printable(text: &str) -> String {
-    let spell = |c: char| {
-        if steers_terminal(c) {
-            c.escape_default().to_string()
-        } else {
-            c.into()
-        }
-    };
-    text.chars().map(spell).collect()
-}
 
 /// One line of JSON. It escapes more than the format demands, as it may reach a terminal too.
 pub fn json(value: &impl Serialize) -> Result<String> {

@@ -54,6 +54,12 @@ impl Level {
         limits
     }
 
+    /// The same for a run with a mod, which may break and make anything.
+    #[cfg(feature = "command")]
+    pub(crate) fn mod_limits(&self, scenario: &Scenario) -> Limits {
+        rubblestep_mods::limits::for_world(self.limits_for(scenario, Some(SPARE_BODIES), 0))
+    }
+
     /// The same for a room, whose bots shoot, and in which each peer holds a world and two snapshots.
     #[cfg(feature = "command")]
     pub(crate) fn room_limits(&self, scenario: &Scenario) -> Limits {

@@ -13,6 +13,8 @@
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
+mod engine;
+mod modding;
 mod replay;
 mod report;
 mod room;
@@ -23,6 +25,8 @@ mod threads;
 use anyhow::{Context, Result, anyhow};
 use rubblestep::{Error, Fx, Limits, Random, Snapshot, World, script};
 
+use engine::Engine;
+pub use modding::Modding;
 pub use replay::Replay;
 pub use report::{BodyReport, Report};
 pub use room::{
@@ -40,6 +44,7 @@ use crate::scenario::{Action, Event, Hole, Scenario};
 pub struct Run<'a> {
     scenario: &'a Scenario,
     level: &'a Level,
+    modding: Modding,
     /// The world, and what is counted beside it.
     pub session: Session,
 }
@@ -50,9 +55,35 @@ impl<'a> Run<'a> {
         Self::with_limits(scenario, level, &level.limits(scenario))
     }
 
-    /// The same with the smaller limits of a room, in which every peer holds a world.
-    pub fn for_room(scenario: &'a Scenario, level: &'a Level) -> Result<Self> {
-        Self::with_limits(scenario, level, &level.room_limits(scenario))
+    /// The same with the mod of `modding`, if it has one, which has started.
+    pub fn modded(scenario: &'a Scenario, level: &'a Level, modding: Modding) -> Result<Self> {
+        match modding.module {
+            Some(_) => {
+                Self::with_limits(scenario, level, &level.mod_limits(scenario))?.given(modding)
+            }
+            None => Self::new(scenario, level),
+        }
+    }
+
+    fn given(mut self, modding: Modding) -> Result<Self> {
+        if let Some(module) = &modding.module {
+            self.session = self.session.install(module)?;
+        }
+        Ok(Self { modding, ..self })
+    }
+
+    /// The same with the smaller limits of a room, in which every peer holds a world. Any mod
+    /// starts with the room.
+    pub fn for_room(scenario: &'a Scenario, level: &'a Level, modding: Modding) -> Result<Self> {
+        let limits = level.room_limits(scenario);
+        let limits = modding
+            .module
+            .as_ref()
+            .map_or(limits, |_| rubblestep_mods::limits::for_world(limits));
+        Ok(Self {
+            modding,
+            ..Self::with_limits(scenario, level, &limits)?
+        })
     }
 
     fn with_limits(scenario: &'a Scenario, level: &'a Level, limits: &Limits) -> Result<Self> {
@@ -62,10 +93,11 @@ impl<'a> Run<'a> {
         world.keep_commands(true);
         let names = ids.into_iter().zip(level.moving());
         let names = names.filter_map(|(id, (name, _))| Some((id, name?.into())));
-        let session = Session::new(world, names.collect(), level.size())?;
+        let session = Session::new(Engine::Plain(world.into()), names.collect(), level.size())?;
         Ok(Self {
             scenario,
             level,
+            modding: Modding::default(),
             session,
         })
     }
@@ -75,20 +107,36 @@ impl<'a> Run<'a> {
         scenario: &'a Scenario,
         level: &'a Level,
         snapshot: &Snapshot<'_>,
+        modding: Modding,
     ) -> Result<Self> {
-        let session = Session::load(snapshot, &level.resumed_limits(scenario, snapshot))?;
-        Ok(Self {
+        let has_mod = Session::saved_with_mod(snapshot)?;
+        let limits = match has_mod || modding.module.is_some() {
+            true => level.mod_limits(scenario),
+            false => level.resumed_limits(scenario, snapshot),
+        };
+        let session = Session::load(snapshot, &limits, has_mod)?;
+        Self {
             scenario,
             level,
+            modding: Modding::default(),
             session,
-        })
+        }
+        .given(modding)
     }
 
     /// A run of its own from where this one is.
     pub fn twin(&mut self) -> Result<Self> {
         let (file, limits) = (self.session.save()?, *self.session.world().limits());
-        let session = Session::load(&Snapshot::open(&file)?, &limits)?;
-        Ok(Self { session, ..*self })
+        let session = Session::load(
+            &Snapshot::open(&file)?,
+            &limits,
+            self.session.world.modded().is_some(),
+        )?;
+        Ok(Self {
+            session,
+            modding: self.modding.clone(),
+            ..*self
+        })
     }
 
     /// Plays one tick, and gives its input for a recording.
@@ -98,19 +146,14 @@ impl<'a> Run<'a> {
         let due = (first..)
             .zip(&events[first..])
             .take_while(|(_, event)| u64::from(event.tick) == tick);
-        let actions = due.flat_map(|(number, event)| {
-            let rubble = match event.action {
-                Action::Hole(hole) | Action::Blast { hole, .. } => hole.rubble,
-                Action::Paint { .. } | Action::Fire(_) => Fx::ZERO,
-            };
-            let rubble = (rubble > Fx::ZERO).then_some(Ok(script::Action::Rubble(rubble)));
-            rubble
-                .into_iter()
-                .chain([self.action(event, number as u64)])
-        });
+        let actions = due.flat_map(|(number, event)| self.actions(event, number as u64));
         let mut input = Vec::new();
         for action in actions.chain((!self.scenario.physics).then_some(Ok(script::Action::Still))) {
             input.extend(action?.encode(&mut [0; _])?);
+        }
+        if self.session.world.modded().is_some() {
+            let due = self.modding.actions.iter().filter(|it| it.0 == tick);
+            input = engine::steps_of(&input, due.map(|it| it.1.as_str()))?;
         }
         self.session.play(&input).map_err(|(place, error)| {
             explain(error).context(
@@ -124,6 +167,19 @@ impl<'a> Run<'a> {
             .feed_replica()
             .with_context(|| format!("the replica refused tick {tick}"))?;
         Ok(input)
+    }
+
+    fn actions(
+        &self,
+        event: &Event,
+        number: u64,
+    ) -> impl Iterator<Item = Result<script::Action, Error>> + use<> {
+        let rubble = match event.action {
+            Action::Hole(hole) | Action::Blast { hole, .. } => hole.rubble,
+            Action::Paint { .. } | Action::Fire(_) => Fx::ZERO,
+        };
+        let rubble = (rubble > Fx::ZERO).then_some(Ok(script::Action::Rubble(rubble)));
+        rubble.into_iter().chain([self.action(event, number)])
     }
 
     fn action(&self, event: &Event, number: u64) -> Result<script::Action, Error> {

@@ -5,7 +5,10 @@ use rubblestep::file::{FileError, RULES_VERSION};
 use rubblestep::recording::{Keyframe, Playback, Recording, ReplayError};
 use rubblestep::{Limits, World, hybrid, script};
 
+use rubblestep_mods::RECORDED_GAME;
+
 use super::Session;
+use super::engine::with_state;
 use super::session::Tally;
 use crate::level::{JOURNAL_BYTES, STREAM_BYTES};
 use crate::limits;
@@ -31,7 +34,11 @@ impl<'s> Replay<'s> {
             can_simulate(&recording)?;
         }
         let keyframe = recording.keyframe(tick)?;
-        let mut session = Session::load(&keyframe.snapshot, &limits_for(&recording)?)?;
+        let mut session = Session::load(
+            &keyframe.snapshot,
+            &limits_for(&recording)?,
+            recording.game() == RECORDED_GAME,
+        )?;
         session.is_following = !simulating;
         Ok(Self {
             session,
@@ -108,14 +115,13 @@ impl<'s> Replay<'s> {
     }
 
     fn go_back_to(&mut self, keyframe: &Keyframe<'_>) -> Result<Box<Playback<'s>>, FileError> {
-        keyframe
-            .snapshot
-            .load_with(&mut self.session.world, &mut self.buffer)?;
+        with_state!(&mut self.session.world, state => keyframe.snapshot.load_with(state, &mut self.buffer))?;
         if let Ok(then) = serde_json::from_slice::<Tally>(keyframe.snapshot.note(&mut self.buffer)?)
         {
             let tally = &mut self.session.tally;
             (tally.unfitted, tally.crowded_ticks) = (then.unfitted, then.crowded_ticks);
             (tally.fractures, tally.unjudged_ticks) = (then.fractures, then.unjudged_ticks);
+            tally.mod_failures = then.mod_failures;
         }
         Ok(Box::new(self.recording.playback(keyframe)))
     }
@@ -123,7 +129,7 @@ impl<'s> Replay<'s> {
 
 fn can_simulate(recording: &Recording<'_>) -> Result<(), ReplayError> {
     match (recording.header().rules, recording.game()) {
-        (RULES_VERSION, script::GAME) => Ok(()),
+        (RULES_VERSION, script::GAME | RECORDED_GAME) => Ok(()),
         (RULES_VERSION, game) => Err(ReplayError::Game(game)),
         (rules, _) => Err(FileError::Rules(rules).into()),
     }
@@ -144,7 +150,7 @@ fn simulate(
             tick: tick.number,
             cause,
         })?;
-    tick.check(&mut session.world).map(|()| Some(tick.number))
+    with_state!(&mut session.world, state => tick.check(state)).map(|()| Some(tick.number))
 }
 
 /// The recording's own, but for those that change no result.
@@ -155,7 +161,10 @@ fn limits_for(recording: &Recording<'_>) -> Result<Limits> {
         "a record is over the limit of {} MiB",
         limits::RECORD_BYTES >> 20
     );
-    (limits.events, limits.contact_events) = (0, 0);
+    limits.events = 0;
+    if recording.game() != RECORDED_GAME {
+        limits.contact_events = 0;
+    }
     (limits.stream_bytes, limits.journal_bytes) = (STREAM_BYTES.max(record as u32), JOURNAL_BYTES);
     ensure!(
         World::bytes(&limits) as u64 <= limits::WORLD_BYTES,

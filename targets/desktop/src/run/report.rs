@@ -3,10 +3,12 @@
 use std::fmt;
 
 use rubblestep::gameplay::Fire;
-use rubblestep::{BodyKind, BodyRef};
+use rubblestep::{BodyKind, BodyRef, Leaves};
 use serde::Serialize;
 
 use super::Session;
+use super::engine::with_state;
+use super::modding::ModReport;
 use crate::Cell;
 
 /// The state of a run. As JSON, it is what `run --json` prints.
@@ -52,6 +54,9 @@ pub struct Report {
     /// The first tick of a replay that did not end as it was recorded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub differs_at: Option<u64>,
+    /// Its mod, if it has one.
+    #[serde(rename = "mod", skip_serializing_if = "Option::is_none")]
+    pub modded: Option<ModReport>,
     /// Each moving body, in the order of their ids.
     pub bodies: Vec<BodyReport>,
 }
@@ -86,8 +91,14 @@ impl Session {
         let hashes = [
             self.world.hash(),
             self.replica.hash(),
-            self.world.state_hash(),
+            with_state!(&mut self.world, state => state.hash_of(|_| true)),
         ];
+        let modded = self.world.modded().and_then(|own| {
+            let (game, failures) = (own.play.game(), self.tally.mod_failures.unwrap_or(0));
+            Some(ModReport::new(game.module()?, failures, |it| {
+                game.screen(it).into()
+            }))
+        });
         let [hash, replica_hash, state_hash] = hashes.map(|hash| format!("{hash:016x}"));
         let (fixed, moving): (Vec<_>, Vec<_>) = self
             .world
@@ -119,6 +130,7 @@ impl Session {
             replica_hash,
             state_hash,
             differs_at: None,
+            modded,
             bodies: moving.iter().map(|body| self.body_report(body)).collect(),
         }
     }
@@ -174,6 +186,7 @@ impl fmt::Display for Report {
             write!(out, ", {asleep} asleep, the largest of {largest} voxels")?;
         }
         writeln!(out, "\ncommands  {commands}, in {stream_bytes} bytes")?;
+        self.modded.iter().try_for_each(|it| it.fmt(out))?;
         if hash == replica_hash {
             write!(out, "hash      {hash}; the replica agrees")
         } else {

@@ -5,12 +5,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use rubblestep::file::FileError;
+use rubblestep::net::Step;
 use rubblestep::{
     Annex, BodyId, BodyKind, Error, Kernel, Limits, Section, Snapshot, StepReport, World, script,
 };
+use rubblestep_mods::{Module, Notice};
 use serde::{Deserialize, Serialize};
 
 use super::Threads;
+use super::engine::{Engine, OWNER, with_state};
 use crate::Cell;
 use crate::picture::Stage;
 use crate::vox::Palette;
@@ -28,12 +31,15 @@ pub(super) struct Tally {
     pub fractures: u64,
     #[serde(default)]
     pub unjudged_ticks: u64,
+    /// With a mod: how many of its calls have failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mod_failures: Option<u64>,
 }
 
 /// A world, with a replica that has been fed only the encoded commands since they were equal.
 #[derive(Debug)]
 pub struct Session {
-    pub(super) world: World<'static>,
+    pub(super) world: Engine,
     pub(super) replica: Kernel<'static>,
     names: BTreeMap<BodyId, String>,
     pub(super) tally: Tally,
@@ -49,7 +55,7 @@ pub struct Session {
 
 impl Session {
     pub(super) fn new(
-        mut world: World<'static>,
+        mut world: Engine,
         names: BTreeMap<BodyId, String>,
         size: Cell,
     ) -> Result<Self> {
@@ -66,6 +72,7 @@ impl Session {
         let tally = Tally {
             size,
             start_voxels,
+            mod_failures: world.modded().map(|_| 0),
             ..Tally::default()
         };
         Ok(Self {
@@ -80,11 +87,19 @@ impl Session {
         })
     }
 
-    /// The moment in `snapshot`, under `limits`.
-    pub fn load(snapshot: &Snapshot<'_>, limits: &Limits) -> Result<Self> {
-        let (mut world, mut names) = (World::owned(limits)?, BTreeMap::new());
+    /// Whether a run with a mod saved `snapshot`.
+    pub(super) fn saved_with_mod(snapshot: &Snapshot<'_>) -> Result<bool> {
+        let tally = serde_json::from_slice::<Tally>(
+            snapshot.note(&mut crate::stored::buffer_for(snapshot)?)?,
+        );
+        Ok(tally.is_ok_and(|it| it.mod_failures.is_some()))
+    }
+
+    /// The moment in `snapshot`, under `limits`. If it is not `modded`, any mod is left out.
+    pub(super) fn load(snapshot: &Snapshot<'_>, limits: &Limits, modded: bool) -> Result<Self> {
+        let (mut world, mut names) = (Engine::new(World::owned(limits)?, modded)?, BTreeMap::new());
         let mut buffer = crate::stored::buffer_for(snapshot)?;
-        snapshot.load_with(&mut world, &mut buffer)?;
+        with_state!(&mut world, state => snapshot.load_with(state, &mut buffer))?;
         snapshot.visit_names(&mut buffer, &mut |body, name| {
             drop(names.insert(body, name.into()))
         })?;
@@ -100,6 +115,43 @@ impl Session {
         session.tally =
             serde_json::from_slice(snapshot.note(&mut buffer)?).unwrap_or(session.tally);
         Ok(session)
+    }
+
+    /// Puts `module` in the place of the run's mod, unless that is the same.
+    pub(super) fn install(mut self, module: &Module) -> Result<Self> {
+        if let Engine::Plain(world) = self.world {
+            self.world = Engine::new(*world, true)?;
+        }
+        self.world.clear_commands();
+        if let Some(own) = self
+            .world
+            .modded()
+            .filter(|it| it.play.game().module() != Some(module))
+        {
+            own.apply(Step::Action(
+                OWNER,
+                &rubblestep_mods::replacement(Some(module)),
+            ));
+            own.notices.retain(|it| !matches!(it, Notice::Replaced(_)));
+        }
+        self.count_failures(0);
+        self.feed_replica()?;
+        Ok(self)
+    }
+
+    /// Counts those among the mod's notices that follow the first `seen`.
+    fn count_failures(&mut self, seen: usize) {
+        if let Some(own) = self.world.modded() {
+            let failures = own.notices[seen..]
+                .iter()
+                .filter(|it| matches!(it, Notice::Failed(_)));
+            *self.tally.mod_failures.get_or_insert(0) += failures.count() as u64;
+        }
+    }
+
+    /// What the mod has told since the last call.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        (self.world.modded()).map_or(Vec::new(), |it| std::mem::take(&mut it.notices))
     }
 
     /// The world as it is now. Its commands are those of the last tick.
@@ -147,13 +199,13 @@ impl Session {
     /// The bytes of a snapshot of the world as it is now.
     pub fn save(&mut self) -> Result<Vec<u8>, FileError> {
         let mut file = Vec::new();
-        self.with_annex(|world, annex| Snapshot::save_with(world, annex, &mut file))?;
+        self.with_annex(|engine, annex| with_state!(engine, state => Snapshot::save_with(state, annex, &mut file)))?;
         Ok(file)
     }
 
     pub(super) fn with_annex<T>(
         &mut self,
-        write: impl FnOnce(&mut World<'static>, &Annex<'_>) -> Result<T, FileError>,
+        write: impl FnOnce(&mut Engine, &Annex<'_>) -> Result<T, FileError>,
     ) -> Result<T, FileError> {
         let living = self
             .names
@@ -173,9 +225,10 @@ impl Session {
             self.threads.as_ref().map(|threads| threads as _),
             Instant::now(),
         );
-        let script::Outcome { unfitted, step, .. } =
-            script::play_with(&mut self.world, input, workers)?;
+        let seen = self.world.modded().map_or(0, |it| it.notices.len());
+        let script::Outcome { unfitted, step, .. } = self.world.play(input, workers)?;
         (self.tick_time, self.last_step) = (start.elapsed(), step);
+        self.count_failures(seen);
         self.tally.unfitted = self.tally.unfitted.saturating_add(unfitted.into());
         self.tally.fractures = self.tally.fractures.saturating_add(step.fractures.into());
         self.tally.unjudged_ticks = self

@@ -5,6 +5,7 @@ use rubblestep::recording::{Options, Recorder};
 use rubblestep::script;
 
 use super::Session;
+use super::engine::with_state;
 
 /// Seeking simulates at most this many ticks.
 const SNAPSHOT_TICKS: u64 = 600;
@@ -18,14 +19,18 @@ pub struct Tape(Recorder<Vec<u32>>);
 impl Tape {
     /// Begins a file.
     pub fn start(session: &mut Session, sink: &mut dyn Sink) -> Result<Self, FileError> {
-        let (world, mut options) = (session.world(), Options::new(script::GAME));
+        let game =
+            (session.world.modded()).map_or(script::GAME, |_| rubblestep_mods::RECORDED_GAME);
+        let (world, mut options) = (session.world(), Options::new(game));
         (options.snapshot_ticks, options.pose_ticks) = (0, world.settings().tick_rate / POSE_RATE);
         let mut recorder = Recorder::new(
             options,
             world.tick(),
             vec![0; world.limits().bodies as usize],
         );
-        session.with_annex(|world, annex| recorder.start(sink, world, annex))?;
+        session.with_annex(
+            |engine, annex| with_state!(engine, state => recorder.start(sink, state, annex)),
+        )?;
         Ok(Self(recorder))
     }
 
@@ -36,15 +41,19 @@ impl Tape {
         input: &[u8],
         sink: &mut dyn Sink,
     ) -> Result<(), FileError> {
-        self.0.tick(sink, &mut session.world, input)?;
+        with_state!(&mut session.world, state => self.0.tick(sink, state, input))?;
         if session.world.tick().is_multiple_of(SNAPSHOT_TICKS) {
-            session.with_annex(|world, annex| self.0.snapshot(sink, world, annex))?;
+            session.with_annex(
+                |engine, annex| with_state!(engine, state => self.0.snapshot(sink, state, annex)),
+            )?;
         }
         Ok(())
     }
 
     /// Ends the file.
     pub fn finish(self, session: &mut Session, sink: &mut dyn Sink) -> Result<(), FileError> {
-        session.with_annex(|world, annex| self.0.finish(sink, world, annex))
+        session.with_annex(
+            |engine, annex| with_state!(engine, state => self.0.finish(sink, state, annex)),
+        )
     }
 }

@@ -2,6 +2,7 @@
 
 mod accidents;
 mod fire;
+mod mods;
 mod stored;
 
 use std::fs;

@@ -39,6 +39,14 @@ pub fn prepare(
     run_on_host(&host, cache, work)
 }
 
+/// Leaves out the boards, and has the others build `alloc` too.
+pub fn keep_those_with_a_heap(targets: &mut Vec<Target>) {
+    targets.retain(|target| !target.firmware);
+    for line in targets.iter_mut().flat_map(|target| &mut target.build) {
+        *line = line.replace("-Zbuild-std=core", "-Zbuild-std=core,alloc");
+    }
+}
+
 /// The rig cannot link the game, so the host runs it in a shell, as the targets do.
 fn run_on_host(host: &Target, cache: &Cache, work: &Work) -> Result<Transcript> {
     let job = tempfile::NamedTempFile::new()?;

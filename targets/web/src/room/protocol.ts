@@ -22,6 +22,7 @@ export type Order =
   | { do: "exchange"; nowMicros: number; received: number[][] }
   | { do: "draw"; eye: Ray; aim: Aim | null }
   | { do: "blast"; aim: Aim; radius: number }
+  | { do: "act"; pane: number; text: string }
   | { do: "setLink"; roundTripMs: number; lossPercent: number }
   | { do: "watch"; pane: number; peer: number }
   | { do: "control"; input: Input; action: Action | null }
@@ -41,6 +42,7 @@ export type Request =
   | { open: { mode: Mode; hasFile: boolean } }
   | { connect: Invitation }
   | { play: Invitation }
+  | { loadMod: Record<string, never> }
   | { room: Order };
 
 export type Reply<T = unknown> = { value: T; blob: ArrayBuffer } | { error: string };
@@ -71,6 +73,7 @@ export interface Drawing {
   poses: Span;
   dust: Span;
   blasts: { centre: Point; radius: number }[];
+  screens: string[];
 }
 
 export interface Chunk {
@@ -108,4 +111,5 @@ export type News = { peer: number } & (
   | { kind: "tookOver" | "desync"; tick: number }
   | { kind: "corrupted"; at: Point }
   | { kind: "ended"; why: string }
+  | { kind: "mod"; text: string }
 );

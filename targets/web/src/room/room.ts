@@ -44,6 +44,10 @@ export class Room {
     await this.send({ play: invitationOf(address) });
   }
 
+  async loadMod(file: ArrayBuffer): Promise<void> {
+    await this.send({ loadMod: {} }, file);
+  }
+
   ask<T = null>(order: Order): Promise<Answer<T>> {
     return this.send({ room: order });
   }

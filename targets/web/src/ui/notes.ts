@@ -25,6 +25,8 @@ function sentence(news: News): string {
       return `was repaired, in ${bytes(news.bytes)}`;
     case "ended":
       return `is out: ${news.why}`;
+    case "mod":
+      return `hears from the mod: ${news.text}`;
   }
 }
 

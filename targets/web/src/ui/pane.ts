@@ -5,7 +5,7 @@ import { Vector2 } from "three";
 import type { PeerFacts, Ray, Sample } from "../room/protocol.ts";
 import type { Eye } from "../scene/eye.ts";
 import { Viewport } from "../scene/viewport.ts";
-import { find } from "./dom.ts";
+import { find, write } from "./dom.ts";
 import { showFacts, showSamples } from "./readout.ts";
 
 /** A press that moves further than this is a drag of the camera. */
@@ -17,6 +17,7 @@ const KEY_DOLLY = 1.15;
 export interface PaneListener {
   blast(ray: Ray): void;
   watch(peer: number): void;
+  act(text: string): void;
 }
 
 export class Pane {
@@ -39,6 +40,12 @@ export class Pane {
     find("main", HTMLElement).append(copy);
     this.viewport = new Viewport(this.canvas, eye);
     this.chooser.addEventListener("change", () => listener.watch(Number(this.chooser.value)));
+    const typed = find(".terminal input", HTMLInputElement, this.element);
+    find(".terminal", HTMLFormElement, this.element).addEventListener("submit", (event) => {
+      event.preventDefault();
+      listener.act(typed.value);
+      typed.value = "";
+    });
     this.followPointer(listener);
     this.followKeys(listener);
   }
@@ -61,6 +68,10 @@ export class Pane {
     showFacts(this.element, facts);
     if (samples !== this.plotted) showSamples(this.element, samples ?? []);
     this.plotted = samples;
+  }
+
+  showScreens(rows: string[]): void {
+    write(".terminal pre", rows.join("\n"), this.element);
   }
 
   private followKeys(listener: PaneListener): void {

@@ -70,6 +70,13 @@ fn answer(json: &[u8], file: &[u8], blob: &mut Blob) -> Result<Value> {
             ROOM.set(Some(Box::new(Seat::new(&invitation)?)));
             Ok(Value::Null)
         }
+        Request::LoadMod {} => {
+            let module = rubblestep_mods::Module::new(file)?;
+            ROOM.with_borrow_mut(|room| {
+                room.as_mut().context("no room is open")?.load_mod(&module)
+            })?;
+            Ok(Value::Null)
+        }
         Request::Room(order) => ROOM
             .with_borrow_mut(|room| room.as_mut().context("no room is open")?.serve(order, blob)),
     }

@@ -3,8 +3,9 @@
 
 use rubblestep::game::{self, Context};
 use rubblestep::hybrid::{self, Client, Host};
-use rubblestep::net::{Config, PeerId, Replica};
+use rubblestep::net::{Address, Config, Event, PeerId, Replica, Room};
 use rubblestep::{Error, Vec3, World, script};
+use rubblestep_mods::{Courier, Draw, Modded, limits};
 use serde::{Deserialize, Serialize};
 
 use crate::shot::Shot;
@@ -87,23 +88,26 @@ impl hybrid::Game for Demolition {
     }
 }
 
-pub type Rollback = game::Play<'static, Demolition>;
-pub type Hybrid = hybrid::Play<'static, Demolition>;
+pub type Told = rubblestep_mods::Event<Shot>;
+pub type Rollback = game::Play<'static, Modded<Demolition>>;
+pub type Hybrid = hybrid::Play<'static, Modded<Demolition>>;
 
 /// The game with its world, in either mode.
 pub trait State: Replica<Action = Shot> + Sized + 'static {
+    const IS_HYBRID: bool;
+
     fn seat(world: World<'static>, config: &Config) -> Result<Self, Error>;
-    fn game(&self) -> &Demolition;
+    fn game(&self) -> &Modded<Demolition>;
     fn world(&self) -> &World<'static>;
     fn world_mut(&mut self) -> &mut World<'static>;
 
-    /// The shot that one of the room's events tells of.
-    fn shot_of(_: Self::Event) -> Option<Shot> {
-        None
-    }
+    fn screen(&self, courier: &Courier, number: usize) -> Vec<Draw>;
 
-    /// The shots that came by other means.
-    fn take_shots(&mut self) -> Vec<Shot> {
+    /// The shot or the mod's notice that one of the room's events newly tells of.
+    fn told_by(event: &Event<'_, Self::Event>, courier: &mut Courier) -> Option<Told>;
+
+    /// Sends what the mod has for other peers, and gives what was told by other means.
+    fn serve<A: Address>(_: &mut Room<'static, Self, A>, _: &mut Courier) -> Vec<Told> {
         Vec::new()
     }
 
@@ -111,11 +115,13 @@ pub trait State: Replica<Action = Shot> + Sized + 'static {
 }
 
 impl State for Rollback {
+    const IS_HYBRID: bool = false;
+
     fn seat(world: World<'static>, config: &Config) -> Result<Self, Error> {
-        Self::owned(Demolition::default(), world, config.window)
+        Self::owned(Modded::default(), world, config.window)
     }
 
-    fn game(&self) -> &Demolition {
+    fn game(&self) -> &Modded<Demolition> {
         self.game()
     }
 
@@ -127,19 +133,28 @@ impl State for Rollback {
         self.world_mut()
     }
 
-    fn shot_of(shot: Shot) -> Option<Shot> {
-        Some(shot)
+    fn screen(&self, _: &Courier, number: usize) -> Vec<Draw> {
+        self.game().screen(number).into()
+    }
+
+    fn told_by(event: &Event<'_, Told>, _: &mut Courier) -> Option<Told> {
+        match event {
+            Event::Game(told, certainty) if certainty.is_new() => Some(told.clone()),
+            _ => None,
+        }
     }
 }
 
 impl State for Hybrid {
+    const IS_HYBRID: bool = true;
+
     fn seat(world: World<'static>, config: &Config) -> Result<Self, Error> {
         let mut options = hybrid::Options::new();
         options.clients = config.capacity.peers;
-        Self::owned(Demolition::default(), world, &options)
+        Self::owned(Modded::default(), world, &limits::for_hybrid(options))
     }
 
-    fn game(&self) -> &Demolition {
+    fn game(&self) -> &Modded<Demolition> {
         self.game()
     }
 
@@ -151,8 +166,22 @@ impl State for Hybrid {
         self.world_mut()
     }
 
-    fn take_shots(&mut self) -> Vec<Shot> {
-        std::mem::take(&mut self.game_mut().told)
+    fn screen(&self, courier: &Courier, number: usize) -> Vec<Draw> {
+        courier.screen(number)
+    }
+
+    fn told_by(event: &Event<'_, ()>, courier: &mut Courier) -> Option<Told> {
+        courier.receive(event);
+        None
+    }
+
+    fn serve<A: Address>(room: &mut Room<'static, Self, A>, courier: &mut Courier) -> Vec<Told> {
+        courier.send(room);
+        let own = room.state_mut().game_mut();
+        let shots = std::mem::take(&mut own.game.told)
+            .into_iter()
+            .map(Told::Game);
+        shots.chain(own.take_notices().map(Told::Mod)).collect()
     }
 
     fn look(&mut self, from: Vec3, toward: Vec3) {

@@ -4,6 +4,7 @@
 mod exports;
 mod game;
 mod history;
+mod mod_history;
 mod online;
 mod peer;
 mod playground;

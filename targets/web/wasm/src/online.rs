@@ -1,15 +1,16 @@
 //! One peer of a real room, whose others are in other browsers, behind a relay.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use rubblestep::hal::Micros;
 use rubblestep::net::relay::ANYONE;
-use rubblestep::net::{Event, Room};
+use rubblestep::net::{Event, Room, Status};
 use rubblestep::{Fx, Vec3};
+use rubblestep_mods::Module;
 use serde_json::{Value, json};
 
 use crate::game::{Rollback, State};
 use crate::peer::{Peer, SAMPLES_A_SECOND};
-use crate::playground::{Serve, cast};
+use crate::playground::{Serve, act, cast};
 use crate::protocol::{Aim, Blob, Frame, Invitation, News, Order};
 use crate::shot::Shot;
 use crate::socket::Line;
@@ -37,7 +38,7 @@ impl Online {
         Ok(Self {
             room,
             line: Line::new(invitation)?,
-            peer: Peer::new(1),
+            peer: Peer::new(1, &config)?,
             view: View::new(&stage.limits)?,
             news: Vec::new(),
         })
@@ -65,7 +66,7 @@ impl Online {
 
     fn draw(&mut self, aim: Option<Aim>, blob: &mut Blob) -> Result<Frame> {
         let drawing = self.peer.draw(&mut self.room, &mut self.view, blob)?;
-        self.peer.shots.clear();
+        self.news.extend(self.peer.end_frame());
         let check = self.peer.check(u64::MAX, None);
         Ok(Frame {
             seconds: self.line.now().0 as f64 / 1e6,
@@ -97,7 +98,18 @@ impl Serve for Online {
                 }
                 Ok(Value::Null)
             }
+            Order::Act { text, .. } => act(&mut self.room, &text).map(|()| Value::Null),
             _ => bail!("That needs the simulated network."),
         }
+    }
+
+    fn load_mod(&mut self, module: &Module) -> Result<()> {
+        ensure!(
+            self.room.status() == Status::Owning,
+            "only the room's owner can change its mod"
+        );
+        self.room
+            .act_bytes(&rubblestep_mods::replacement(Some(module)))?;
+        Ok(())
     }
 }

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, VecDeque};
 use rubblestep::hal::Node;
 use rubblestep::net::{self, ActionId, Address, Event, Outcome, RoomError, Stats, Status};
 
-use crate::game::State;
+use rubblestep_mods::{Courier, Draw, Notice, limits};
+
+use crate::game::{State, Told};
 use crate::protocol::{Blob, Check, Drawing, Flash, News, PeerFacts, Role, Sample, hex};
 use crate::shot::Shot;
 use crate::view::View;
@@ -16,12 +18,15 @@ pub const SAMPLES_A_SECOND: u64 = 10;
 /// After a repair every tick is hashed, and the slowest peer may be seconds behind.
 const HASHES_KEPT: usize = 256;
 
-#[derive(Default)]
 pub struct Peer {
     /// Counts peers from 1. Unlike a `PeerId`, it is known before joining and outlasts a rejoin.
     pub number: u32,
     /// Shots that have gone off since the last frame.
-    pub shots: Vec<Shot>,
+    shots: Vec<Shot>,
+    courier: Courier,
+    /// What the mod has said since the last frame, and its last failure, which is said only once.
+    notices: Vec<Notice>,
+    failure: Option<Notice>,
     /// Its own shots that the owner has not ordered yet.
     unsettled: BTreeMap<ActionId, Shot>,
     /// Those that went to an owner who has gone, or that found no owner. They go to the next one.
@@ -37,23 +42,62 @@ pub struct Peer {
 }
 
 impl Peer {
-    pub fn new(number: u32) -> Self {
-        Self {
+    pub fn new(number: u32, config: &net::Config) -> anyhow::Result<Self> {
+        Ok(Self {
             number,
-            ..Self::default()
+            shots: Vec::new(),
+            courier: Courier::new(config.capacity.peers)?,
+            notices: Vec::new(),
+            failure: None,
+            unsettled: BTreeMap::new(),
+            unsent: VecDeque::new(),
+            hashes: VecDeque::new(),
+            has_joined: false,
+            is_repairing: false,
+            repair_bytes: 0,
+            deepest: 0,
+            sampled: Stats::default(),
+            samples: Vec::new(),
+        })
+    }
+
+    fn hear(&mut self, told: Told) {
+        match told {
+            Told::Game(shot) => self.shots.push(shot),
+            Told::Mod(Notice::Emitted(_)) => {}
+            Told::Mod(notice) if self.failure.as_ref() != Some(&notice) => {
+                match notice {
+                    Notice::Failed(_) => self.failure = Some(notice.clone()),
+                    Notice::Replaced(_) => self.failure = None,
+                    _ => {}
+                }
+                self.notices.push(notice);
+            }
+            _ => {}
         }
     }
 
+    /// Forgets what a frame has shown, and gives the mod's news.
+    pub fn end_frame(&mut self) -> Vec<News> {
+        self.shots.clear();
+        let peer = self.number;
+        (self.notices.drain(..).map(|it| News::Mod {
+            peer,
+            text: it.to_string(),
+        }))
+        .collect()
+    }
+
     pub fn see<S: State>(&mut self, event: Event<'_, S::Event>) {
+        if let Some(told) = S::told_by(&event, &mut self.courier) {
+            self.hear(told);
+        }
         match event {
             Event::Hashed { tick, hash } => {
                 self.hashes.push_front((tick, hash));
                 self.hashes.truncate(HASHES_KEPT);
             }
             Event::Rewound { from, to } => self.deepest = self.deepest.max(from - to),
-            Event::Game(event, certainty) if certainty.is_new() => {
-                self.shots.extend(S::shot_of(event));
-            }
             Event::Settled(id, outcome) => {
                 let shot = self.unsettled.remove(&id);
                 self.unsent
@@ -95,7 +139,9 @@ impl Peer {
 
     /// Notes where its room stands after an update, and gives any news of that.
     pub fn review<S: State, A: Address>(&mut self, room: &mut Room<S, A>) -> Option<News> {
-        self.shots.extend(room.state_mut().take_shots());
+        S::serve(room, &mut self.courier)
+            .into_iter()
+            .for_each(|it| self.hear(it));
         self.send_again(room);
         let (peer, stats, status) = (self.number, room.stats(), room.status());
         match status {
@@ -134,7 +180,10 @@ impl Peer {
             centre: shot.centre.to_f32(),
             radius: shot.radius.to_f32(),
         });
+        let screens =
+            (0..limits::SCREENS).flat_map(|it| Draw::rows(&room.state().screen(&self.courier, it)));
         Ok(Drawing {
+            screens: screens.collect(),
             peer: Some(self.number),
             blasts: blasts.collect(),
             ..view.draw(room.state_mut().world_mut(), now, fraction, blob)?

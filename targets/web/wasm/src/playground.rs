@@ -1,16 +1,17 @@
 //! The peers on their network, and the page's orders to them.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 use rubblestep::hal::{Chance, Micros, Node};
-use rubblestep::net::{Event, MAX_PEERS, Simulator, Status, Wires};
+use rubblestep::net::{Address, Event, MAX_PEERS, Simulator, Status, Wires};
 use rubblestep::{Fx, Random, Vec3, World};
+use rubblestep_mods::Module;
 use serde_json::{Value, json};
 
 use crate::game::State;
 use crate::history::History;
+use crate::mod_history::ModHistory;
 use crate::peer::{Peer, Room, SAMPLES_A_SECOND};
 use crate::protocol::{Aim, Blob, Drawing, Frame, News, Order, PeerFacts, Ray};
 use crate::shot::Shot;
@@ -25,9 +26,19 @@ pub fn cast(world: &World<'_>, ray: Ray) -> Option<Vec3> {
     Some(world.cast_ray(from, toward, RAY_RANGE)?.point)
 }
 
+/// Sends `text` to the room's mod.
+pub fn act<S: State, A: Address>(room: &mut Room<S, A>, text: &str) -> Result<()> {
+    let sent = room.act_bytes(&rubblestep_mods::action(text.as_bytes()));
+    sent.map(drop).context("This peer cannot act just now")
+}
+
 /// A playground of either mode, or a peer of a real room.
 pub trait Serve {
     fn serve(&mut self, order: Order, blob: &mut Blob) -> Result<Value>;
+
+    fn load_mod(&mut self, _module: &Module) -> Result<()> {
+        bail!("this game takes no mods")
+    }
 }
 
 pub struct Playground<S: State> {
@@ -38,8 +49,16 @@ pub struct Playground<S: State> {
     owner: Option<Node>,
     panes: [View; 2],
     history: History,
+    /// It takes the other's place once a mod has been loaded.
+    mod_history: Option<ModHistory>,
     news: Vec<News>,
     dice: Random,
+}
+
+fn peer_at(peers: &mut BTreeMap<Node, Peer>, node: Node) -> &mut Peer {
+    peers
+        .get_mut(&node)
+        .expect("a room and its peer come and go together")
 }
 
 impl<S: State> Serve for Playground<S> {
@@ -48,6 +67,13 @@ impl<S: State> Serve for Playground<S> {
             Order::Step { micros } => self.step(Micros(micros))?,
             Order::Draw { eye, aim } => return Ok(json!(self.draw(eye, aim, blob)?)),
             Order::Blast { aim, radius } => self.blast(aim, Fx::from_f32(radius))?,
+            Order::Act { pane, text } => {
+                let node = self.panes.get(pane).and_then(View::node);
+                act(
+                    self.room(node.context("That view has no peer just now.")?)?,
+                    &text,
+                )?;
+            }
             Order::SetLink {
                 round_trip_ms,
                 loss_percent,
@@ -64,12 +90,29 @@ impl<S: State> Serve for Playground<S> {
             Order::DropOwner => self.drop_owner()?,
             Order::Corrupt => self.corrupt()?,
             Order::Record => {
-                let file = blob.put(&self.history.record(self.stage)?);
-                let Range { start, end } = self.history.ticks();
-                return Ok(json!({ "file": file, "from": start, "to": end }));
+                let (file, ticks) = match &self.mod_history {
+                    None => (self.history.record(self.stage)?, self.history.ticks()),
+                    Some(_) if S::IS_HYBRID => {
+                        bail!("A room with a mod can be recorded only in rollback mode.")
+                    }
+                    Some(history) => history.record(self.stage)?,
+                };
+                return Ok(
+                    json!({ "file": blob.put(&file), "from": ticks.start, "to": ticks.end }),
+                );
             }
         }
         Ok(Value::Null)
+    }
+
+    fn load_mod(&mut self, module: &Module) -> Result<()> {
+        let owner = self.owner.and_then(|it| self.simulator.peer(it));
+        let room = owner.context("the room has no owner just now")?;
+        if self.mod_history.is_none() {
+            self.mod_history = Some(ModHistory::starting_at(room.state_mut())?);
+        }
+        room.act_bytes(&rubblestep_mods::replacement(Some(module)))?;
+        Ok(())
     }
 }
 
@@ -84,6 +127,7 @@ impl<S: State> Playground<S> {
             owner: None,
             panes: [View::new(&stage.limits)?, View::new(&stage.limits)?],
             history: History::default(),
+            mod_history: None,
             news: Vec::new(),
             dice: Random::new(1),
         };
@@ -102,7 +146,8 @@ impl<S: State> Playground<S> {
             .find(|node| !self.peers.contains_key(node))
             .context("no address is free")?;
         self.peers_made += 1;
-        self.peers.insert(node, Peer::new(self.peers_made));
+        self.peers
+            .insert(node, Peer::new(self.peers_made, &config)?);
         Ok(self.simulator.insert(node, room))
     }
 
@@ -119,11 +164,19 @@ impl<S: State> Playground<S> {
         let mut desyncs = Vec::new();
         self.simulator.step(time, |node, event| match event {
             Event::Desync { peer, tick } => desyncs.push((node, peer, tick)),
-            event => self.peers.entry(node).or_default().see::<S>(event),
+            event => {
+                if let (Some(history), Event::Confirmed(step)) = (&mut self.mod_history, &event)
+                    && self.owner == Some(node)
+                    && !S::IS_HYBRID
+                {
+                    history.follow(step);
+                }
+                peer_at(&mut self.peers, node).see::<S>(event);
+            }
         });
         let is_sampled = self.samples_due() > before;
         for (node, room) in self.simulator.peers() {
-            let peer = self.peers.entry(node).or_default();
+            let peer = peer_at(&mut self.peers, node);
             let own = |&&(at, who, _): &&_| (at, Some(who)) == (node, room.me());
             let desync = desyncs.iter().find(own);
             self.news.extend(desync.map(|it| peer.see_desync(it.2)));
@@ -147,9 +200,14 @@ impl<S: State> Playground<S> {
             return Ok(());
         };
         if self.owner.replace(owner) == Some(owner) {
-            let script = room.state().game().played.clone();
-            self.history.follow(room.state_mut().world_mut(), &script)?;
+            if self.mod_history.is_none() {
+                let script = room.state().game().game.played.clone();
+                self.history.follow(room.state_mut().world_mut(), &script)?;
+            }
         } else {
+            if let Some(history) = &mut self.mod_history {
+                *history = ModHistory::starting_at(room.state_mut())?;
+            }
             self.history.hand_over(room.state_mut().world_mut())?;
             let (peer, tick) = (self.peers[&owner].number, room.tick());
             self.news
@@ -217,8 +275,9 @@ impl<S: State> Playground<S> {
             "Wait for another peer to be following, or the room would go with its owner."
         );
         self.simulator.remove(owner);
-        let peer = self.peers.remove(&owner).unwrap_or_default().number;
-        self.news.push(News::Dropped { peer });
+        let dropped = self.peers.remove(&owner);
+        self.news
+            .extend(dropped.map(|it| News::Dropped { peer: it.number }));
         self.owner = None;
         for view in self.panes.iter_mut().filter(|it| it.node() == Some(owner)) {
             view.watch(None);
@@ -253,11 +312,7 @@ impl<S: State> Playground<S> {
         };
 
         let room = self.simulator.peer(node).context("that peer has gone")?;
-        let sent = self
-            .peers
-            .entry(node)
-            .or_default()
-            .shoot(room, Shot { centre, radius });
+        let sent = peer_at(&mut self.peers, node).shoot(room, Shot { centre, radius });
         sent.context("This peer cannot act just now")
     }
 
@@ -273,7 +328,11 @@ impl<S: State> Playground<S> {
                 peer.draw(room, view, blob)
             })?);
         }
-        self.peers.values_mut().for_each(|peer| peer.shots.clear());
+        for (&node, peer) in &mut self.peers {
+            let news = peer.end_frame();
+            self.news
+                .extend(news.into_iter().filter(|_| self.owner == Some(node)));
+        }
         Ok(Frame {
             seconds: self.simulator.network.now().0 as f64 / 1e6,
             panes,
@@ -290,7 +349,7 @@ impl<S: State> Playground<S> {
         for (node, room) in self.simulator.peers() {
             let owner = self.owner.map(|owner| &self.peers[&owner]);
             let check = common.and_then(|tick| self.peers[&node].check(tick, owner));
-            facts.push(self.peers.entry(node).or_default().facts(room, check));
+            facts.push(peer_at(&mut self.peers, node).facts(room, check));
         }
         facts.sort_by_key(|peer| peer.number);
         facts

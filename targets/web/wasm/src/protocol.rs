@@ -27,6 +27,8 @@ pub enum Request {
     Connect(Invitation),
     /// As a player of the game.
     Play(Invitation),
+    /// Has the owner put the .wasm file that follows in the place of the room's mod.
+    LoadMod {},
     Room(Order),
 }
 
@@ -74,6 +76,11 @@ pub enum Order {
     Blast {
         aim: Aim,
         radius: f32,
+    },
+    /// Sends the mod an action.
+    Act {
+        pane: usize,
+        text: String,
     },
     SetLink {
         round_trip_ms: u32,
@@ -149,6 +156,8 @@ pub struct Drawing {
     /// Six floats for each speck: its position and colour.
     pub dust: Span,
     pub blasts: Vec<Flash>,
+    /// The rows of text on the mod's screens.
+    pub screens: Vec<String>,
 }
 
 /// The faces of one part of a body, which replace any that it had. Each has four vertices.
@@ -223,6 +232,7 @@ pub enum News {
     Desync { peer: u32, tick: u64 },
     Repaired { peer: u32, bytes: u64 },
     Ended { peer: u32, why: String },
+    Mod { peer: u32, text: String },
 }
 
 /// Hashes are too wide for JavaScript's numbers.

@@ -15,6 +15,8 @@ const PEER_BYTES: u64 = 2 << 30;
 const MAX_QUADS: usize = 1_000_000;
 /// Every peer simulates on the page's one thread, so rubble is cleared beyond this.
 const DEBRIS: u32 = 250;
+/// More than a peer takes for its log, and for sending and repairing the largest mod.
+const ROOM_BYTES: u64 = 40 << 20;
 const JOURNAL_BYTES: u32 = 32 << 20;
 const STREAM_BYTES: u32 = 1 << 20;
 
@@ -39,7 +41,7 @@ impl Stage {
         let voxels = scenery.voxels().count();
         ensure!(voxels > 0, "it has no visible voxels");
         let level = Level::new(&scenario, scenery)?;
-        let mut limits = level.limits(&scenario);
+        let mut limits = rubblestep_mods::limits::for_world(level.limits(&scenario));
         (limits.journal_bytes, limits.stream_bytes) = (JOURNAL_BYTES, STREAM_BYTES);
         limits.events = 8192;
         let config = config(&limits)?;
@@ -94,7 +96,7 @@ fn config(limits: &Limits) -> Result<Config> {
     // A repair holds two snapshots. A brick takes at most 600 bytes, and the pool is over twice
     // the level's size.
     let snapshot_bytes = 600 * u64::from(limits.bricks) + (4 << 20);
-    let each = (World::bytes(limits) as u64).saturating_add(snapshot_bytes + (8 << 20));
+    let each = (World::bytes(limits) as u64).saturating_add(snapshot_bytes + ROOM_BYTES);
     let peers = (PEER_BYTES / each).min(MAX_PEERS);
     ensure!(
         peers >= 2,
@@ -104,10 +106,9 @@ fn config(limits: &Limits) -> Result<Config> {
     );
     let mut config = Config::new(Key::new([0; 16]), 0);
     config.capacity = Capacity::new(peers as u8, 64);
-    config.capacity.log_bytes = 4 << 20;
     config.snapshot_bytes = snapshot_bytes as u32;
     // A second between checks is long enough to see a desync before it is mended.
     (config.window, config.hash_interval) = (32, 60);
     config.timeout = Micros::from_millis(2000);
-    Ok(config)
+    Ok(rubblestep_mods::limits::for_room(config))
 }

@@ -210,6 +210,8 @@ impl<'a, R: Replica> Timeline<'a, R> {
         {
             on(Event::Entered { peer, afresh });
         }
+        // The stream that follows in this same update may hold calls for this peer.
+        self.tell_role();
         let game = game_id(hooks::identity(&mut self.replica));
         if let Some(report) = self.recorder.report(game, &self.detector, tick, snapshot) {
             on(Event::Report(&report));

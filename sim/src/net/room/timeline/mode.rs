@@ -85,7 +85,7 @@ impl<R: Replica> Timeline<'_, R> {
         self.tell_role();
     }
 
-    fn tell_role(&mut self) {
+    pub(super) fn tell_role(&mut self) {
         let (me, owning) = (self.me(), self.is_owner());
         if let Some(hooks) = self.replica.hooks().hybrid() {
             hooks.set_role(me, owning);

@@ -91,8 +91,17 @@ impl Bots {
         };
         self.played.clear();
         while let Err((place, _)) = script::play(world, &encode(actions)) {
-            self.played.extend(encode(&actions[..place]));
-            actions = &actions[place + 1..];
+            // A share of rubble goes with the action after it, and has no place of its own.
+            let is_share = |it: &script::Action| matches!(it, script::Action::Rubble(_));
+            let mut whole = actions.split_inclusive(|it| !is_share(it));
+            let before: usize = whole.by_ref().take(place).map(<[_]>::len).sum();
+            self.played.extend(encode(&actions[..before]));
+            let Some(refused) = whole.next() else {
+                // It was the fire, which a second try would only meet again.
+                world.step();
+                return;
+            };
+            actions = &actions[before + refused.len()..];
         }
         self.played.extend(encode(actions));
     }

@@ -6,7 +6,6 @@ use anyhow::{Context, Result, ensure};
 use rubblestep::net::{Event, Finding, Report};
 use rubblestep::{Snapshot, World};
 
-use super::bots::Bots;
 use super::mode::{Hybrid, Rollback, Seated};
 use super::seat::{Tuning, empty_world};
 use crate::limits;
@@ -34,7 +33,7 @@ impl Reports {
         self.folder.is_some()
     }
 
-    pub fn see(&mut self, peer: u32, event: &Event<'_, ()>) {
+    pub fn see<E>(&mut self, peer: u32, event: &Event<'_, E>) {
         if let (Event::Report(report), Some(folder), Ok(())) = (event, &self.folder, &self.outcome)
         {
             let path = folder.join(format!("peer-{peer}-tick-{}.desync", report.differs));
@@ -59,7 +58,7 @@ pub fn explain_report(report: &Report<'_>) -> Result<Option<Finding>> {
             "its world is over the limit of {} GiB",
             limits::WORLD_BYTES >> 30
         );
-        let state = || S::seat(Bots::default(), empty_world(&limits)?, Tuning::OFFLINE);
+        let state = || S::seat(Default::default(), empty_world(&limits)?, Tuning::OFFLINE);
         Ok(Some(report.explain(&mut state()?, &mut state()?)?))
     }
     match (report.is_of::<Rollback<'_>>(), report.is_of::<Hybrid<'_>>()) {

@@ -6,7 +6,9 @@ use rubblestep::net::{Event, Step};
 use rubblestep::recording::{Options, Witness};
 use rubblestep::{Leaves, Limits, Snapshot, World, script};
 
-use super::bots::Bots;
+use rubblestep::game::Play;
+use rubblestep_mods::{Mod, limits};
+
 use super::mode::{Mode, Seated};
 use super::seat::{Tuning, empty_world};
 
@@ -22,6 +24,8 @@ pub struct Mirror<'a, 's, S> {
     play: Option<S>,
     sink: Option<&'s mut dyn Sink>,
     witness: Option<Witness<'a, S, BoxedSink<'s>>>,
+    /// Records a rollback room with a mod, which is more than the world. `play` then stays.
+    transcript: Option<Witness<'a, Play<'a, Mod>, BoxedSink<'s>>>,
     /// The ticks played, once it has a state.
     tick: Option<u64>,
     /// The first failure, as events come through a callback that cannot fail.
@@ -30,11 +34,12 @@ pub struct Mirror<'a, 's, S> {
 
 impl<'a, 's, S: Seated<'a>> Mirror<'a, 's, S> {
     pub fn new(limits: &Limits, sink: Option<&'s mut dyn Sink>) -> Result<Self> {
-        let play = S::seat(Bots::default(), empty_world(limits)?, Tuning::OFFLINE)?;
+        let play = S::seat(Default::default(), empty_world(limits)?, Tuning::OFFLINE)?;
         Ok(Self {
             play: Some(play),
             sink,
             witness: None,
+            transcript: None,
             tick: None,
             outcome: Ok(()),
         })
@@ -47,16 +52,25 @@ impl<'a, 's, S: Seated<'a>> Mirror<'a, 's, S> {
         Ok(self.load(0, &snapshot)?)
     }
 
-    pub fn see(&mut self, event: &Event<'_, ()>) {
+    pub fn see(&mut self, event: &Event<'_, S::Event>) {
         match (&mut self.witness, &mut self.play, event) {
             (Some(witness), ..) => witness.see(event),
             // A repair skips nothing, and this run has no need of one.
             (.., &Event::Loaded { tick, .. }) if tick > 0 && Some(tick) == self.tick => {}
             (.., &Event::Loaded { tick, snapshot }) => {
+                self.transcript
+                    .iter_mut()
+                    .for_each(|it| it.see(&Event::Loaded { tick, snapshot }));
                 self.outcome = self.outcome.and(self.load(tick, snapshot));
             }
             (_, Some(play), &Event::Confirmed(step)) => {
                 play.apply(step, &mut |_| ());
+                if let Some(transcript) = &mut self.transcript {
+                    let (owner, script) = (transcript.copy_mut().owner(), &play.bots().played);
+                    rubblestep_mods::steps_as_plain(step, owner, script, |it| {
+                        transcript.see(&Event::Confirmed(it))
+                    });
+                }
                 if step == Step::Tick {
                     self.tick = self.tick.map(|tick| tick + 1);
                     count_ticks(play, 1);
@@ -80,14 +94,27 @@ impl<'a, 's, S: Seated<'a>> Mirror<'a, 's, S> {
         }
         self.tick = Some(tick);
         if let Some(sink) = self.sink.take()
-            && let Some(play) = self.play.take()
+            && let Some(mut play) = self.play.take()
         {
             let mut options = Options::new(script::GAME);
             options.pose_ticks = Seated::world(&play).settings().tick_rate / POSE_RATE;
             options.step_bytes = ACTIONS_A_TICK * script::Action::MAX_BYTES as u32;
             let sink: BoxedSink<'s> = Box::new(|bytes| sink.put(bytes));
-            let witness = Witness::owned(play, options, sink);
-            self.witness = Some(witness.with_world_input(|play| &play.bots().played));
+            if S::MODE == Mode::Rollback && play.modded().module().is_some() {
+                let mut copy = Play::owned(
+                    Mod::default(),
+                    World::owned(Seated::world(&play).limits())?,
+                    0,
+                )?;
+                rubblestep_mods::copy_as_plain(&mut play, &mut copy)?;
+                options.game = rubblestep_mods::RECORDED_GAME;
+                options.step_bytes += 2 * limits::ACTION_BYTES;
+                (self.transcript, self.play) =
+                    (Some(Witness::owned(copy, options, sink)), Some(play));
+            } else {
+                let witness = Witness::owned(play, options, sink);
+                self.witness = Some(witness.with_world_input(|play| &play.bots().played));
+            }
         }
         Ok(())
     }
@@ -101,7 +128,9 @@ impl<'a, 's, S: Seated<'a>> Mirror<'a, 's, S> {
     /// Ends the recording.
     pub fn finish(self) -> Result<()> {
         self.outcome?;
-        let recorded = self.witness.map(Witness::finish).transpose();
+        let recorded = (self.witness.map(Witness::finish))
+            .or(self.transcript.map(Witness::finish))
+            .transpose();
         recorded.map(drop).context("the recording ends early")
     }
 }

@@ -2,6 +2,7 @@
 
 mod bots;
 mod desync;
+mod listener;
 mod mirror;
 mod mode;
 mod netsim;
@@ -11,6 +12,7 @@ mod udp;
 use std::path::PathBuf;
 
 use rubblestep::file::Sink;
+use rubblestep_mods::Notice;
 
 pub use desync::explain_report;
 pub use mode::Mode;
@@ -25,4 +27,6 @@ pub struct Records<'r> {
     pub recording: Option<&'r mut dyn Sink>,
     /// The folder for the reports of desyncs.
     pub reports: Option<PathBuf>,
+    /// Is told what one peer hears from the mod, once that is confirmed.
+    pub notices: Option<Box<dyn FnMut(&Notice)>>,
 }

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use rubblestep::hybrid::{self, ClientPhysics};
-use rubblestep::net::MAX_PEERS;
+use rubblestep::net::{Address, Certainty, Event, MAX_PEERS, Room};
 use rubblestep::recording::{Played, Witness};
 use rubblestep::{World, game, script};
+use rubblestep_mods::{Courier, Draw, Modded, Notice, limits};
 
 use super::bots::{Bots, Plan};
 use super::seat::Tuning;
@@ -18,17 +19,33 @@ pub enum Mode {
     Hybrid,
 }
 
-pub type Rollback<'a> = game::Play<'a, Bots>;
-pub type Hybrid<'a> = hybrid::Play<'a, Bots>;
+pub type Rollback<'a> = game::Play<'a, Modded<Bots>>;
+pub type Hybrid<'a> = hybrid::Play<'a, Modded<Bots>>;
 
-pub trait Seated<'a>: Played<'a, Input = u8, Action = script::Action, Event = ()> {
+pub trait Seated<'a>: Played<'a, Input = u8, Action = script::Action> {
     const MODE: Mode;
 
-    fn seat(bots: Bots, world: World<'a>, tuning: Tuning) -> Result<Self>;
-    fn bots(&self) -> &Bots;
+    fn seat(bots: Modded<Bots>, world: World<'a>, tuning: Tuning) -> Result<Self>;
+    fn modded(&self) -> &Modded<Bots>;
     fn plan(&self) -> Plan;
     fn world(&self) -> &World<'a>;
     fn world_mut(&mut self) -> &mut World<'a>;
+
+    /// The mod's confirmed notice that `event` holds, if any.
+    fn notice_in<'e>(
+        event: &'e Event<'_, Self::Event>,
+        courier: &mut Courier,
+    ) -> Option<&'e Notice>;
+    fn screen(&self, courier: &Courier, number: usize) -> Vec<Draw>;
+
+    fn bots(&self) -> &Bots {
+        &self.modded().game
+    }
+
+    /// Sends what the mod has for other peers, and gives the notices that came by other means.
+    fn serve<A: Address>(_room: &mut Room<'a, Self, A>, _courier: &mut Courier) -> Vec<Notice> {
+        Vec::new()
+    }
 
     /// Gives a recording what the stream does not hold.
     fn watch<W>(_witness: &mut Witness<'a, Self, W>, _peer: &World<'_>) {}
@@ -37,16 +54,29 @@ pub trait Seated<'a>: Played<'a, Input = u8, Action = script::Action, Event = ()
 impl<'a> Seated<'a> for Rollback<'a> {
     const MODE: Mode = Mode::Rollback;
 
-    fn seat(bots: Bots, world: World<'a>, tuning: Tuning) -> Result<Self> {
+    fn seat(bots: Modded<Bots>, world: World<'a>, tuning: Tuning) -> Result<Self> {
         Ok(Self::owned(bots, world, tuning.window)?)
     }
 
-    fn bots(&self) -> &Bots {
+    fn notice_in<'e>(event: &'e Event<'_, Self::Event>, _: &mut Courier) -> Option<&'e Notice> {
+        match event {
+            Event::Game(rubblestep_mods::Event::Mod(notice), Certainty::Confirmed { .. }) => {
+                Some(notice)
+            }
+            _ => None,
+        }
+    }
+
+    fn screen(&self, _: &Courier, number: usize) -> Vec<Draw> {
+        self.game().screen(number).into()
+    }
+
+    fn modded(&self) -> &Modded<Bots> {
         self.game()
     }
 
     fn plan(&self) -> Plan {
-        self.game().plan
+        self.bots().plan
     }
 
     fn world(&self) -> &World<'a> {
@@ -61,7 +91,7 @@ impl<'a> Seated<'a> for Rollback<'a> {
 impl<'a> Seated<'a> for Hybrid<'a> {
     const MODE: Mode = Mode::Hybrid;
 
-    fn seat(bots: Bots, world: World<'a>, tuning: Tuning) -> Result<Self> {
+    fn seat(bots: Modded<Bots>, world: World<'a>, tuning: Tuning) -> Result<Self> {
         let mut options = hybrid::Options::new();
         options.clients = MAX_PEERS as u8;
         options.physics = if tuning.glide {
@@ -69,10 +99,24 @@ impl<'a> Seated<'a> for Hybrid<'a> {
         } else {
             ClientPhysics::BuiltIn
         };
-        Ok(Self::owned(bots, world, &options)?)
+        Ok(Self::owned(bots, world, &limits::for_hybrid(options))?)
     }
 
-    fn bots(&self) -> &Bots {
+    fn notice_in<'e>(event: &'e Event<'_, ()>, courier: &mut Courier) -> Option<&'e Notice> {
+        courier.receive(event);
+        None
+    }
+
+    fn screen(&self, courier: &Courier, number: usize) -> Vec<Draw> {
+        courier.screen(number)
+    }
+
+    fn serve<A: Address>(room: &mut Room<'a, Self, A>, courier: &mut Courier) -> Vec<Notice> {
+        courier.send(room);
+        room.state_mut().game_mut().take_notices().collect()
+    }
+
+    fn modded(&self) -> &Modded<Bots> {
         self.game()
     }
 
@@ -81,7 +125,7 @@ impl<'a> Seated<'a> for Hybrid<'a> {
     }
 
     fn plan(&self) -> Plan {
-        self.shared().get(Plan::KEY).unwrap_or(self.game().plan)
+        self.shared().get(Plan::KEY).unwrap_or(self.bots().plan)
     }
 
     fn world(&self) -> &World<'a> {

@@ -10,7 +10,6 @@ use rubblestep::{Limits, Random, Snapshot};
 use serde::Serialize;
 
 use super::Records;
-use super::bots::Bots;
 use super::desync::Reports;
 use super::mirror::Mirror;
 use super::mode::{Hybrid, Mode, Rollback, Seated};
@@ -105,6 +104,7 @@ struct Trial<'a, S: Seated<'a>> {
     level: &'a [u8],
     reports: Reports,
     limits: Limits,
+    modded: bool,
     dice: Random,
     bots: Vec<Bot>,
     /// The first owner, once it has been taken away.
@@ -116,7 +116,7 @@ struct Trial<'a, S: Seated<'a>> {
 impl<'a, S: Seated<'a>> Trial<'a, S> {
     fn add_joiner(&mut self, through: Node, with_level: bool) -> Result<()> {
         let mut room = self.settings.tuning.room(
-            Bots::default(),
+            (Default::default(), self.modded),
             empty_world(&self.limits)?,
             KEY,
             self.dice.next_u64(),
@@ -128,7 +128,7 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
         self.simulator
             .insert(Node(self.bots.len() as u8), room)
             .join(through);
-        self.bots.push(Bot::new(self.dice.next_u64()));
+        self.bots.push(Bot::new(self.dice.next_u64())?);
         Ok(())
     }
 
@@ -227,6 +227,7 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
         loop {
             self.simulator.step(STEP, |node, event| {
                 self.reports.see(u32::from(node.0) + 1, &event);
+                self.bots[usize::from(node.0)].listener.see::<S>(&event);
                 if node == watched {
                     mirror.see(&event);
                 }
@@ -330,6 +331,8 @@ impl Netsim {
         self,
         Stage {
             game,
+            modded,
+            actions,
             world,
             events,
         }: Stage,
@@ -337,10 +340,10 @@ impl Netsim {
         records: Records<'_>,
         progress: &mut dyn FnMut(u64),
     ) -> Result<NetsimReport> {
-        let (mut dice, limits) = (Random::new(game.plan.seed), *world.limits());
+        let (mut dice, limits) = (Random::new(game.game.plan.seed), *world.limits());
         let (mut simulator, mut bot) = (
             Simulator::new(dice.next_u64(), wires),
-            Bot::new(dice.next_u64()),
+            Bot::new(dice.next_u64())?,
         );
         let faults = &mut simulator.network.faults;
         (faults.delay, faults.jitter) = (Micros(self.rtt * 500), Micros::from_millis(self.jitter));
@@ -349,10 +352,11 @@ impl Netsim {
         let mut mirror = Mirror::<S>::new(&limits, records.recording)?;
         let host = simulator.insert(
             Node(0),
-            self.tuning.room(game, world, KEY, dice.next_u64(), false)?,
+            self.tuning
+                .room((game, modded), world, KEY, dice.next_u64(), false)?,
         );
         host.host()?;
-        bot.events = events;
+        (bot.events, bot.listener.unsent) = (events, actions);
         let watched = Node(self.drop_owner_at.is_some().into());
         if watched == Node(0) {
             mirror.copy(host.state_mut())?;
@@ -363,12 +367,14 @@ impl Netsim {
             level,
             reports: Reports::new(records.reports)?,
             limits,
+            modded,
             dice,
             bots: vec![bot],
             dropped: None,
             unchecked: None,
         };
         (1..self.players).try_for_each(|_| trial.add_joiner(Node(0), false))?;
+        trial.bots[usize::from(watched.0)].listener.tell = records.notices;
         trial.run(&mut mirror, watched, progress)?;
 
         std::mem::replace(&mut trial.reports.outcome, Ok(()))?;

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use rubblestep_mods::Modded;
 
 use rubblestep::hal::Micros;
 use rubblestep::net::{Address, Capacity, Config, Key, MAX_PEERS, Room, Status};
@@ -11,8 +12,11 @@ use rubblestep::{Limits, Random, Snapshot, World, script};
 use serde::Serialize;
 
 use super::bots::{Bots, Plan, has_room};
+use super::listener::Listener;
 use super::mode::Seated;
-use crate::Run;
+use crate::run::engine::Engine;
+use crate::run::modding::ModReport;
+use crate::{Modding, Run};
 
 /// How a peer trades delay against rewinding, and bytes against accuracy.
 #[derive(Clone, Copy, Debug, clap::Args)]
@@ -44,10 +48,10 @@ impl Tuning {
         glide: true,
     };
 
-    /// A peer with `game` in `world`.
+    /// A peer with `game` in `world`. In a room that is `modded` it has room for any mod.
     pub(super) fn room<'a, S: Seated<'a>, A: Address>(
         self,
-        game: Bots,
+        (game, modded): (Modded<Bots>, bool),
         world: World<'a>,
         key: Key,
         entropy: u64,
@@ -65,13 +69,22 @@ impl Tuning {
         (config.input_delay, config.window) = (self.input_delay, self.window);
         (config.send_rate, config.hash_interval, config.reports) =
             (self.budget, self.hash_interval, reports);
+        let config = if modded {
+            rubblestep_mods::limits::for_room(config)
+        } else {
+            config
+        };
         Ok(Room::owned(S::seat(game, world, self)?, &config)?)
     }
 }
 
 /// A scenario at tick 0, as a game.
 pub struct Stage {
-    pub game: Bots,
+    pub game: Modded<Bots>,
+    /// Whether the room has a mod, which a joiner knows before it is sent that.
+    pub modded: bool,
+    /// For the mod, each with its tick.
+    pub actions: VecDeque<(u64, Vec<u8>)>,
     pub world: World<'static>,
     pub events: VecDeque<(u64, script::Action)>,
 }
@@ -79,9 +92,16 @@ pub struct Stage {
 impl Stage {
     pub fn new(run: Run<'_>, peers: u8, until: u64) -> Result<Self> {
         let events = (0..).zip(&run.scenario.events);
-        let events =
-            events.map(|(number, event)| Ok((event.tick.into(), run.action(event, number)?)));
-        let (events, world) = (events.collect::<Result<_>>()?, run.session.world);
+        let events = events.flat_map(|(number, event)| {
+            run.actions(event, number)
+                .map(|it| Ok((event.tick.into(), it?)))
+        });
+        let events = events.collect::<Result<_>>()?;
+        let Engine::Plain(world) = run.session.world else {
+            bail!("a room must start its mod itself");
+        };
+        let (world, Modding { module, actions }) = (*world, run.modding);
+        let encode = |(tick, text): (u64, String)| (tick, rubblestep_mods::action(text.as_bytes()));
         let (physics, seed) = (run.scenario.physics, run.scenario.seed);
         let plan = Plan {
             peers,
@@ -90,11 +110,14 @@ impl Stage {
             seed,
             area: area(&world),
         };
+        let game = Modded::new(Bots {
+            plan,
+            ..Bots::default()
+        });
         Ok(Self {
-            game: Bots {
-                plan,
-                ..Bots::default()
-            },
+            modded: module.is_some(),
+            game: module.into_iter().fold(game, Modded::with),
+            actions: actions.into_iter().map(encode).collect(),
             world,
             events,
         })
@@ -125,10 +148,10 @@ fn area(world: &World<'_>) -> [[i32; 3]; 2] {
     boxes.reduce(both).unwrap_or_default()
 }
 
-/// The same limits, with the journal and the events of a world that is only played.
+/// The same limits, for a world that nothing draws.
 pub fn empty_world(limits: &Limits) -> Result<World<'static>> {
     let mut limits = *limits;
-    (limits.events, limits.contact_events) = (0, 0);
+    limits.events = 0;
     Ok(World::owned(&limits)?)
 }
 
@@ -151,6 +174,8 @@ pub struct PeerReport {
     join_bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) left_alone_at: Option<u64>,
+    #[serde(rename = "mod", skip_serializing_if = "Option::is_none")]
+    modded: Option<ModReport>,
 }
 
 impl PeerReport {
@@ -185,12 +210,14 @@ impl fmt::Display for PeerReport {
                 self.repairs, self.repair_bytes
             )?;
         }
-        writeln!(out)
+        writeln!(out)?;
+        self.modded.iter().try_for_each(|it| it.fmt(out))
     }
 }
 
 /// Presses buttons about four times a second, and keeps the room to its start and its end.
 pub struct Bot {
+    pub listener: Listener,
     dice: Random,
     next_change: Micros,
     /// The scenario's events that are still to come. Only the first owner has any.
@@ -202,16 +229,17 @@ pub struct Bot {
 }
 
 impl Bot {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64) -> Result<Self> {
         let (events, arrivals) = Default::default();
-        Self {
+        Ok(Self {
+            listener: Listener::new()?,
             dice: Random::new(seed),
             next_change: Micros::ZERO,
             events,
             arrivals,
             received: 0,
             peak: 0,
-        }
+        })
     }
 
     /// Call it after each update.
@@ -242,6 +270,7 @@ impl Bot {
             self.events.pop_front();
             sent += 1;
         }
+        self.listener.serve(room);
         Ok(())
     }
 
@@ -281,6 +310,7 @@ impl Bot {
             repair_bytes: stats.repair_bytes,
             join_bytes: stats.join_bytes,
             left_alone_at: None,
+            modded: self.listener.report(room.state()),
         }
     }
 }

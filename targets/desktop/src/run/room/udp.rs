@@ -9,8 +9,9 @@ use rubblestep::hal::{Clock, Link, Micros, SystemClock, UdpLink};
 use rubblestep::net::{Address, Departure, End, Event, Key, Room, Status, Step, Terms};
 use rubblestep::{Limits, World};
 
+use rubblestep_mods::{Module, limits};
+
 use super::Records;
-use super::bots::Bots;
 use super::desync::Reports;
 use super::mirror::Mirror;
 use super::mode::{Hybrid, Mode, Rollback, Seated};
@@ -33,6 +34,8 @@ pub struct UdpPeer<'r, L = UdpLink> {
     pub records: Records<'r>,
     /// Is told each confirmed tick, and the last.
     pub progress: &'r mut dyn FnMut(u64, u64),
+    /// Is asked in each update whether there is a mod to put in the place of the room's.
+    pub reload: &'r mut dyn FnMut() -> Option<Module>,
 }
 
 /// 64 random bits. The standard library seeds its hashers from the operating system.
@@ -66,7 +69,9 @@ impl<L: Link<Address: Address + 'static, Error: Error + Send + Sync + 'static>> 
             MAX_WORLD_BYTES >> 30
         );
         let stage = Stage {
-            game: Bots::default(),
+            game: Default::default(),
+            modded: terms.capacity().action_bytes == limits::ACTION_BYTES,
+            actions: [].into(),
             world: empty_world(&terms.limits())?,
             events: [].into(),
         };
@@ -82,7 +87,7 @@ impl<L: Link<Address: Address + 'static, Error: Error + Send + Sync + 'static>> 
         let world = empty_world(&Limits::new(0, 0))?;
         let mut room: Room<'_, Rollback<'_>, _> =
             self.tuning
-                .room(Bots::default(), world, self.key, entropy(), false)?;
+                .room(Default::default(), world, self.key, entropy(), false)?;
         let mut clock = SystemClock::start();
         room.join(address);
         loop {
@@ -104,7 +109,7 @@ impl<L: Link<Address: Address + 'static, Error: Error + Send + Sync + 'static>> 
     ) -> Result<PeerReport> {
         let (reports, limits) = (Reports::new(self.records.reports)?, *stage.world.limits());
         let mut room: Box<Room<'a, S, _>> = Box::new(self.tuning.room(
-            stage.game,
+            (stage.game, stage.modded),
             stage.world,
             self.key,
             entropy(),
@@ -123,9 +128,11 @@ impl<L: Link<Address: Address + 'static, Error: Error + Send + Sync + 'static>> 
             (None, None) => room.host()?,
             (None, Some(mirror)) => mirror.copy(room.state_mut()).and(Ok(room.host()?))?,
         }
-        let mut bot = Bot::new(entropy());
-        bot.events = stage.events;
+        let mut bot = Bot::new(entropy())?;
+        (bot.events, bot.listener.unsent) = (stage.events, stage.actions);
+        bot.listener.tell = self.records.notices;
         let mut peer = Playing {
+            bot,
             link: self.link,
             clock: SystemClock::start(),
             room,
@@ -133,10 +140,10 @@ impl<L: Link<Address: Address + 'static, Error: Error + Send + Sync + 'static>> 
             reports,
             left_alone_at: None,
         };
-        let ending = peer.play_out(&mut bot, self.progress);
+        let ending = peer.play_out(self.progress, self.reload);
         let recorded = peer.mirror.take().map(Mirror::finish).transpose();
         ending.and(recorded)?;
-        let mut report = bot.report(&mut peer.room);
+        let mut report = peer.bot.report(&mut peer.room);
         report.left_alone_at = peer.left_alone_at;
         peer.say_goodbye()?;
         peer.reports.outcome.map(|()| report)
@@ -144,6 +151,7 @@ impl<L: Link<Address: Address + 'static, Error: Error + Send + Sync + 'static>> 
 }
 
 struct Playing<'a, 's, S: Seated<'a>, L: Link> {
+    bot: Bot,
     link: L,
     clock: SystemClock,
     room: Box<Room<'a, S, L::Address>>,
@@ -163,6 +171,7 @@ where
         self.room.update(now, &mut self.link, |event| {
             has_lost_a_peer |= matches!(event, Event::Confirmed(Step::Left(_, Departure::Absent)));
             self.reports.see(me.0, &event);
+            self.bot.listener.see::<S>(&event);
             self.mirror.iter_mut().for_each(|it| it.see(&event));
         })?;
         self.mirror
@@ -174,13 +183,28 @@ where
         Ok(now)
     }
 
-    fn play_out(&mut self, bot: &mut Bot, progress: &mut dyn FnMut(u64, u64)) -> Result<()> {
+    fn play_out(
+        &mut self,
+        progress: &mut dyn FnMut(u64, u64),
+        reload: &mut dyn FnMut() -> Option<Module>,
+    ) -> Result<()> {
         while !has_finished(&self.room) {
             let now = self.update()?;
             if let Status::Ended(why) = self.room.status() {
                 bail!(why);
             }
-            bot.play(&mut self.room, now)?;
+            if let Some(module) = reload() {
+                let unsent = &mut self.bot.listener.unsent;
+                let place = unsent.partition_point(|it| it.0 <= self.room.tick());
+                unsent.insert(
+                    place,
+                    (
+                        self.room.tick(),
+                        rubblestep_mods::replacement(Some(&module)),
+                    ),
+                );
+            }
+            self.bot.play(&mut self.room, now)?;
             progress(self.room.confirmed_tick(), self.room.state().plan().until);
         }
         Ok(())

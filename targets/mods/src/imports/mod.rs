@@ -1,0 +1,93 @@
+//! All that a mod can call.
+//!
+//! Every import takes the place and length of its arguments and of a buffer for its results, all in
+//! [words](crate::words). It gives the length of the whole results, of which as much as fits is
+//! written, or else a status of the C interface, negated. So only `machine` ever sees a pointer.
+
+mod bodies;
+mod call;
+mod gameplay;
+mod joints;
+mod queries;
+mod room;
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use wasmi::{FuncType, ValType};
+
+pub use call::{Call, Outcome, Refusal, Trap};
+
+use crate::limits;
+use crate::side::Access;
+use crate::words::Reader;
+
+/// Imports may be added under this name, but none ever changes.
+pub const MODULE: &str = "rubblestep_1";
+
+pub struct Import {
+    pub name: &'static str,
+    access: Access,
+    /// What it costs before any work that grows with its arguments.
+    fuel: u64,
+    serve: Serve,
+}
+
+type Serve = fn(&mut Call<'_, '_>, &mut Reader<'_>) -> Outcome;
+
+const fn import(name: &'static str, access: Access, fuel: u64, serve: Serve) -> Import {
+    Import {
+        name,
+        access,
+        fuel,
+        serve,
+    }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Import> {
+    [
+        room::IMPORTS,
+        queries::IMPORTS,
+        bodies::IMPORTS,
+        joints::IMPORTS,
+        gameplay::IMPORTS,
+    ]
+    .into_iter()
+    .flatten()
+}
+
+#[derive(Clone, Copy)]
+pub enum Known {
+    Ours(&'static Import),
+    /// `env.abort`, which AssemblyScript's compiler adds to nearly every file.
+    Abort,
+}
+
+impl Known {
+    pub fn signature(self) -> FuncType {
+        FuncType::new(
+            [ValType::I32; 4],
+            matches!(self, Self::Ours(_)).then_some(ValType::I32),
+        )
+    }
+}
+
+pub fn find(module: &str, name: &str) -> Option<Known> {
+    match (module, name) {
+        ("env", "abort") => Some(Known::Abort),
+        (MODULE, _) => all().find(|it| it.name == name).map(Known::Ours),
+        _ => None,
+    }
+}
+
+/// Such a string is UTF-16, and the four bytes before it hold its size.
+pub fn text_of_assemblyscript(memory: &[u8], at: u32) -> String {
+    let read = || {
+        let (before, rest) = memory.split_at_checked(at as usize)?;
+        let size = u32::from_le_bytes(*before.last_chunk()?) as usize;
+        let (units, _) = rest.get(..size.min(2 * limits::MESSAGE_BYTES))?.as_chunks();
+        let units: Vec<u16> = units.iter().copied().map(u16::from_le_bytes).collect();
+        Some(String::from_utf16_lossy(&units))
+    };
+    read().unwrap_or_default()
+}
