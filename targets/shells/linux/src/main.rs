@@ -1,5 +1,5 @@
-//! The conformance program on Linux, and on Windows through MinGW. It takes the path of a job. Without std, only `core` has to
-//! be built for each CPU.
+//! The conformance program on Linux, and on Windows through MinGW. It takes the path of a job.
+//! Without std, only `core` has to be built for each CPU.
 
 #![no_std]
 #![no_main]
@@ -85,3 +85,10 @@ fn panic(panic: &core::panic::PanicInfo<'_>) -> ! {
 /// A prebuilt `core` refers to this, although nothing unwinds.
 #[unsafe(no_mangle)]
 extern "C" fn rust_eh_personality() {}
+
+/// And a prebuilt `alloc`, which a mod needs, to this. Only the host uses the prebuilt ones.
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[unsafe(no_mangle)]
+extern "C" fn _Unwind_Resume() -> ! {
+    exit(101)
+}
