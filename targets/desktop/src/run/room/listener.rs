@@ -6,6 +6,7 @@ use anyhow::Result;
 use rubblestep::net::{Address, Event, MAX_PEERS, Room};
 use rubblestep_mods::{Courier, Notice};
 
+use super::OnNotice;
 use super::mode::Seated;
 use crate::run::modding::ModReport;
 
@@ -13,7 +14,7 @@ pub struct Listener {
     courier: Courier,
     /// Encoded actions that are still to be sent, each with its tick.
     pub unsent: VecDeque<(u64, Vec<u8>)>,
-    pub tell: Option<Box<dyn FnMut(&Notice)>>,
+    pub tell: Option<OnNotice>,
     failures: u64,
 }
 

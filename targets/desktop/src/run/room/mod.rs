@@ -20,6 +20,8 @@ pub use netsim::{Netsim, NetsimReport};
 pub use seat::{PeerReport, Tuning};
 pub use udp::{UdpPeer, entropy};
 
+type OnNotice = Box<dyn FnMut(&Notice)>;
+
 /// What a room writes as it plays.
 #[derive(Default)]
 pub struct Records<'r> {
@@ -28,5 +30,5 @@ pub struct Records<'r> {
     /// The folder for the reports of desyncs.
     pub reports: Option<PathBuf>,
     /// Is told what one peer hears from the mod, once that is confirmed.
-    pub notices: Option<Box<dyn FnMut(&Notice)>>,
+    pub notices: Option<OnNotice>,
 }
