@@ -1,4 +1,4 @@
-//! Arrays whose only write path goes through the journal.
+//! Arrays whose every lasting change goes through the journal.
 
 use core::ops::{Deref, Index};
 
@@ -43,6 +43,12 @@ impl<'a, T: Pod> Pool<'a, T> {
         let item = &mut self.items[slot as usize];
         journal.record(self.id, slot, bytemuck::bytes_of(item));
         item
+    }
+
+    /// Lends the value in `slot` for a change that is taken back before anything else writes it.
+    #[inline]
+    pub fn without_journal(&mut self, slot: Slot) -> &mut T {
+        &mut self.items[slot as usize]
     }
 
     /// Whether `entry` is an old value of this pool.
@@ -160,6 +166,12 @@ impl<'a, T: Pod> LeafPool<'a, T> {
     pub fn write(&mut self, journal: &mut Journal<'_>, slot: Slot) -> &mut T {
         self.hashes.invalidate(slot);
         self.values.write(journal, slot)
+    }
+
+    /// As [`Pool::without_journal`]. No hash may be read until the change is taken back.
+    #[inline]
+    pub fn without_journal(&mut self, slot: Slot) -> &mut T {
+        self.values.without_journal(slot)
     }
 
     /// Marks `slot` dirty, now and when this is undone: part of its leaf lies in another pool.

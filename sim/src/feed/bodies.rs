@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::{BodyId, BodyKind, BodyRef, Fx, Kernel, Pose, VoxelBox};
 
+use super::easing::Easing;
 use super::map::{Entry, Key, Map};
 use super::{Change, On, Poses};
 
@@ -12,6 +13,7 @@ pub struct ShownBody {
     pub id: BodyId,
     from: Pose,
     to: Pose,
+    easing: Easing,
     /// Holds every brick of it that has been shown.
     pub area: VoxelBox,
     padding: u32,
@@ -55,11 +57,24 @@ impl ShownBodies<'_> {
         &mut self,
         kernel: &Kernel<'_>,
         body: BodyRef<'_>,
-        ticks: u64,
+        lag: u32,
+        (ticks, eases): (u64, bool),
         on: On<'_>,
     ) -> bool {
         let (id, to, area) = (body.id(), body.pose(), body.bounds());
+        let easing = Easing::new(to, lag);
         if let Some(shown) = self.get_mut(id) {
+            let before = Poses {
+                from: shown.from,
+                to: shown.to,
+            };
+            let to = match u8::try_from(ticks) {
+                Ok(ticks) if eases => shown.easing.follow(&before, to, lag, ticks),
+                _ => {
+                    shown.easing = easing;
+                    to
+                }
+            };
             let from = match ticks {
                 0 => shown.from,
                 _ => a_tick_before(shown.to, to, ticks),
@@ -79,6 +94,7 @@ impl ShownBodies<'_> {
             id,
             from,
             to,
+            easing,
             area,
             padding,
         });

@@ -27,10 +27,11 @@ mod bodies;
 mod bricks;
 mod change;
 mod cues;
+mod easing;
 mod map;
 
 use rubblestep_core::store::Arena;
-use rubblestep_core::{BodyId, BrickCoord, Error, Event, Kernel, Limits};
+use rubblestep_core::{BodyId, BodyRef, BrickCoord, Error, Event, Kernel, Limits};
 
 use self::bodies::ShownBodies;
 use self::bricks::ShownBricks;
@@ -83,6 +84,10 @@ pub struct FeedReport {
 pub trait Watched {
     fn next_event(&mut self) -> Option<Event>;
     fn watched(&self) -> &Kernel<'_>;
+
+    fn lag_of(&self, _body: BodyRef<'_>) -> u32 {
+        0
+    }
 }
 
 impl Watched for Kernel<'_> {
@@ -102,6 +107,10 @@ impl Watched for World<'_> {
 
     fn watched(&self) -> &Kernel<'_> {
         self
+    }
+
+    fn lag_of(&self, body: BodyRef<'_>) -> u32 {
+        self.physics.lag(body)
     }
 }
 
@@ -182,7 +191,7 @@ impl<'a> Feed<'a> {
 
         let before = self.tick.replace(now.tick);
         let ticks = before.map_or(1, |before| now.tick.abs_diff(before));
-        self.memory.follow_bodies(world.watched(), ticks, now, on);
+        self.memory.follow_bodies(world, ticks, now, on);
         let (mut report, mut doubts_all) = (FeedReport::default(), before.is_none());
         while let Some(event) = world.next_event() {
             report.lost_cues |= event == Event::Overflow && before.is_some();
@@ -204,14 +213,17 @@ impl<'a> Feed<'a> {
 
 impl Memory<'_> {
     /// Those that have gone come first, which makes room for the new.
-    fn follow_bodies(&mut self, kernel: &Kernel<'_>, ticks: u64, now: Moment, on: On<'_>) {
+    fn follow_bodies(&mut self, world: &dyn Watched, ticks: u64, now: Moment, on: On<'_>) {
+        let kernel = world.watched();
         self.bodies.remove_gone(kernel, |gone| {
             self.bricks.forget(gone.id, &gone.area);
             self.cues.note_gone(gone.id, gone.pose(), now);
             on(kernel, Change::Gone { body: gone.id });
         });
         for body in kernel.bodies() {
-            if self.bodies.follow(kernel, body, ticks, on) {
+            // In a pause no ticks pass, so nothing that is being eased would ever arrive.
+            let eases = ticks > 0 || now.predicted_from.is_some();
+            if (self.bodies).follow(kernel, body, world.lag_of(body), (ticks, eases), on) {
                 self.bricks.add_all(kernel, body, on);
             }
         }

@@ -33,6 +33,7 @@
 
 mod attachment;
 mod context;
+mod focus;
 mod locate;
 mod offline;
 mod parts;
@@ -46,6 +47,7 @@ use serde::de::DeserializeOwned;
 #[doc(hidden)]
 pub use attachment::Attachment;
 pub use context::Context;
+pub use focus::Focus;
 pub use parts::{Part, Parts};
 pub use play::{Play, PlayMark};
 pub(crate) use seats::{Padded, Seats};

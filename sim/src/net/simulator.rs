@@ -64,16 +64,19 @@ impl<'a, R: Replica> Simulator<'a, R> {
     /// Lets `time` pass, and then updates each peer once.
     pub fn step(&mut self, time: Micros, mut on: impl FnMut(Node, Event<'_, R::Event>)) {
         self.network.advance(time);
-        let now = self.network.now();
-        for (node, room) in (0..).map(Node).zip(&mut self.peers) {
-            if let Some(room) = room {
-                let outcome =
-                    room.update(now, &mut self.network.link(node), |event| on(node, event));
-                debug_assert!(
-                    outcome.is_ok(),
-                    "this link carries every datagram, and never fails"
-                );
-            }
+        for node in (0..MAX_PEERS as u8).map(Node) {
+            self.update(node, |event| on(node, event));
+        }
+    }
+
+    /// Updates the peer at `node` alone, if there is one. No time passes.
+    pub fn update(&mut self, node: Node, on: impl FnMut(Event<'_, R::Event>)) {
+        if let Some(Some(room)) = self.peers.get_mut(usize::from(node.0)) {
+            let outcome = room.update(self.network.now(), &mut self.network.link(node), on);
+            debug_assert!(
+                outcome.is_ok(),
+                "this link carries every datagram, and never fails"
+            );
         }
     }
 }

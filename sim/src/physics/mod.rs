@@ -9,6 +9,7 @@ mod broad_phase;
 mod ccd;
 mod collide;
 mod events;
+mod focus;
 mod hooks;
 mod inertia;
 pub(crate) mod int;
@@ -39,6 +40,7 @@ pub(crate) use blows::HardContact;
 pub(crate) use collide::{bounded, voxels_between};
 pub(crate) use events::Impact;
 pub use events::{ContactEvent, ContactKind};
+pub(crate) use focus::Region;
 pub(crate) use hooks::StressHooks;
 pub(crate) use inertia::{Inertia, over_mass, times_mass};
 pub(crate) use joint::JointRules;
@@ -69,6 +71,7 @@ rubblestep_core::carved! {
         /// Names the state of a body's voxels, for the feature cache. The counter behind it is not
         /// rewound, so no number ever stands for two states.
         pub versions: Pool<'a, u64> = (limits.bodies),
+        lags: Pool<'a, focus::Lag> = (limits.bodies),
         pub joints: LeafPool<'a, JointRules> = (limits.joints),
         pub joint_caches: LeafPool<'a, joint::JointCache> = (limits.joints),
         pub unjudged: unjudged::Unjudged<'a> = (limits),
@@ -92,7 +95,10 @@ rubblestep_core::carved! {
         pub events: events::ContactEvents<'a> = (limits.contact_events),
         pub blows: blows::Blows<'a> = (limits),
         pub loads: loads::BodyLoads<'a> = (limits),
+        held: ScratchVec<'a, focus::Held> = (limits.bodies),
         ..
+        /// It is set for the length of a predicted tick.
+        pub region: Option<Region>,
         versions_issued: u64,
         pub simd: SimdLevel,
         pub stress: Option<&'static StressHooks>,

@@ -36,6 +36,8 @@ pub struct StepReport {
     pub stress_full: bool,
     /// Pieces of those fractures that turned to dust for want of room.
     pub unfitted: u32,
+    /// Bodies that a predicted tick left where they were, as outside the [`Focus`](crate::game::Focus).
+    pub held: u32,
     /// Why impact damage, a fracture, the breaking of a joint or the clearing of fallen debris was refused, if it was.
     pub refused: Option<rubblestep_core::Error>,
 }
@@ -76,13 +78,26 @@ impl StepContext<'_, '_, '_> {
     /// Lists the awake bodies by number, an order that depends on content alone.
     fn list_awake(&self, awake: &mut ScratchVec<'_, Slot>) {
         awake.truncate(0);
-        self.pools.awake.iter(AWAKE).for_each(|it| awake.push(it));
+        let listed = self.pools.awake.iter(AWAKE);
+        // One that is held outside a focus is awake, but cannot move.
+        (listed.filter(|&it| self.pools.inertias[it].can_move())).for_each(|it| awake.push(it));
         sort_by_key(awake, |body| self.pools.motions[body].body);
     }
 }
 
 impl Physics<'_> {
     pub fn step(&mut self, kernel: &mut Kernel<'_>, jobs: JobSystem<'_>) -> StepReport {
+        match self.region {
+            Some(region) => (region.step)(self, kernel, jobs, region),
+            None => self.step_awake(kernel, jobs),
+        }
+    }
+
+    pub(super) fn step_awake(
+        &mut self,
+        kernel: &mut Kernel<'_>,
+        jobs: JobSystem<'_>,
+    ) -> StepReport {
         let step = &mut StepContext {
             time: TimeStep::new(&self.pools.settings[0]),
             stress: self.collapsing(),

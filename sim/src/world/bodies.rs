@@ -35,6 +35,13 @@ impl World<'_> {
         })
     }
 
+    /// How many predicted ticks a moving body has missed, by being outside the room's
+    /// [`Focus`](crate::game::Focus). Its pose is that much older than the world's tick. A
+    /// [`Feed`](crate::feed::Feed) hides changes of this; a game's rules must not read it.
+    pub fn lag(&self, body: BodyId) -> u32 {
+        self.body(body).map_or(0, |body| self.physics.lag(body))
+    }
+
     fn change_motion(&mut self, slot: Slot, change: impl FnOnce(&mut MotionRecord)) {
         let (pools, journal) = (&mut self.physics.pools, self.kernel.journal());
         let motion = pools.motions.write(journal, slot);

@@ -47,10 +47,13 @@ impl World<'_> {
             breaks: heapless::Vec::new(),
         };
         judge.blows();
-        judge.moving_bodies();
-        // With a budget of their own, so that falling rubble cannot keep a building up.
-        judge.budget = budget;
-        judge.static_bodies();
+        // Lasting loads are not known while some of the bodies that make them are held.
+        if judge.report.held == 0 {
+            judge.moving_bodies();
+            // With a budget of their own, so that falling rubble cannot keep a building up.
+            judge.budget = budget;
+            judge.static_bodies();
+        }
         let breaks = judge.breaks;
         self.break_without_stress(report, watcher);
         // The world's generator is left as it is, so that the game's draws do not depend on what breaks.

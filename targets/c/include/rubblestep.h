@@ -2027,6 +2027,14 @@ RubbleStatus rubble_room_set_view(struct RubbleRoom *room,
                                   struct RubbleVec3 from,
                                   struct RubbleVec3 toward);
 
+// In a rollback room: bounds what an update predicts to `budget` bodies times ticks. While more are
+// awake than that pays for, only the nearest within `radius` of `centre` are predicted. No result
+// depends on it. A budget of `UINT32_MAX` predicts everything, as a room does at first.
+RubbleStatus rubble_room_set_focus(struct RubbleRoom *room,
+                                   struct RubbleVec3 centre,
+                                   RubbleFx radius,
+                                   uint32_t budget);
+
 // Pauses the room when it reaches `tick`, or at once if it has. Only the owner's call binds the room.
 RubbleStatus rubble_room_pause_at(struct RubbleRoom *room,
                                   uint64_t tick);

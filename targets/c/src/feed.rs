@@ -3,8 +3,9 @@
 use core::ffi::c_void;
 
 use rubblestep::feed::{Change, CueKind, Feed, Moment, Poses, Watched};
-use rubblestep::{BodyId, Error, Event, Fx, Kernel, Removal};
+use rubblestep::{BodyId, BodyRef, Error, Event, Fx, Kernel, Removal};
 
+use crate::content::Content;
 use crate::kernel::read;
 use crate::pointer::{cleared, give, input, output};
 use crate::sized::{Growable, give_sized, input_sized};
@@ -140,6 +141,14 @@ impl Watched for Handle {
 
     fn watched(&self) -> &Kernel<'_> {
         unsafe { (*self.0).content.kernel() }
+    }
+
+    fn lag_of(&self, body: BodyRef<'_>) -> u32 {
+        match unsafe { &(*self.0).content } {
+            Content::Kernel(_) => 0,
+            Content::World(world) => world.lag_of(body),
+            Content::Lent(world) => unsafe { (**world).lag_of(body) },
+        }
     }
 }
 

@@ -56,6 +56,19 @@ unsafe extern "C" fn act(
     length: usize,
 ) -> bool {
     own(user).total += length as u64 + u64::from(get!(rubble_random((*context).kernel, 100)));
+    if from_raw_parts(bytes, length) == b"drop" {
+        let mut def = RubbleBodyDef {
+            kind: RUBBLE_DYNAMIC,
+            ..Default::default()
+        };
+        def.pose.position.z = 1000 << 32;
+        let voxels = RubbleVoxels {
+            size: [2; 3],
+            index: 1,
+            ..Default::default()
+        };
+        get!(rubble_spawn((*context).kernel, &def, &voxels));
+    }
     if (*context).me == 0 {
         call!(rubble_game_emit(
             context,
@@ -300,6 +313,18 @@ fn room_of_three(mode: u32) -> [Handle; 3] {
         ]
     );
     peers
+}
+
+#[test]
+fn a_peer_whose_focus_leaves_a_falling_body_out_accepts_none_of_its_predictions() {
+    let peers @ [owner, plain, focused] = room_of_three(RUBBLE_MODE_ROLLBACK);
+    let room = focused.get().room;
+    call!(rubble_room_set_focus(room, Default::default(), 24 << 32, 0));
+    owner.act(b"drop");
+    run(&peers, 60);
+    let [few, many] = [plain, focused].map(|it| it.state().rollbacks);
+    assert!(few < 10 && many > 20, "{few} and {many}");
+    assert_eq!(peers.map(|it| it.state().repairs), [0; 3]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use rubblestep::net::*;
 use rubblestep::{Fx, Hit, Random, Vec3, World, game, hybrid};
 use rubblestep_tests::tower;
 
-use crate::faults::{for_each_seed, spoilt_network};
+use crate::faults::{any_focus, for_each_seed, spoilt_network};
 use crate::party::KEY;
 
 const STEP: Micros = Micros::from_millis(20);
@@ -48,6 +48,7 @@ fn trial<R: Replica<Input = u8, Action = ()>>(
     seed: u64,
     play: fn(World<'static>) -> R,
     world: for<'r> fn(&'r mut R) -> &'r mut World<'static>,
+    mut vary: impl FnMut(&mut Room<'_, R, Node>, &mut Random),
 ) -> [u64; 2] {
     let (dice, wires) = (&mut Random::new(seed), &mut Wires::new(512));
     let (simulator, mut config) = (&mut Simulator::new(seed, wires), Config::new(KEY, 0));
@@ -76,6 +77,7 @@ fn trial<R: Replica<Input = u8, Action = ()>>(
         for _ in 0..3000 {
             for (_, room) in simulator.peers() {
                 room.input(0, &(dice.below(20) as u8 / 19)).ok();
+                vary(room, dice);
             }
             simulator.step(STEP, |_, _| ());
             if until(simulator) {
@@ -155,11 +157,21 @@ fn check(trial: impl Fn(u64) -> [u64; 2]) {
 #[test]
 fn a_rollback_room_agrees_on_a_collapse() {
     check(|seed| {
-        trial(
+        let mut partial_updates = 0;
+        let dust = trial(
             seed,
             |world| game::Play::owned(Site, world, 16).unwrap(),
             |it| it.world_mut(),
-        )
+            |room, dice| {
+                partial_updates += u32::from(room.is_partial());
+                room.state().world().check_invariants();
+                if dice.below(10) == 0 {
+                    room.set_focus(any_focus(dice));
+                }
+            },
+        );
+        assert!(partial_updates > 20, "{partial_updates}");
+        dust
     });
 }
 
@@ -170,6 +182,7 @@ fn a_hybrid_room_agrees_on_a_collapse() {
             seed,
             |world| hybrid::Play::owned(Site, world, &hybrid::Options::new()).unwrap(),
             |it| it.world_mut(),
+            |_, _| (),
         )
     });
 }

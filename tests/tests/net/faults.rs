@@ -6,9 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 use std::ops::Range;
 
-use rubblestep::Random;
+use rubblestep::game::Focus;
 use rubblestep::hal::{Chance, Faults, Micros, Node};
 use rubblestep::net::*;
+use rubblestep::{Fx, Random};
 
 use crate::ledger::Deed;
 use crate::party::{Party, Peer, config};
@@ -16,6 +17,14 @@ use crate::party::{Party, Peer, config};
 const TIMEOUT: u64 = 2000;
 /// Stands among the numbers of notes for the one other action.
 const ROCK: u64 = 0;
+
+/// None, or one near the origin that pays for anything from no body to some dozens.
+pub fn any_focus(dice: &mut Random) -> Option<Focus> {
+    let centre = dice.direction() * Fx::from_int(dice.range(0..=30));
+    let mut focus = Focus::new(centre, Fx::from_int(dice.range(0..=40)));
+    focus.budget = (1 << dice.below(9)) - 1;
+    (dice.below(5) > 0).then_some(focus)
+}
 
 pub fn spoilt_network(dice: &mut Random) -> Faults {
     let mut faults = Faults::default();
@@ -112,6 +121,9 @@ impl Trial<'_> {
     fn play(&mut self, node: u8) {
         if self.chance(100) {
             self.corrupt(node);
+        }
+        if self.chance(20) {
+            self.party.peer(node).set_focus(any_focus(&mut self.dice));
         }
         if self.chance(8) {
             let (local, input) = (self.below(2) as u8, self.below(4) as u8);

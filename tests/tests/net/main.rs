@@ -4,6 +4,7 @@ mod accidents;
 mod collapse;
 mod faults;
 mod feed;
+mod focus;
 mod hostile;
 mod hybrid;
 mod joining;

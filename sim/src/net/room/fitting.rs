@@ -122,6 +122,7 @@ impl<R: Replica, A: Address> Room<'_, R, A> {
             input.map(|bytes| room.peer.timeline.requests.set_input(local, bytes));
         }
         room.peer.transfer.level = self.peer.transfer.level;
+        room.peer.timeline.focusing = self.peer.timeline.focusing.take();
         room.join(owner);
         *self = room;
         Ok(())

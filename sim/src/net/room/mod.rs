@@ -41,6 +41,7 @@ use super::{
     RoomError, Stats, Status, Terms, codec,
 };
 use crate::feed::Moment;
+use crate::game::{Focus, Game, Play};
 
 /// The caller's callback for events.
 type On<'o, R> = &'o mut dyn FnMut(Event<'_, <R as Replica>::Event>);
@@ -400,6 +401,20 @@ impl<'a, R: Replica, A: Address> Room<'a, R, A> {
     #[doc(alias = "network_stats")]
     pub fn stats(&self) -> Stats {
         self.peer.timeline.stats
+    }
+}
+
+impl<G: Game, A: Address> Room<'_, Play<'_, G>, A> {
+    /// Bounds what an update predicts. While more bodies are awake than the budget pays for, only
+    /// those nearest to the focus are predicted, and the others move as their ticks are confirmed.
+    /// No hash, recording or confirmed event depends on it. Move it as often as you like.
+    pub fn set_focus(&mut self, focus: Option<Focus>) {
+        self.peer.timeline.set_focus(focus);
+    }
+
+    /// Whether the state holds a prediction that has left bodies out.
+    pub fn is_partial(&self) -> bool {
+        self.peer.timeline.is_partial()
     }
 }
 

@@ -1,8 +1,8 @@
 //! What the narrow phase does for one pair of bodies.
 
 use bytemuck::{Pod, Zeroable};
-use rubblestep_core::Kernel;
 use rubblestep_core::store::{NO_SLOT, Slot};
+use rubblestep_core::{BodyKind, Kernel};
 
 use crate::physics::MotionRecord;
 use crate::physics::broad_phase::Proxy;
@@ -105,7 +105,9 @@ impl ManifoldUpdate {
         let (pools, points) = (&mut *step.pools, &self.points[..self.len as usize]);
         let slot = old.or_else(|| {
             let ends = (bodies.map(|body| pools.motions[body].body), bodies);
-            let dynamic = bodies.map(|body| pools.inertias[body].is_dynamic());
+            // By its kind, since a body that is held outside a focus has no mass for now.
+            let is_dynamic = |body| step.kernel.body_at(body).kind() == BodyKind::Dynamic;
+            let dynamic = bodies.map(|body| body != GROUND && is_dynamic(body));
             pools.pairs.insert(step.kernel.journal(), ends, dynamic)
         });
         step.report.contacts_full |= slot.is_none() && !points.is_empty();

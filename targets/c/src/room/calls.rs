@@ -1,8 +1,9 @@
 //! What the caller asks of a room.
 
-use rubblestep::Error;
+use rubblestep::game::Focus;
 use rubblestep::hal::Micros;
 use rubblestep::net::{MIN_DATAGRAM, PeerId};
+use rubblestep::{Error, Fx};
 
 use super::event::tell;
 use super::game::Input;
@@ -10,7 +11,7 @@ use super::handle::{Peer, in_either_mode, run};
 use super::link::Wire;
 use crate::pointer::{bytes, give, input};
 use crate::sized::input_sized;
-use crate::{RubbleAddress, RubbleLink, RubbleRoom, RubbleStatus, RubbleVec3};
+use crate::{RubbleAddress, RubbleFx, RubbleLink, RubbleRoom, RubbleStatus, RubbleVec3};
 
 /// Starts a room of one from the world as it is, at the next update.
 #[unsafe(no_mangle)]
@@ -129,6 +130,27 @@ pub unsafe extern "C" fn rubble_room_set_view(
             return Err(RubbleStatus::NotHere.into());
         };
         own.state_mut().set_view(from.into(), toward.into());
+        Ok(())
+    })
+}
+
+/// In a rollback room: bounds what an update predicts to `budget` bodies times ticks. While more are
+/// awake than that pays for, only the nearest within `radius` of `centre` are predicted. No result
+/// depends on it. A budget of `UINT32_MAX` predicts everything, as a room does at first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rubble_room_set_focus(
+    room: *mut RubbleRoom,
+    centre: RubbleVec3,
+    radius: RubbleFx,
+    budget: u32,
+) -> RubbleStatus {
+    run(room, |peer, _| {
+        let Peer::Rollback(own) = peer else {
+            return Err(RubbleStatus::NotHere.into());
+        };
+        let mut focus = Focus::new(centre.into(), Fx::from_bits(radius));
+        focus.budget = budget;
+        own.set_focus(Some(focus));
         Ok(())
     })
 }

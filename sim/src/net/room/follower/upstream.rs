@@ -88,7 +88,7 @@ impl Upstream {
             }
         }
         let timeline = &mut peer.timeline;
-        let (shown, confirmed) = (timeline.tick(), timeline.roster.tick);
+        let (shown, arrived) = (timeline.tick(), timeline.arrived_tick());
         if let Some(received) = self.connection.received(STREAM) {
             // It stops at a checkpoint that is on its way, so as to differ from that as little as it can.
             timeline.confirm_frames(received, self.download().map_or(u64::MAX, |it| it.at), on);
@@ -100,7 +100,7 @@ impl Upstream {
         self.check_health(timeline, peer.now)?;
         if self.is_ready() {
             timeline.detector.count_repair_bytes(&mut timeline.stats);
-            timeline.steer_clock(&peer.config, confirmed, self.connection.slow_round_trip());
+            timeline.steer_clock(&peer.config, arrived, self.connection.slow_round_trip());
             timeline.run_ahead(&peer.config, shown, on);
         }
         Ok(())

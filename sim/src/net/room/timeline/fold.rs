@@ -50,8 +50,11 @@ impl<R: Replica> Timeline<'_, R> {
             return;
         }
         let mut outcome = self.log.scan(received);
+        let pace = self.focusing.as_ref().map(|it| it.pace);
+        let last_tick = pace.map_or(u64::MAX, |pace| pace(self));
         for _ in 0..FRAMES_AT_ONCE {
-            if outcome.is_ok() && self.can_confirm() && self.index() < stop.min(self.log.whole) {
+            let is_due = self.index() < stop.min(self.log.whole) && self.roster.tick < last_tick;
+            if outcome.is_ok() && self.can_confirm() && is_due {
                 outcome = self.confirm_frame(on);
             }
         }

@@ -5,6 +5,7 @@ mod clock;
 mod desync_detector;
 mod desync_recorder;
 mod events;
+mod focus;
 mod fold;
 mod log;
 mod mode;
@@ -21,6 +22,7 @@ use self::clock::TickClock;
 use self::desync_detector::DesyncDetector;
 use self::desync_recorder::DesyncRecorder;
 use self::events::PredictedEvents;
+use self::focus::Focusing;
 pub use self::log::Log;
 use self::mode::Mode;
 pub use self::mode::check_replica;
@@ -58,6 +60,7 @@ pub struct Timeline<'a, R: Replica> {
     pub stats: Stats,
     /// On the owner: members that the game has ejected, until the owner takes note of them.
     pub ejected: Ejected,
+    pub focusing: Option<Focusing<R>>,
     membership: Membership,
     /// Whether the replica, less its predictions, is the fold of the stream as far as the roster is.
     valid: bool,
@@ -92,6 +95,7 @@ impl<'a, R: Replica> Timeline<'a, R> {
             detector: DesyncDetector::default(),
             stats: Stats::default(),
             ejected: Ejected::new(),
+            focusing: None,
             membership: Membership::Outside,
             valid: false,
             has_warned_of_rate: false,

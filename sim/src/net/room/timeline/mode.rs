@@ -66,6 +66,10 @@ impl<R: Replica> Timeline<'_, R> {
         matches!(&self.mode, Mode::Rollback(it) if !it.is_empty())
     }
 
+    pub fn is_partial(&self) -> bool {
+        matches!(&self.mode, Mode::Rollback(it) if it.is_partial)
+    }
+
     /// If so, followers learn from the stream which actions the game refused, and the owner's state
     /// can be hashed only while all of its output is in the stream.
     pub fn only_owner_simulates(&mut self) -> bool {
@@ -139,7 +143,7 @@ impl<R: Replica> Timeline<'_, R> {
 
     /// Keeps a follower's clock ahead of the stream, which had reached the tick `before`.
     pub fn steer_clock(&mut self, config: &Config, before: u64, round_trip: Micros) {
-        let (tick, rate) = (self.roster.tick, self.roster.tick_rate);
+        let (tick, rate) = (self.arrived_tick(), self.roster.tick_rate);
         if tick > before && !self.roster.paused {
             let (delay, window) = self.delay_and_window(config);
             (self.clock).steer(tick, clock::lead(round_trip, rate, delay, window), rate);
@@ -174,9 +178,11 @@ impl<R: Replica> Timeline<'_, R> {
                 requests: &self.requests,
                 events: &mut self.events,
                 recorder: Some(&mut self.recorder).filter(|_| self.detector.differs.is_none()),
+                focusing: self.focusing.as_ref(),
+                reach,
                 me,
             };
-            predictor.run_to(reach, on);
+            predictor.run(on);
         }
     }
 

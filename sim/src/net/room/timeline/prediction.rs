@@ -5,6 +5,7 @@ use rubblestep_core::store::hash_bytes;
 
 use super::desync_recorder::DesyncRecorder;
 use super::events::PredictedEvents;
+use super::focus::Focusing;
 use super::requests::Requests;
 use crate::net::entry::LogEntry;
 use crate::net::ring::RECORD_BYTES;
@@ -16,7 +17,8 @@ use crate::net::{Effect, MAX_WINDOW, PeerId, PlayerId, Replica, Step};
 pub struct Prediction<M> {
     /// The state before it.
     mark: M,
-    /// The digest of its inputs, or `None` if it holds an action and so is always simulated again.
+    /// The digest of its inputs, or `None` if it holds an action or is partial, and so is always
+    /// simulated again.
     inputs: Option<u64>,
     /// The state's hash after it, if its tick is one that peers check.
     pub hash: Option<u64>,
@@ -27,6 +29,8 @@ pub struct Predictions<M> {
     frames: heapless::Deque<Prediction<M>, { MAX_WINDOW + 1 }>,
     /// The last frame holds inputs or actions, but not its tick yet.
     is_open: bool,
+    /// A tick among them has left out what is outside the focus.
+    pub is_partial: bool,
     /// The offsets in the queue of requests up to which inputs and actions have been applied.
     next_input: u64,
     next_action: u64,
@@ -44,6 +48,7 @@ impl<M> Predictions<M> {
         Self {
             frames: heapless::Deque::new(),
             is_open: false,
+            is_partial: false,
             next_input: 0,
             next_action: 0,
             large: None,
@@ -68,7 +73,8 @@ impl<M> Predictions<M> {
     pub fn clear(&mut self) -> Option<M> {
         let first = self.frames.pop_front()?;
         self.frames.clear();
-        (self.is_open, self.next_input, self.next_action, self.large) = (false, 0, 0, None);
+        (self.is_open, self.is_partial) = (false, false);
+        (self.next_input, self.next_action, self.large) = (0, 0, None);
         Some(first.mark)
     }
 }
@@ -81,6 +87,9 @@ pub struct Predictor<'p, 'a, R: Replica> {
     pub requests: &'p Requests<'a>,
     pub events: &'p mut PredictedEvents<R::Event>,
     pub recorder: Option<&'p mut DesyncRecorder<'a>>,
+    pub focusing: Option<&'p Focusing<R>>,
+    /// The tick to predict up to.
+    pub reach: u64,
     pub me: PeerId,
 }
 
@@ -89,12 +98,16 @@ impl<R: Replica> Predictor<'_, '_, R> {
         self.roster.tick + self.predictions.ticks()
     }
 
-    /// Predicts up to the tick `reach`, or for as long as the replica could rewind.
-    pub fn run_to(&mut self, reach: u64, on: On<'_, R>) {
+    /// Predicts up to its reach, or for as long as the replica could rewind.
+    pub fn run(&mut self, on: On<'_, R>) {
+        let reach = self.reach;
         while self.apply_actions(self.tick() >= reach, on) && self.tick() < reach && self.open() {
             self.apply_inputs(0, on);
             self.apply(Step::Tick, on);
             self.predictions.is_open = false;
+            if self.predictions.is_partial {
+                continue;
+            }
             let tick = self.tick();
             if let Some(recorder) = &mut self.recorder {
                 recorder.note_tick(self.replica, tick);
@@ -122,19 +135,25 @@ impl<R: Replica> Predictor<'_, '_, R> {
 
     fn apply(&mut self, step: Step<'_>, on: On<'_, R>) {
         debug_assert!(self.predictions.is_open);
+        let tick = self.tick();
+        let effects = &mut |effect| {
+            if let Effect::Event(event) = effect {
+                self.events.predict(event, tick, on);
+            }
+        };
+        if let (Step::Tick, Some(it)) = (step, self.focusing) {
+            let ticks = (self.reach - self.roster.tick) as u32;
+            self.predictions.is_partial |= (it.tick)(self.replica, &it.focus, ticks, effects);
+        } else {
+            self.replica.apply(step, effects);
+        }
         if let Some(Prediction { inputs, .. }) = self.predictions.frames.back_mut() {
             *inputs = match step {
-                Step::Tick => *inputs,
+                Step::Tick if !self.predictions.is_partial => *inputs,
                 Step::Input(player, bytes) => inputs.map(|before| digest(before, player, bytes)),
                 _ => None,
             };
         }
-        let tick = self.tick();
-        self.replica.apply(step, &mut |effect| {
-            if let Effect::Event(event) = effect {
-                self.events.predict(event, tick, on);
-            }
-        });
     }
 
     /// Applies the inputs that are due, and all that end by the offset `until` even if they are not.
