@@ -78,6 +78,26 @@ fn host(folder: &Path, options: &str) -> (Running, String) {
 }
 
 #[test]
+fn inputs_change_at_the_rate_that_is_asked_for_and_updates_can_be_timed() {
+    let folder = folder();
+    let follower = |options: &str| {
+        let line = format!("netsim wall.toml --players 2 --ticks 300 {options}");
+        start(folder.path(), &line).report()["peers"][1].take()
+    };
+    let [idle, slow, quick] =
+        ["0", "4", "20 --times"].map(|rate| follower(&format!("--input-rate {rate}")));
+    // Each of the owner's changes is a rollback, and the run takes five seconds.
+    let rollbacks = [&idle, &slow, &quick].map(|it| it["rollbacks"].as_u64().unwrap());
+    assert!(
+        matches!(rollbacks, [0..=3, 15..=40, 85..=160]),
+        "{rollbacks:?}"
+    );
+    let times =
+        ["median_ms", "p99_ms", "worst_ms"].map(|key| quick["times"][key].as_f64().unwrap());
+    assert!(times[0] > 0.0 && times.is_sorted() && slow.get("times").is_none());
+}
+
+#[test]
 fn eight_players_agree_on_a_bad_network_with_a_join_and_a_lost_owner() {
     let folder = folder();
     for (upsets, stayed) in [

@@ -39,10 +39,13 @@ pub struct Bots {
     /// The script of the last tick. No later tick depends on it.
     #[serde(skip)]
     pub played: Vec<u8>,
+    /// Where each player has last hit, since the last rewind.
+    #[serde(skip)]
+    pub shots: [Option<Vec3>; MAX_PLAYERS],
 }
 
 impl Bots {
-    fn aim(&self, world: &World<'_>, dice: &mut Random) -> Option<Hit> {
+    fn aim(&self, world: &World<'_>, dice: &mut Random) -> Option<Vec3> {
         let [low, high] = self.plan.area;
         let hit = (0..TRIES).find_map(|_| {
             let [x, y, z] = [0, 1, 2].map(|axis| dice.range(low[axis]..=high[axis].max(low[axis])));
@@ -52,7 +55,7 @@ impl Bots {
                 Fx::from_int(512),
             )
         })?;
-        Some(Hit::sphere(hit.point, Fx::from_int(HOLE_RADIUS)))
+        Some(hit.point)
     }
 
     fn take_turn(
@@ -67,7 +70,11 @@ impl Bots {
             if input != before && input & FIRE == FIRE {
                 let label = tick << 16 | u64::from(player.0) << 8 | u64::from(input);
                 let dice = &mut Random::new(self.plan.seed).substream(label);
-                actions.extend(self.aim(world, dice).map(script::Action::Hit));
+                if let Some(point) = self.aim(world, dice) {
+                    self.shots[usize::from(player.0)] = Some(point);
+                    let hit = Hit::sphere(point, Fx::from_int(HOLE_RADIUS));
+                    actions.push(script::Action::Hit(hit));
+                }
             }
         }
         actions.extend((!self.plan.physics).then_some(script::Action::Still));

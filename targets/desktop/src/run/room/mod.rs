@@ -7,6 +7,7 @@ mod mirror;
 mod mode;
 mod netsim;
 mod seat;
+mod times;
 mod udp;
 
 use std::path::PathBuf;

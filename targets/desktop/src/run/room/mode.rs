@@ -47,6 +47,9 @@ pub trait Seated<'a>: Played<'a, Input = u8, Action = script::Action> {
         Vec::new()
     }
 
+    /// Bounds what the peer predicts, if it rewinds.
+    fn focus<A: Address>(_room: &mut Room<'a, Self, A>, _focus: game::Focus) {}
+
     /// Gives a recording what the stream does not hold.
     fn watch<W>(_witness: &mut Witness<'a, Self, W>, _peer: &World<'_>) {}
 }
@@ -65,6 +68,10 @@ impl<'a> Seated<'a> for Rollback<'a> {
             }
             _ => None,
         }
+    }
+
+    fn focus<A: Address>(room: &mut Room<'a, Self, A>, focus: game::Focus) {
+        room.set_focus(Some(focus));
     }
 
     fn screen(&self, _: &Courier, number: usize) -> Vec<Draw> {

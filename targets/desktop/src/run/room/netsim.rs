@@ -1,6 +1,7 @@
 //! A room of bots on a simulated network, in virtual time.
 
 use std::fmt;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -13,7 +14,7 @@ use super::Records;
 use super::desync::Reports;
 use super::mirror::Mirror;
 use super::mode::{Hybrid, Mode, Rollback, Seated};
-use super::seat::{Bot, PeerReport, Stage, Tuning, empty_world, has_finished, hashes};
+use super::seat::{Bot, INPUT_RATE, PeerReport, Stage, Tuning, empty_world, has_finished, hashes};
 use crate::{Run, corrupt};
 
 const STEP: Micros = Micros::from_millis(5);
@@ -36,6 +37,12 @@ pub struct Netsim {
     /// Datagrams lost, each way
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
     pub loss: f64,
+    /// How many times a second each bot's input changes; a quarter of the changes are shots
+    #[arg(long, value_name = "N", default_value_t = INPUT_RATE, value_parser = clap::value_parser!(u16).range(..=200))]
+    pub input_rate: u16,
+    /// Report each peer's median, 99th-percentile and worst update
+    #[arg(long)]
+    pub times: bool,
     /// One more player joins at this tick
     #[arg(long, value_name = "TICK")]
     pub join_at: Option<u64>,
@@ -128,7 +135,8 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
         self.simulator
             .insert(Node(self.bots.len() as u8), room)
             .join(through);
-        self.bots.push(Bot::new(self.dice.next_u64())?);
+        let bot = Bot::new(self.dice.next_u64(), self.settings.input_rate)?;
+        self.bots.push(bot);
         Ok(())
     }
 
@@ -217,6 +225,28 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
         Ok(())
     }
 
+    /// Only an update that reaches or confirms a tick is timed, as most have nothing to do.
+    fn update(&mut self, node: Node, mut mirror: Option<&mut Mirror<'a, '_, S>>) {
+        let ticks = |simulator: &mut Simulator<'a, S>| {
+            (simulator.peer(node)).map(|room| (room.tick(), room.confirmed_tick()))
+        };
+        let (bot, before) = (
+            &mut self.bots[usize::from(node.0)],
+            ticks(&mut self.simulator),
+        );
+        let (start, mut aside) = (Instant::now(), Duration::ZERO);
+        self.simulator.update(node, |event| {
+            // The offline run simulates in here, which is not the peer's work.
+            let start = Instant::now();
+            self.reports.see(u32::from(node.0) + 1, &event);
+            bot.listener.see::<S>(&event);
+            mirror.iter_mut().for_each(|it| it.see(&event));
+            aside += start.elapsed();
+        });
+        let counts = self.settings.times && ticks(&mut self.simulator) != before;
+        bot.times.extend(counts.then(|| start.elapsed() - aside));
+    }
+
     fn run(
         &mut self,
         mirror: &mut Mirror<'a, '_, S>,
@@ -225,13 +255,10 @@ impl<'a, S: Seated<'a>> Trial<'a, S> {
     ) -> Result<()> {
         let mut latest = (0, Micros::ZERO);
         loop {
-            self.simulator.step(STEP, |node, event| {
-                self.reports.see(u32::from(node.0) + 1, &event);
-                self.bots[usize::from(node.0)].listener.see::<S>(&event);
-                if node == watched {
-                    mirror.see(&event);
-                }
-            });
+            self.simulator.network.advance(STEP);
+            for node in (0..self.bots.len() as u8).map(Node) {
+                self.update(node, (node == watched).then_some(&mut *mirror));
+            }
             if let Some(room) = self.simulator.peer(watched) {
                 mirror.watch(room.state().world());
             }
@@ -343,7 +370,7 @@ impl Netsim {
         let (mut dice, limits) = (Random::new(game.game.plan.seed), *world.limits());
         let (mut simulator, mut bot) = (
             Simulator::new(dice.next_u64(), wires),
-            Bot::new(dice.next_u64())?,
+            Bot::new(dice.next_u64(), self.input_rate)?,
         );
         let faults = &mut simulator.network.faults;
         (faults.delay, faults.jitter) = (Micros(self.rtt * 500), Micros::from_millis(self.jitter));

@@ -2,18 +2,21 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use rubblestep_mods::Modded;
 
+use rubblestep::game::Focus;
 use rubblestep::hal::Micros;
 use rubblestep::net::{Address, Capacity, Config, Key, MAX_PEERS, Room, Status};
-use rubblestep::{Limits, Random, Snapshot, World, script};
+use rubblestep::{Fx, Limits, Random, Snapshot, Vec3, World, script};
 use serde::Serialize;
 
 use super::bots::{Bots, Plan, has_room};
 use super::listener::Listener;
 use super::mode::Seated;
+use super::times::UpdateTimes;
 use crate::run::engine::Engine;
 use crate::run::modding::ModReport;
 use crate::{Modding, Run};
@@ -176,6 +179,8 @@ pub struct PeerReport {
     pub(super) left_alone_at: Option<u64>,
     #[serde(rename = "mod", skip_serializing_if = "Option::is_none")]
     modded: Option<ModReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    times: Option<UpdateTimes>,
 }
 
 impl PeerReport {
@@ -211,13 +216,23 @@ impl fmt::Display for PeerReport {
             )?;
         }
         writeln!(out)?;
+        self.times.iter().try_for_each(|it| it.fmt(out))?;
         self.modded.iter().try_for_each(|it| it.fmt(out))
     }
 }
 
-/// Presses buttons about four times a second, and keeps the room to its start and its end.
+/// How many times a second a bot's input changes, unless it is told otherwise.
+pub const INPUT_RATE: u16 = 4;
+/// How far round its last shot a bot looks.
+const FOCUS_RADIUS: Fx = Fx::from_int(24);
+
+/// Presses buttons, and keeps the room to its start and its end.
 pub struct Bot {
     pub listener: Listener,
+    /// How long each of its peer's updates took, if they are timed.
+    pub times: Vec<Duration>,
+    input_rate: u16,
+    last_shot: Option<Vec3>,
     dice: Random,
     next_change: Micros,
     /// The scenario's events that are still to come. Only the first owner has any.
@@ -229,10 +244,13 @@ pub struct Bot {
 }
 
 impl Bot {
-    pub fn new(seed: u64) -> Result<Self> {
+    pub fn new(seed: u64, input_rate: u16) -> Result<Self> {
         let (events, arrivals) = Default::default();
         Ok(Self {
             listener: Listener::new()?,
+            times: Vec::new(),
+            input_rate,
+            last_shot: None,
             dice: Random::new(seed),
             next_change: Micros::ZERO,
             events,
@@ -259,10 +277,14 @@ impl Bot {
             room.resume();
         }
         room.pause_at(if waiting { 0 } else { until });
-        if now >= self.next_change && !room.is_paused() && room.tick() < until {
-            self.next_change = now + Micros::from_millis(self.dice.range(125..=375) as u64);
+        let is_playing = self.input_rate > 0 && !room.is_paused() && room.tick() < until;
+        if now >= self.next_change && is_playing {
+            let wait = self.dice.range(500_000..=1_500_000) as u64 / u64::from(self.input_rate);
+            // From when this change was due, so that the wait for an update does not lower the rate.
+            self.next_change = now.max(self.next_change + Micros(wait));
             room.input(0, &(self.dice.next_u32() as u8))?;
         }
+        self.look(room);
         let mut sent = 0;
         while self.events.front().is_some_and(|(tick, action)| {
             *tick <= room.tick() && has_room(room.state().bots(), sent) && room.act(action).is_ok()
@@ -272,6 +294,16 @@ impl Bot {
         }
         self.listener.serve(room);
         Ok(())
+    }
+
+    /// Until its first shot it looks at the middle of the level.
+    fn look<'a, S: Seated<'a>, A: Address>(&mut self, room: &mut Room<'a, S, A>) {
+        let (bots, mut players) = (room.state().bots(), room.players().iter());
+        let shot = players.find_map(|it| bots.shots[usize::from(it.0)]);
+        self.last_shot = shot.or(self.last_shot);
+        let [low, high] = bots.plan.area.map(|[x, y, z]| Vec3::from_ints(x, y, z));
+        let centre = self.last_shot.unwrap_or((low + high) * Fx::HALF);
+        S::focus(room, Focus::new(centre, FOCUS_RADIUS));
     }
 
     fn measure(&mut self, received: u64, now: Micros) {
@@ -310,6 +342,7 @@ impl Bot {
             repair_bytes: stats.repair_bytes,
             join_bytes: stats.join_bytes,
             left_alone_at: None,
+            times: UpdateTimes::of(&self.times),
             modded: self.listener.report(room.state()),
         }
     }

@@ -15,7 +15,7 @@ use super::Records;
 use super::desync::Reports;
 use super::mirror::Mirror;
 use super::mode::{Hybrid, Mode, Rollback, Seated};
-use super::seat::{Bot, PeerReport, Stage, Tuning, empty_world, has_finished};
+use super::seat::{Bot, INPUT_RATE, PeerReport, Stage, Tuning, empty_world, has_finished};
 use crate::Run;
 
 const NAP: Duration = Duration::from_millis(2);
@@ -128,7 +128,7 @@ impl<L: Link<Address: Address + 'static, Error: Error + Send + Sync + 'static>> 
             (None, None) => room.host()?,
             (None, Some(mirror)) => mirror.copy(room.state_mut()).and(Ok(room.host()?))?,
         }
-        let mut bot = Bot::new(entropy())?;
+        let mut bot = Bot::new(entropy(), INPUT_RATE)?;
         (bot.events, bot.listener.unsent) = (stage.events, stage.actions);
         bot.listener.tell = self.records.notices;
         let mut peer = Playing {
