@@ -4,6 +4,7 @@
 //! change the exit status: that is for a benchmark that could not run, or gave a wrong answer.
 
 mod bandwidth;
+mod frame;
 mod holes;
 mod maths;
 mod measure;
@@ -23,6 +24,7 @@ use measure::{Figure, Row, Target};
 const GROUPS: &[&[Row]] = &[
     holes::ROWS,
     ticks::ROWS,
+    frame::ROWS,
     rays::ROWS,
     memory::ROWS,
     maths::ROWS,
