@@ -117,7 +117,8 @@ test.for(["Rollback", "Hybrid"])("%s: a mod that is dropped plays on every peer"
   const { page } = visitor;
   const crane = readFileSync(join(import.meta.dirname, "../../../tests/files/mods/crane.wasm"));
   await visitor.drop("cube.vox", cube(24));
-  await page.getByLabel(mode).check();
+  await page.getByText(mode, { exact: true }).click();
+  await page.waitForSelector(`body[data-mode=${mode.toLowerCase()}]`);
   await visitor.agreement();
   await visitor.drop("cut.wasm", crane.subarray(0, 99));
   await expect.poll(() => page.innerText("#message")).toMatch(/Cannot load cut.wasm: not a mod/);
