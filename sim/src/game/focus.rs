@@ -40,8 +40,7 @@ impl<G: Game> Play<'_, G> {
         ticks: u32,
         effects: &mut dyn FnMut(Effect<G::Event>),
     ) -> bool {
-        let most_bodies = (focus.budget / ticks.max(1)) as usize;
-        let region = Region::new(focus.centre, focus.radius, most_bodies);
+        let region = Region::new(focus.centre, focus.radius, focus.budget, ticks);
         self.world_mut().physics.region = Some(region);
         self.apply(Step::Tick, effects);
         (self.world_mut().physics.region.take()).is_some_and(|it| it.has_held)

@@ -25,6 +25,8 @@ pub(crate) struct Region {
     /// In the units of a [`WorldBox`].
     radius: u64,
     most_bodies: usize,
+    /// How many ticks are predicted.
+    ticks: u32,
     /// Whether any tick has left a body out.
     pub has_held: bool,
     /// A pointer, so that a program links this file only if it has a focus.
@@ -52,11 +54,13 @@ pub(crate) struct Lag {
 }
 
 impl Region {
-    pub fn new(centre: Vec3, radius: Fx, most_bodies: usize) -> Self {
+    pub fn new(centre: Vec3, radius: Fx, budget: u32, ticks: u32) -> Self {
+        let ticks = ticks.max(1);
         Self {
             centre: WorldBox::around(centre, centre),
             radius: radius.floor_int().max(0) as u64 * WorldBox::VOXEL as u64,
-            most_bodies,
+            most_bodies: (budget / ticks) as usize,
+            ticks,
             has_held: false,
             step: |physics, kernel, jobs, region| physics.step_near(kernel, jobs, region),
         }
@@ -83,7 +87,10 @@ impl Physics<'_> {
         }
         let near = self.rank_bodies(kernel, &region);
         self.hold(kernel, near);
+        // A hard island gets as much work whatever its size, so the predicted ticks share that.
+        self.islands.thrift = region.ticks.ilog2() + 1;
         let mut report = self.step_awake(kernel, jobs);
+        self.islands.thrift = 0;
         self.forget_blows_on_held(kernel);
         self.release(near);
         report.held = (self.held.len() - near) as u32;

@@ -91,6 +91,8 @@ rubblestep_core::carved! {
         ..
         fill: ListEnds,
         closed: usize,
+        /// How many times each island's budget of work is halved. It is 0 but in a partial tick.
+        pub thrift: u32,
         /// Of the island that is being found.
         driven: bool,
         difficulty: Difficulty,
@@ -136,7 +138,7 @@ impl Groups<'_> {
         while self.indices[body as usize] == 0 {
             let (before, was_empty) = (self.fill, self.open_bodies() == 0);
             self.grow(kernel, pools, body);
-            let mut effort = self.difficulty.effort();
+            let mut effort = self.difficulty.effort(self.thrift);
             if effort.is_plain() && (self.open_bodies() as usize) < GROUP {
                 break;
             }

@@ -66,7 +66,8 @@ impl Difficulty {
         }
     }
 
-    pub fn effort(&self) -> Effort {
+    /// Its budget of work is halved `thrift` times.
+    pub fn effort(&self, thrift: u32) -> Effort {
         let [ratio, joint_ratio] = self.lightest.map(|least| self.heaviest / !least);
         let is_stiff = ratio > EASY_MASS_RATIO || self.joints > 0;
         // Even tiny errors make a stack creep, and at rest a solve converges at once.
@@ -79,14 +80,14 @@ impl Difficulty {
             STIFF_WORK
         } else {
             EASY_WORK / size
-        };
+        } >> thrift;
         // A taut chain hums at a frequency that grows with the root of its load over a link's
         // weight, and the sub-steps must resolve that.
         let tension = joint_ratio.max(self.joint_load).max(1);
         let humming = (tension.ilog2() / 2).saturating_sub(1);
         // A weight's impulse in one sub-step, counted in the lightest body's mass, must fit 32 bits.
         let halvings = humming.max(ratio.max(1).ilog2().saturating_sub(11)).min(4);
-        let halvings = halvings.min((STIFF_WORK / 8 / size).max(1).ilog2());
+        let halvings = halvings.min(((STIFF_WORK >> thrift) / 8 / size).max(1).ilog2());
         let coarseness = ratio.max(1).ilog2().saturating_sub(2 + halvings).min(8);
         Effort {
             // A slender stack would buckle on springs that were tuned to one of its bodies.
