@@ -76,11 +76,13 @@ impl Image {
         }
     }
 
-    /// The numbers of the pages in which `memory` differs.
-    pub fn changes(&self, memory: &[u8]) -> Vec<usize> {
-        let kept = (self.pages.iter().map(Page::bytes)).chain(core::iter::repeat(&ZEROS));
-        let pairs = memory.as_chunks().0.iter().zip(kept).enumerate();
-        (pairs.filter_map(|(number, (now, before))| (now != before).then_some(number))).collect()
+    /// Those of the pages with these `numbers` in which `memory` differs.
+    pub fn changes(&self, memory: &[u8], numbers: impl Iterator<Item = usize>) -> Vec<usize> {
+        let differs = |&number: &usize| {
+            let before = self.pages.get(number).map_or(&ZEROS, Page::bytes);
+            memory.as_chunks().0[number] != *before
+        };
+        numbers.filter(differs).collect()
     }
 
     /// Takes those pages from `memory`, and its size.

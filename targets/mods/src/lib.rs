@@ -42,6 +42,7 @@ mod rewrite;
 mod rollback;
 mod screen;
 mod side;
+mod track;
 mod words;
 
 pub use courier::Courier;

@@ -12,12 +12,10 @@ use wasmi::{
 };
 
 use crate::callback::Callback;
-use crate::image::Image;
+use crate::image::{Image, PAGE_BYTES};
 use crate::imports::{self, Call, Known, Trap};
-use crate::{limits, rewrite};
+use crate::{limits, rewrite, track};
 
-/// Finding the changed pages reads all of the memory, so each call pays for that.
-const BYTES_SCANNED_FOR_ONE_FUEL: usize = 256;
 /// For copying and hashing a changed page. It also bounds the memory that marks hold.
 const PAGE_FUEL: u64 = 256;
 const WASM_PAGE_BYTES: usize = 1 << 16;
@@ -32,6 +30,8 @@ pub struct Machine {
     store: Store<Host>,
     instance: Instance,
     memory: Memory,
+    /// A byte for each page, which is set if the running call may have written there.
+    marks: Memory,
     globals: Vec<Global>,
     /// What its memory holds, unless a call has failed part of the way.
     shown: Option<Image>,
@@ -49,7 +49,7 @@ fn suspending(store: &mut Store<Host>, known: Known) -> Extern {
 }
 
 impl Machine {
-    /// `module` has been through `rewrite`, and its imports are known.
+    /// `module` has been through `rewrite` and `track`, and its imports are known.
     pub fn new(module: &wasmi::Module) -> Result<Self, wasmi::Error> {
         let limits = StoreLimitsBuilder::new()
             .memory_size(limits::MEMORY_BYTES)
@@ -65,11 +65,15 @@ impl Machine {
         let known = (module.imports()).filter_map(|it| imports::find(it.module(), it.name()));
         let imports: Vec<_> = known.map(|it| suspending(&mut store, it)).collect();
         let instance = Instance::new(&mut store, module, &imports)?;
-        let memory = instance.get_memory(&store, rewrite::MEMORY);
+        let memory = |name| {
+            let found = instance.get_memory(&store, name);
+            found.ok_or_else(|| wasmi::Error::new("it has no memory"))
+        };
         let globals =
             (0..).map_while(|place: u32| instance.get_global(&store, &format!("{place}")));
         Ok(Self {
-            memory: memory.ok_or_else(|| wasmi::Error::new("it has no memory"))?,
+            memory: memory(rewrite::MEMORY)?,
+            marks: memory(track::MARKS)?,
             globals: globals.collect(),
             store,
             instance,
@@ -79,7 +83,7 @@ impl Machine {
 
     pub fn initial_image(self) -> Image {
         let mut image = Image::default();
-        let changes = image.changes(self.memory.data(&self.store));
+        let changes = image.changes(self.memory.data(&self.store), self.pages());
         self.capture(&mut image, &changes);
         image
     }
@@ -96,17 +100,36 @@ impl Machine {
         argument: u64,
         call: &mut Call<'_, '_>,
     ) -> Result<bool, Trap> {
-        call.charge((image.byte_len() / BYTES_SCANNED_FOR_ONE_FUEL) as u64)?;
+        // The marks and the list of pages grow with the memory.
+        call.charge((image.byte_len() / PAGE_BYTES) as u64)?;
         self.adopt(image)?;
         let answer = self.run(argument, call)?;
-        let changes = image.changes(self.memory.data(&self.store));
+        let memory = self.memory.data(&self.store);
+        let changes = image.changes(memory, self.marked_pages());
+        debug_assert_eq!(changes, image.changes(memory, self.pages()));
         call.charge(changes.len() as u64 * PAGE_FUEL)?;
         self.capture(image, &changes);
         self.shown = Some(image.clone());
         Ok(answer)
     }
 
+    fn pages(&self) -> Range<usize> {
+        0..self.memory.data_size(&self.store) / PAGE_BYTES
+    }
+
+    fn marked_pages(&self) -> impl Iterator<Item = usize> {
+        let (marks, mut end) = (self.marks.data(&self.store), 0);
+        self.pages().filter(move |&page| {
+            if marks[page] != 0 {
+                end = page + track::PAGES_OF_A_MARK;
+            }
+            page < end
+        })
+    }
+
     fn adopt(&mut self, image: &Image) -> Result<(), Trap> {
+        let pages = self.pages();
+        self.marks.data_mut(&mut self.store)[..=pages.end].fill(0);
         let missing = image.byte_len() - self.memory.data_size(&self.store);
         let grown = (self.memory).grow(&mut self.store, (missing / WASM_PAGE_BYTES) as u64);
         grown.map_err(wasmi::Error::from)?;
@@ -177,7 +200,10 @@ impl Machine {
             Err(status) => -status,
             Ok(whole) => {
                 let len = whole.len().min(results.len());
-                memory[results][..len].copy_from_slice(&whole[..len]);
+                let written = results.start..results.start + len;
+                memory[written.clone()].copy_from_slice(&whole[..len]);
+                let pages = written.start / PAGE_BYTES..=written.end / PAGE_BYTES;
+                self.marks.data_mut(&mut self.store)[pages].fill(1);
                 whole.len() as i32
             }
         })

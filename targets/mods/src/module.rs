@@ -13,6 +13,7 @@ use crate::callback::Callback;
 use crate::image::{Image, PAGE_BYTES};
 use crate::machine::Machine;
 use crate::rewrite::rewrite;
+use crate::track::marking_writes;
 use crate::{imports, limits};
 
 /// A file that has been found to be a mod. Clones are cheap.
@@ -41,7 +42,7 @@ impl Module {
             limits::CODE_BYTES,
             "bytes of code and data",
         )?;
-        let module = wasmi::Module::new(&engine(), &code)?;
+        let module = wasmi::Module::new(&engine(), marking_writes(&code)?)?;
         check_signatures(&module)?;
         Ok(Self(Arc::new(Compiled {
             digest: pages_of(&code).fold(0, |sum, leaf| leaf.hash().wrapping_add(sum)),

@@ -115,3 +115,62 @@ fn the_next_mod_is_given_what_the_last_one_carried() {
     solo.replace(Some(&version(0)));
     assert_eq!(solo.run(0)[1..], [told(42), told(-1), told(0)]);
 }
+
+#[test]
+fn every_kind_of_write_reaches_the_state_wherever_it_falls_among_the_pages() {
+    let stores = [
+        "i32.store8",
+        "i32.store16",
+        "i32.store",
+        "i64.store8",
+        "i64.store16",
+        "i64.store32",
+        "i64.store",
+        "f32.store",
+        "f64.store",
+    ];
+    let mut writes = Vec::new();
+    for (store, len) in stores.into_iter().zip([1, 2, 4, 1, 2, 4, 8, 4, 8]) {
+        // No byte of either value is zero.
+        let value = if store.starts_with('f') { "0.1" } else { "-1" };
+        let value = format!("({}.const {value})", &store[..3]);
+        for (address, offset) in [
+            (5000, 0),
+            (2047, 0),
+            (1023, 4095),
+            (1023, 4096),
+            (65536 - len, 0),
+        ] {
+            let write = format!("({store} offset={offset} (i32.const {address}) {value})");
+            writes.push((write, address + offset, len));
+        }
+    }
+    for (at, len) in [(1023, 2), (2047, 1026), (3000, 9000), (64512, 1024)] {
+        for range in ["fill", "copy", "init $text"] {
+            // The text also lies at 20,480 from the start.
+            let from = if range == "copy" { 20480 } else { 1 };
+            let write =
+                format!("(memory.{range} (i32.const {at}) (i32.const {from}) (i32.const {len}))");
+            writes.push((write, at, len));
+        }
+    }
+    let text = "x".repeat(9216);
+    for (write, at, len) in writes {
+        let mut solo = Solo::new(written(&format!(
+            r#"(data $text "{text}") (data (i32.const 20480) "{text}")
+               (func (export "tick") (local i64 f32) {write})"#
+        )));
+        solo.apply(Step::Tick);
+        let mut filled = Vec::new();
+        let listed = solo.play.visit(Section::MOD_MEMORY, &mut |leaf| {
+            let bytes = (leaf.key * 1024..).zip(leaf.bytes);
+            filled.extend(bytes.filter(|it| *it.1 != 0).map(|it| it.0));
+            Ok(())
+        });
+        filled.retain(|it| !(20480..20480 + 9216).contains(it));
+        assert!(
+            listed.is_ok() && filled.into_iter().eq(at..at + len),
+            "{write}"
+        );
+    }
+}
