@@ -80,7 +80,7 @@ test.for(["Rollback", "Hybrid"])("%s: peers agree through every upset", async (m
   // Only a rollback room's recording reaches back to the blasts under the last owner.
   const { commands, note } = await verifyDownload();
   expect(commands > 0).toBe(mode === "Rollback");
-  expect(note.includes("is not in it")).toBe(mode === "Hybrid");
+  expect(note.includes("begins at the last change")).toBe(mode === "Hybrid");
 });
 
 test("a .vox file becomes the level, and a bad one changes nothing", async () => {
