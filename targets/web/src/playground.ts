@@ -107,6 +107,7 @@ export class Playground implements ControlListener {
   private async loadMod(file: File): Promise<void> {
     try {
       await this.room?.loadMod(await file.arrayBuffer());
+      tell(`Sent ${file.name} to the room.`);
     } catch (error) {
       tellError(error, `Cannot load ${file.name}: `);
     }

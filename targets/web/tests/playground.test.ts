@@ -123,6 +123,7 @@ test.for(["Rollback", "Hybrid"])("%s: a mod that is dropped plays on every peer"
   await visitor.drop("cut.wasm", crane.subarray(0, 99));
   await expect.poll(() => page.innerText("#message")).toMatch(/Cannot load cut.wasm: not a mod/);
   await visitor.drop("crane.wasm", crane);
+  await expect.poll(() => page.innerText("#message")).toMatch(/^Sent crane.wasm/);
   await visitor.hear(/hears from the mod: [0-9a-f]{16} was loaded/);
   for (const order of ["<b>hi</b>", "left"]) {
     await page.locator(".terminal input").last().fill(order);
