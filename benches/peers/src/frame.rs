@@ -8,7 +8,7 @@ use rubblestep::game::{Context, Focus, Game, Play};
 use rubblestep::hal::{Micros, Node};
 use rubblestep::net::{Config, Key, PeerId, Room, Simulator, Status, Wires};
 use rubblestep::{Fx, Vec3, World};
-use rubblestep_speed::scenes::pile;
+use rubblestep_speed::pile;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::{Figure, Row, Target, timed, with_unit};
