@@ -62,6 +62,8 @@ pub fn for_each_seed(usual: Range<u64>, mut trial: impl FnMut(u64)) -> usize {
 struct Trial<'a> {
     party: Party<'a>,
     dice: Random,
+    /// Apart from the other dice, so that a seed has the same faults with a focus and without.
+    focus_dice: Option<Random>,
     shared: Config,
     /// Whether partitions may outlast the timeout.
     harsh: bool,
@@ -122,8 +124,10 @@ impl Trial<'_> {
         if self.chance(100) {
             self.corrupt(node);
         }
-        if self.chance(20) {
-            self.party.peer(node).set_focus(any_focus(&mut self.dice));
+        if let Some(dice) = &mut self.focus_dice
+            && dice.below(20) == 0
+        {
+            self.party.peer(node).set_focus(any_focus(dice));
         }
         if self.chance(8) {
             let (local, input) = (self.below(2) as u8, self.below(4) as u8);
@@ -337,7 +341,7 @@ impl Trial<'_> {
     }
 }
 
-fn trial(seed: u64, wires: &mut Wires) -> [u64; 4] {
+fn trial(seed: u64, wires: &mut Wires, has_focus: bool) -> [u64; 4] {
     let (mut dice, mut shared) = (Random::new(seed), config(0));
     shared.capacity = Capacity::new(3 + dice.below(5) as u8, 3100);
     shared.capacity.queue_bytes = 2048 << dice.below(3);
@@ -350,6 +354,7 @@ fn trial(seed: u64, wires: &mut Wires) -> [u64; 4] {
     let mut trial = Trial {
         party,
         dice,
+        focus_dice: has_focus.then(|| Random::new(!seed)),
         shared,
         harsh,
         heal_at: 0,
@@ -373,7 +378,7 @@ fn seeds_that_once_failed_pass() {
     for seed in [
         325, 502, 911, 1994, 2662, 2840, 4103, 20323, 27197, 27635, 35306, 47948,
     ] {
-        trial(seed, wires);
+        trial(seed, wires, false);
     }
 }
 
@@ -381,7 +386,7 @@ fn seeds_that_once_failed_pass() {
 fn every_room_reaches_the_hash_of_its_stream() {
     let (mut totals, mut wires) = ([0; 4], Wires::new(128));
     let count = for_each_seed(0..300, |seed| {
-        let counts = trial(seed, &mut wires);
+        let counts = trial(seed, &mut wires, true);
         totals = [0, 1, 2, 3].map(|at| totals[at] + counts[at]);
     });
     let [parted, lost, repairs, tainted] = totals;
