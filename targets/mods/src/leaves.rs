@@ -9,7 +9,7 @@ use rubblestep::game::Attachment;
 use rubblestep::{Error, Leaf, Section};
 use serde::Serialize;
 
-use crate::image::{Image, PAGE_BYTES};
+use crate::image::{BLOCK_BYTES, Image, PAGE_BYTES};
 use crate::module::pages_of;
 use crate::part::{Allowance, Life, Part};
 use crate::screen::Screens;
@@ -75,7 +75,7 @@ impl State {
         let initial = life.module.as_ref().ok_or(Error::Malformed)?.initial();
         let fits = (initial.byte_len()..=limits::MEMORY_BYTES).contains(&(len as usize));
         Error::unless(
-            fits && len.is_multiple_of(1 << 16),
+            fits && (len as usize).is_multiple_of(BLOCK_BYTES),
             "size of the mod's memory",
         )?;
         Error::unless(allowance.is_within_a_tick(), "fuel")?;

@@ -12,13 +12,12 @@ use wasmi::{
 };
 
 use crate::callback::Callback;
-use crate::image::{Image, PAGE_BYTES};
+use crate::image::{BLOCK_BYTES, Image, PAGE_BYTES};
 use crate::imports::{self, Call, Known, Trap};
 use crate::{limits, rewrite, track};
 
 /// For copying and hashing a changed page. It also bounds the memory that marks hold.
 const PAGE_FUEL: u64 = 256;
-const WASM_PAGE_BYTES: usize = 1 << 16;
 
 struct Host {
     limits: StoreLimits,
@@ -118,12 +117,16 @@ impl Machine {
     }
 
     fn marked_pages(&self) -> impl Iterator<Item = usize> {
-        let (marks, mut end) = (self.marks.data(&self.store), 0);
-        self.pages().filter(move |&page| {
-            if marks[page] != 0 {
-                end = page + track::PAGES_OF_A_MARK;
-            }
-            page < end
+        /// Most marks are clear, and so many are passed over at once.
+        const RUN: usize = size_of::<u128>();
+        let (count, mut end) = (self.pages().end, 0);
+        let (runs, _) = self.marks.data(&self.store)[..count].as_chunks::<RUN>();
+        let runs = (runs.iter().enumerate()).filter(|(_, run)| u128::from_ne_bytes(**run) != 0);
+        let marks = runs.flat_map(|(number, run)| (number * RUN..).zip(run));
+        marks.filter(|it| *it.1 != 0).flat_map(move |(page, _)| {
+            let start = page.max(end);
+            end = count.min(page + track::PAGES_OF_A_MARK);
+            start..end
         })
     }
 
@@ -131,7 +134,7 @@ impl Machine {
         let pages = self.pages();
         self.marks.data_mut(&mut self.store)[..=pages.end].fill(0);
         let missing = image.byte_len() - self.memory.data_size(&self.store);
-        let grown = (self.memory).grow(&mut self.store, (missing / WASM_PAGE_BYTES) as u64);
+        let grown = (self.memory).grow(&mut self.store, (missing / BLOCK_BYTES) as u64);
         grown.map_err(wasmi::Error::from)?;
         image.write_to(
             self.memory.data_mut(&mut self.store),

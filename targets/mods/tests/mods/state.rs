@@ -139,6 +139,8 @@ fn every_kind_of_write_reaches_the_state_wherever_it_falls_among_the_pages() {
             (2047, 0),
             (1023, 4095),
             (1023, 4096),
+            (16383, 0),
+            (15359, 1023),
             (65536 - len, 0),
         ] {
             let write = format!("({store} offset={offset} (i32.const {address}) {value})");
@@ -173,4 +175,21 @@ fn every_kind_of_write_reaches_the_state_wherever_it_falls_among_the_pages() {
             "{write}"
         );
     }
+}
+
+#[test]
+fn a_write_across_two_of_webassemblys_pages_is_rewound() {
+    let mut solo = Solo::new(written(
+        r#"(func (export "start") (drop (memory.grow (i32.const 2))))
+        (func (export "tick")
+            (i32.store (i32.const 65534) (i32.add (i32.load (i32.const 65534)) (i32.const 0x01000001)))
+            (call $tell (i32.add (i32.load (i32.const 65534)) (i32.load (i32.const 131072)))))"#,
+    ));
+    assert_eq!(solo.run(1), [told(0x0100_0001)]);
+    let mark = solo.play.mark();
+    for _ in 0..2 {
+        assert_eq!(solo.run(2), [told(0x0200_0002), told(0x0300_0003)]);
+        solo.play.restore(&mark).unwrap();
+    }
+    solo.check_tick();
 }
