@@ -8,6 +8,7 @@ mod faults;
 mod party;
 mod sandbox;
 mod state;
+mod stored;
 
 use std::path::PathBuf;
 
@@ -38,6 +39,7 @@ fn written(body: &str) -> Module {
         ("spawn", "spawn"),
         ("carry", "carry"),
         ("message", "message"),
+        ("random", "random"),
     ];
     let imports = imports.map(|(own, name)| import(own, name)).concat();
     // `$tell` emits a number.
