@@ -120,6 +120,13 @@ impl<'w> Side<'w> for AsClient<'_, '_, 'w> {
         }
     }
 
+    /// On the owner the world's generator is the host part's, so this leaves it as it is.
+    fn random(&mut self, bound: u32) -> u32 {
+        self.mail.draws += 1;
+        let label = u64::from(self.facts().me.0).rotate_right(16) ^ self.mail.draws;
+        self.world().random().substream(label).below(bound)
+    }
+
     fn facts(&self) -> Facts {
         let (tick, owner, me) =
             (self.client().map(|it| (it.tick(), it.owner(), it.me()))).unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
+use alloc::vec;
 use alloc::vec::Vec;
 
 use rubblestep::file::FileError;
@@ -18,6 +19,7 @@ use crate::{Draw, Module, limits};
 /// The keys of [`Section::MOD_STATE`]. Those of screens and shared values are added to theirs.
 const HEADER: u64 = 0;
 const GLOBALS: u64 = 1;
+const STOPPED: u64 = 2;
 const SCREENS: u64 = 1 << 8;
 const SHARED: u64 = 1 << 32;
 
@@ -47,6 +49,7 @@ impl State {
         let Life {
             image: Some(image),
             between_ticks,
+            is_stopped,
             ..
         } = &self.part.life
         else {
@@ -63,6 +66,7 @@ impl State {
             .filter(|(_, it)| !it.is_empty());
         let shared = self.display.shared.iter();
         ([(HEADER, header), (GLOBALS, globals)].into_iter())
+            .chain(is_stopped.then(|| (STOPPED, vec![1])))
             .chain(screens.map(|(key, frame)| (key, encoded(&**frame))))
             .chain(shared.map(|(&key, value)| (SHARED + u64::from(key), value.clone())))
             .collect()
@@ -94,6 +98,8 @@ impl State {
             // A wrong number of them is found when the section's hash is checked.
             (image.globals.iter_mut().zip(bytes.as_chunks().0))
                 .for_each(|(global, &it)| *global = u64::from_le_bytes(it));
+        } else if key == STOPPED {
+            self.part.life.is_stopped = true;
         } else if let Ok(key) = u32::try_from(key.wrapping_sub(SHARED)) {
             let shared = Arc::make_mut(&mut self.display.shared);
             shared.insert(key, bytes.into());

@@ -6,9 +6,10 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use wasmi::errors::LimiterError;
 use wasmi::{
-    Caller, Extern, F32, F64, Func, Global, Instance, Memory, ResumableCall, Store, StoreLimits,
-    StoreLimitsBuilder, TrapCode, Val,
+    Caller, Extern, F32, F64, Func, Global, Instance, Memory, ResourceLimiter, ResumableCall,
+    Store, TrapCode, Val,
 };
 
 use crate::callback::Callback;
@@ -19,10 +20,46 @@ use crate::{limits, rewrite, track};
 /// For copying and hashing a changed page. It also bounds the memory that marks hold.
 const PAGE_FUEL: u64 = 256;
 
+#[derive(Default)]
 struct Host {
-    limits: StoreLimits,
+    /// Whether the running call has asked for more memory than it may have.
+    was_denied: bool,
     /// The import that has just been called, with its parameters.
     wanted: Option<(Known, [u32; 4])>,
+}
+
+/// All but the size of the memory was checked with the file.
+impl ResourceLimiter for Host {
+    fn memory_growing(
+        &mut self,
+        _: usize,
+        bytes: usize,
+        _: Option<usize>,
+    ) -> Result<bool, LimiterError> {
+        self.was_denied |= bytes > limits::MEMORY_BYTES;
+        Ok(bytes <= limits::MEMORY_BYTES)
+    }
+
+    fn table_growing(
+        &mut self,
+        _: usize,
+        _: usize,
+        _: Option<usize>,
+    ) -> Result<bool, LimiterError> {
+        Ok(true)
+    }
+
+    fn instances(&self) -> usize {
+        usize::MAX
+    }
+
+    fn tables(&self) -> usize {
+        usize::MAX
+    }
+
+    fn memories(&self) -> usize {
+        usize::MAX
+    }
 }
 
 pub struct Machine {
@@ -50,17 +87,8 @@ fn suspending(store: &mut Store<Host>, known: Known) -> Extern {
 impl Machine {
     /// `module` has been through `rewrite` and `track`, and its imports are known.
     pub fn new(module: &wasmi::Module) -> Result<Self, wasmi::Error> {
-        let limits = StoreLimitsBuilder::new()
-            .memory_size(limits::MEMORY_BYTES)
-            .build();
-        let mut store = Store::new(
-            module.engine(),
-            Host {
-                limits,
-                wanted: None,
-            },
-        );
-        store.limiter(|host| &mut host.limits);
+        let mut store = Store::new(module.engine(), Host::default());
+        store.limiter(|host| host);
         let known = (module.imports()).filter_map(|it| imports::find(it.module(), it.name()));
         let imports: Vec<_> = known.map(|it| suspending(&mut store, it)).collect();
         let instance = Instance::new(&mut store, module, &imports)?;
@@ -102,7 +130,8 @@ impl Machine {
         // The marks and the list of pages grow with the memory.
         call.charge((image.byte_len() / PAGE_BYTES) as u64)?;
         self.adopt(image)?;
-        let answer = self.run(argument, call)?;
+        self.store.data_mut().was_denied = false;
+        let answer = self.run(argument, call).map_err(|it| self.explain(it))?;
         let memory = self.memory.data(&self.store);
         let changes = image.changes(memory, self.marked_pages());
         debug_assert_eq!(changes, image.changes(memory, self.pages()));
@@ -110,6 +139,17 @@ impl Machine {
         self.capture(image, &changes);
         self.shown = Some(image.clone());
         Ok(answer)
+    }
+
+    /// An allocator that gets no memory traps without a word.
+    fn explain(&self, trap: Trap) -> Trap {
+        const MIB: usize = limits::MEMORY_BYTES >> 20;
+        match self.store.data().was_denied {
+            true => Trap::Other(format!(
+                "{trap}, after it asked for over {MIB} MiB of memory"
+            )),
+            false => trap,
+        }
     }
 
     fn pages(&self) -> Range<usize> {
@@ -191,11 +231,11 @@ impl Machine {
 
     fn serve(&mut self, call: &mut Call<'_, '_>) -> Result<i32, Trap> {
         let (memory, host) = self.memory.data_and_store_mut(&mut self.store);
-        let (known, [given, given_len, results, capacity]) =
-            host.wanted.take().ok_or(Trap::Unreachable)?;
+        let (known, parameters) = host.wanted.take().ok_or(Trap::Unreachable)?;
         let Known::Ours(import) = known else {
-            return Err(call.abort(&imports::text_of_assemblyscript(memory, given), results));
+            return Err(call.abort(imports::abort_of_assemblyscript(memory, parameters)));
         };
+        let [given, given_len, results, capacity] = parameters;
         let bad = || Trap::BadPointer(import.name);
         let given = span(memory, given, given_len).ok_or_else(bad)?;
         let results = span(memory, results, capacity).ok_or_else(bad)?;

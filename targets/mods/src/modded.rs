@@ -36,6 +36,8 @@ pub struct Modded<G> {
 pub struct Mail {
     pub notices: VecDeque<Notice>,
     pub actions: VecDeque<Vec<u8>>,
+    /// How many random numbers its client part has had.
+    pub draws: u64,
 }
 
 impl Mail {

@@ -105,8 +105,8 @@ fn check_signatures(module: &wasmi::Module) -> Result<(), NotAMod> {
     for import in module.imports() {
         let (from, name) = (import.module(), import.name());
         let known = imports::find(from, name).ok_or_else(|| {
-            let ours = imports::MODULE;
-            format!("it imports `{from}.{name}`, which `{ours}` does not offer")
+            let (ours, advice) = (imports::MODULE, imports::advice(from, name));
+            format!("it imports `{from}.{name}`, which `{ours}` does not offer{advice}")
         })?;
         if import.ty().func() != Some(&known.signature()) {
             return Err(format!("its import `{name}` has the wrong parameters or result").into());

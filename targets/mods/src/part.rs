@@ -46,6 +46,8 @@ pub struct Life {
     pub image: Option<Image>,
     /// For what others may call any number of times before the next tick.
     pub between_ticks: Allowance,
+    /// Its top-level code has failed, so its variables were never set up and it is not called.
+    pub is_stopped: bool,
 }
 
 #[derive(Default)]
@@ -53,6 +55,8 @@ pub struct Part {
     pub life: Life,
     /// Left over from `tick` for `stepped`.
     within_tick: Allowance,
+    /// Whether `tick` has failed with nothing left.
+    has_run_dry: bool,
     /// What `save` has handed over.
     carried: Vec<u8>,
     machine: Option<(Module, Machine)>,
@@ -78,11 +82,13 @@ impl Part {
         use Callback::*;
         if matches!(callback, Tick | ClientTick) {
             (self.within_tick, self.life.between_ticks) = (Allowance::TICK, Allowance::TICK);
+            self.has_run_dry = false;
         }
         let Life {
             module: Some(module),
             image: Some(image),
             between_ticks,
+            is_stopped: false,
         } = &mut self.life
         else {
             return false;
@@ -103,7 +109,15 @@ impl Part {
             .and_then(|it| it.call(image, argument, &mut call));
         self.carried = outcome.as_ref().map_or(Vec::new(), |_| call.carried);
         outcome.unwrap_or_else(|trap| {
-            side.tell(Notice::failure(callback.name(), trap));
+            self.has_run_dry = callback == Tick && self.within_tick.fuel == 0;
+            self.life.is_stopped = callback == Initialize;
+            side.tell(match callback {
+                Initialize => Notice::failure(
+                    callback.name(),
+                    format_args!("its top-level code ended early, so the mod is stopped: {trap}"),
+                ),
+                _ => Notice::failure(callback.name(), trap),
+            });
             false
         })
     }
@@ -155,7 +169,8 @@ impl Part {
 
     /// A world that the game has not stepped holds old contact events, which differ between peers.
     pub fn end_tick(&mut self, side: &mut dyn Side<'_>, before: u64) {
-        if side.world().tick() != before {
+        // A `tick` that ran out of fuel has been reported, and `stepped` is not to blame for it.
+        if side.world().tick() != before && !self.has_run_dry {
             self.call(side, Callback::Stepped, 0, &[]);
         }
     }
@@ -211,7 +226,7 @@ impl Part {
 
     /// On a new hybrid owner, which lacks the last one's memory.
     pub fn take_over(&mut self, side: &mut dyn Side<'_>) {
-        self.life.image = None;
+        (self.life.image, self.life.is_stopped) = (None, false);
         if self.initialize(side) && !self.call(side, Callback::TookOver, 0, &[]) {
             self.start_afresh(side);
         }

@@ -43,6 +43,8 @@ pub fn rewrite(file: &[u8]) -> Result<Vec<u8>, NotAMod> {
     for payload in Parser::new(0).parse_all(file) {
         survey.take(payload?, file)?;
     }
+    survey.callbacks.sort_by_key(|it| it.0 as u8);
+    survey.callbacks.dedup();
     survey.check()?;
     Ok(survey.encode())
 }
@@ -53,14 +55,17 @@ impl<'f> Survey<'f> {
         match payload {
             Payload::CustomSection(_) => return Ok(()),
             Payload::StartSection { func, .. } => {
-                self.callbacks.retain(|it| it.0 != Callback::Initialize);
                 self.callbacks.push((Callback::Initialize, func));
                 return Ok(());
             }
             Payload::ExportSection(exports) => {
                 for export in exports {
                     let export = export?;
-                    let callback = Callback::named(export.name);
+                    let callback = match export.name {
+                        // As `asc --exportStart` calls it.
+                        "_start" => Some(Callback::Initialize),
+                        name => Callback::named(name),
+                    };
                     let callback = callback.filter(|_| export.kind == ExternalKind::Func);
                     self.callbacks.extend(callback.map(|it| (it, export.index)));
                 }
@@ -115,15 +120,22 @@ impl<'f> Survey<'f> {
     fn check(&self) -> Result<(), NotAMod> {
         let is_mod = self.callbacks.iter().any(|it| it.0 != Callback::Initialize);
         NotAMod::unless(is_mod, "it exports no callback, such as `start` or `tick`")?;
+        let set_ups = self
+            .callbacks
+            .iter()
+            .filter(|it| it.0 == Callback::Initialize);
+        NotAMod::unless(
+            set_ups.count() <= 1,
+            "it has more than one of a start function, `_start` and `_initialize`",
+        )?;
         NotAMod::unless(self.has_memory, "it has no memory")?;
         NotAMod::within(self.globals.len() as u64, limits::GLOBALS, "globals")?;
         NotAMod::within(self.table_entries, limits::TABLE_ENTRIES, "table entries")
     }
 
-    fn encode(mut self) -> Vec<u8> {
+    fn encode(self) -> Vec<u8> {
         let mut exports = ExportSection::new();
         exports.export(MEMORY, ExportKind::Memory, 0);
-        self.callbacks.sort_by_key(|it| it.0 as u8);
         for (callback, index) in self.callbacks {
             exports.export(callback.name(), ExportKind::Func, index);
         }

@@ -46,6 +46,10 @@ pub enum Request<'r> {
 pub trait Side<'w> {
     fn access(&self) -> Access;
     fn world(&mut self) -> &mut World<'w>;
+    /// A number below `bound`.
+    fn random(&mut self, bound: u32) -> u32 {
+        self.world().random().below(bound)
+    }
     fn facts(&self) -> Facts;
     fn players(&self) -> Vec<Player>;
     /// The mod's entries of the shared table, in the order of their keys.

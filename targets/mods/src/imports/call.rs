@@ -182,16 +182,11 @@ impl<'c, 'w> Call<'c, 'w> {
         Ok(())
     }
 
-    /// The mod gives up, in its own words. A `line` of 0 is unknown.
-    pub fn abort(&mut self, text: &str, line: u32) -> Trap {
-        let line = if line == 0 {
-            String::new()
-        } else {
-            format!(" (line {line})")
-        };
+    /// The mod gives up, in its own words.
+    pub fn abort(&mut self, text: String) -> Trap {
         Trap::Other(match self.refused.take() {
-            Some(refused) => format!("{text}{line}, after {refused}"),
-            None => format!("{text}{line}"),
+            Some(refused) => format!("{text}, after {refused}"),
+            None => text,
         })
     }
 }

@@ -11,6 +11,7 @@ mod joints;
 mod queries;
 mod room;
 
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -80,8 +81,31 @@ pub fn find(module: &str, name: &str) -> Option<Known> {
     }
 }
 
+/// Compilers add these imports unasked, so their names mean little to a modder.
+pub fn advice(module: &str, name: &str) -> &'static str {
+    match (module, name.split('.').next()) {
+        ("env", Some("seed")) => "; in place of `Math.random`, use `random`",
+        ("env", Some("console" | "trace")) => "; to show text, use `print`",
+        ("env", Some("Date" | "performance")) => "; for the time, use the room's tick",
+        _ if module.starts_with("wasi") => {
+            "; build it without WASI, as for the target wasm32-unknown-unknown"
+        }
+        _ => "",
+    }
+}
+
+/// What `env.abort` says. The line is often one of a library's, and so needs its file.
+pub fn abort_of_assemblyscript(memory: &[u8], [text, file, line, _]: [u32; 4]) -> String {
+    let [text, file] = [text, file].map(|at| text_of_assemblyscript(memory, at));
+    let text = if text.is_empty() { "it aborted" } else { &text };
+    match line {
+        0 => text.into(),
+        _ => format!("{text} ({file}:{line})"),
+    }
+}
+
 /// Such a string is UTF-16, and the four bytes before it hold its size.
-pub fn text_of_assemblyscript(memory: &[u8], at: u32) -> String {
+fn text_of_assemblyscript(memory: &[u8], at: u32) -> String {
     let read = || {
         let (before, rest) = memory.split_at_checked(at as usize)?;
         let size = u32::from_le_bytes(*before.last_chunk()?) as usize;

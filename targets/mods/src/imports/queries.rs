@@ -27,7 +27,7 @@ pub const IMPORTS: &[Import] = &[
 ];
 
 fn random(call: &mut Call<'_, '_>, given: &mut Reader<'_>) -> Outcome {
-    let number = call.world().random().below(given.get()?);
+    let number = call.side.random(given.get()?);
     call.give(number)
 }
 

@@ -40,7 +40,7 @@ fn text(given: &mut Reader<'_>) -> Result<String, Error> {
 }
 
 fn abort(call: &mut Call<'_, '_>, given: &mut Reader<'_>) -> Outcome {
-    Err(call.abort(&text(given)?, 0).into())
+    Err(call.abort(text(given)?).into())
 }
 
 fn print(call: &mut Call<'_, '_>, given: &mut Reader<'_>) -> Outcome {

@@ -1,8 +1,11 @@
 //! Mods that misbehave, and files that are none.
 
-use rubblestep::net::{PeerId, Step};
+use rubblestep::Snapshot;
+use rubblestep::hal::Micros;
+use rubblestep::net::{PeerId, Replica, Step, Wires};
 use rubblestep_mods::{Module, Notice, limits};
 
+use crate::party::{Hybrid, Party};
 use crate::{Solo, told, written};
 
 fn failures(notices: &[Notice]) -> Vec<String> {
@@ -32,6 +35,10 @@ fn a_call_that_fails_is_named_and_undone_and_the_room_goes_on() {
         (
             "(drop (memory.grow (i32.const 3))) unreachable",
             "it reached `unreachable`",
+        ),
+        (
+            "(drop (memory.grow (i32.const 128))) unreachable",
+            "it reached `unreachable`, after it asked for over 8 MiB of memory",
         ),
         (
             &format!("(drop (call $print {far} (i32.const 0) (i32.const 0)))"),
@@ -68,6 +75,106 @@ fn a_call_that_fails_is_named_and_undone_and_the_room_goes_on() {
             "{fault}"
         );
     }
+}
+
+#[test]
+fn a_tick_that_takes_all_the_fuel_is_alone_to_blame() {
+    for (tick, stepped, wanted) in [
+        (
+            "(loop (br 0))",
+            "",
+            &["`tick` failed: it ran out of fuel"][..],
+        ),
+        (
+            "",
+            "(loop (br 0))",
+            &["`stepped` failed: it ran out of fuel"],
+        ),
+        (
+            "unreachable",
+            "(loop (br 0))",
+            &[
+                "`tick` failed: it reached `unreachable`",
+                "`stepped` failed: it ran out of fuel",
+            ],
+        ),
+    ] {
+        let mut solo = Solo::new(written(&format!(
+            r#"(func (export "tick") {tick}) (func (export "stepped") {stepped})"#
+        )));
+        assert_eq!(failures(&solo.run(2)), wanted.repeat(2));
+    }
+}
+
+#[test]
+fn a_mod_whose_top_level_code_fails_is_stopped_until_it_is_replaced() {
+    let version = |top: &str| {
+        written(&format!(
+            r#"(global $set (mut i32) (i32.const 0))
+            (func (export "_start") (global.set $set (i32.const 7)) {top})
+            (func (export "start") (call $tell (i32.const -1)))
+            (func (export "tick") (call $tell (global.get $set)))"#
+        ))
+    };
+    let (mut solo, mut file) = (Solo::new(version("unreachable")), Vec::new());
+    assert_eq!(
+        solo.run(2)
+            .iter()
+            .map(Notice::to_string)
+            .collect::<Vec<_>>(),
+        [
+            "`_initialize` failed: its top-level code ended early, so the mod is stopped: it reached `unreachable`"
+        ]
+    );
+    solo.check_tick();
+    Snapshot::save(&mut solo.play, &mut file).unwrap();
+    solo.play = Solo::blank();
+    solo.play.load(&Snapshot::open(&file).unwrap()).unwrap();
+    assert_eq!(solo.run(1), []);
+    solo.replace(Some(&version("")));
+    assert_eq!(solo.run(1)[1..], [told(-1), told(7)]);
+}
+
+#[test]
+fn an_abort_of_assemblyscript_names_its_file_and_line() {
+    for (arguments, why) in [
+        ([4, 16, 9], "no (a.ts:9)"),
+        ([0, 16, 9], "it aborted (a.ts:9)"),
+        ([-1, -1, 0], "it aborted"),
+    ] {
+        let arguments = arguments.map(|it| format!("(i32.const {it})")).concat();
+        let text = format!(
+            r#"(module (import "env" "abort" (func $abort (param i32 i32 i32 i32))) (memory 1)
+                (data (i32.const 0) "\04\00\00\00n\00o\00....\08\00\00\00a\00.\00t\00s\00")
+                (func (export "tick") (call $abort {arguments} (i32.const 1))))"#
+        );
+        let mut solo = Solo::new(Module::new(&wat::parse_str(text).unwrap()).unwrap());
+        assert_eq!(failures(&solo.run(1)), [format!("`tick` failed: {why}")]);
+    }
+}
+
+#[test]
+fn a_client_part_has_random_numbers_of_its_own() {
+    let heard = |client: &str| {
+        let module = written(&format!(
+            r#"(data (i32.const 64) "\ff\ff\ff\7f")
+            (func $draw
+                (drop (call $random (i32.const 64) (i32.const 8) (i32.const 80) (i32.const 8)))
+                (call $tell (i32.load (i32.const 80))))
+            (func (export "tick") (call $draw)) {client}"#
+        ));
+        let wires = &mut Wires::new(256);
+        let mut party = Party::<Hybrid>::new(1, wires, module, 1);
+        party.run(Micros::from_millis(200));
+        party.notices.remove(&0).unwrap()
+    };
+    let (hosts, both) = (
+        heard(""),
+        heard(r#"(func (export "client_tick") (call $draw))"#),
+    );
+    let (same, mut clients): (Vec<_>, Vec<_>) = both.into_iter().partition(|it| hosts.contains(it));
+    clients.dedup();
+    assert!(same == hosts && clients.len() > 5, "{same:?} {clients:?}");
 }
 
 #[test]
@@ -198,6 +305,18 @@ fn a_file_that_is_no_mod_is_refused_with_the_reason() {
         (
             format!(r#"(import "wasi" "clock_time_get" (func)) (memory 1) {tick}"#),
             "it imports `wasi.clock_time_get`, which `rubblestep_1` does not offer",
+        ),
+        (
+            format!(r#"(import "env" "seed" (func (result f64))) (memory 1) {tick}"#),
+            "does not offer; in place of `Math.random`, use `random`",
+        ),
+        (
+            format!(r#"(import "env" "console.log" (func (param i32))) (memory 1) {tick}"#),
+            "does not offer; to show text, use `print`",
+        ),
+        (
+            format!(r#"(memory 1) (func $a) (start $a) (func (export "_initialize")) {tick}"#),
+            "more than one of a start function",
         ),
         (
             format!(r#"(import "rubblestep_2" "rubble_hit" (func)) (memory 1) {tick}"#),
