@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use rubblestep::file::{FileError, Header, Kind, RULES_VERSION};
 use rubblestep::recording::Recording;
 use rubblestep::{Difference, Error, Leaf, Leaves, Section, Snapshot};
+use rubblestep_mods::RECORDED_GAME;
 
 use crate::{Replay, limits};
 
@@ -93,15 +94,24 @@ impl<'s> Stored<'s> {
         if start > end && !both_snapshots {
             bail!("they share no moment: one holds ticks {ours:?} and the other {theirs:?}");
         }
-        if let Some(difference) = self.difference(other, start)? {
-            return Ok(Some(Finding::Before(start.min(end), difference)));
-        }
+        let before = self.difference(other, start)?;
+        let before = before.map(|it| Finding::Before(start.min(end), it));
         let (Self::Recording(first), Self::Recording(second)) = (self, other) else {
-            return Ok(None);
+            return Ok(before);
         };
-        let pairs = state_hashes(first, start)?
+        // A recording with a mod holds the room's seats, and a joiner's begins after some of its
+        // first tick's steps. So two of them can be compared only at the end of that tick.
+        let begins_anywhere = [first, second].iter().all(|it| it.game() == RECORDED_GAME);
+        if before.is_some() && !begins_anywhere {
+            return Ok(before);
+        }
+        let mut pairs = state_hashes(first, start)?
             .into_iter()
-            .zip(state_hashes(second, start)?);
+            .zip(state_hashes(second, start)?)
+            .peekable();
+        if before.is_some() && pairs.peek().is_none_or(|(ours, theirs)| ours != theirs) {
+            return Ok(before);
+        }
         match (start..)
             .zip(pairs)
             .find(|(_, (ours, theirs))| ours != theirs)

@@ -435,7 +435,10 @@ fn a_host_reloads_its_mod_and_a_joiner_without_the_file_records_both() {
     );
     let put = |name: &str| std::fs::copy(mods.join(name), folder.path().join("it.wasm")).unwrap();
     put("wrecking_race.wasm");
-    let (host, address) = host(folder.path(), "--players 2 --ticks 420 --mod it.wasm");
+    let (host, address) = host(
+        folder.path(),
+        "--players 2 --ticks 420 --mod it.wasm --record h",
+    );
     let joiner = start(
         folder.path(),
         &format!("join {address} --key sesame --record r"),
@@ -443,8 +446,15 @@ fn a_host_reloads_its_mod_and_a_joiner_without_the_file_records_both() {
     while !folder.path().join("r").exists() {
         std::thread::sleep(Duration::from_millis(20));
     }
-    put("crane.wasm");
-    let [host, joiner] = [host, joiner].map(Running::report);
+    // The second time changes nothing, and so must load nothing.
+    for _ in 0..2 {
+        put("crane.wasm");
+        std::thread::sleep(Duration::from_millis(1000));
+    }
+    let (host, joiner) = (host.report(), joiner.output());
+    let told = String::from_utf8_lossy(&joiner.stderr);
+    assert_eq!(told.matches("was loaded").count(), 1, "{told}");
+    let joiner: Value = serde_json::from_slice(&joiner.stdout).unwrap();
     assert!(
         joiner["mod"]["screens"][0][0]
             .as_str()
@@ -461,4 +471,5 @@ fn a_host_reloads_its_mod_and_a_joiner_without_the_file_records_both() {
         .map(|it| start(folder.path(), it).report());
     assert_eq!(first["mod"]["screens"][0][0], "10 s left");
     assert_eq!((&last["mod"], &last["hash"]), (&host["mod"], &host["hash"]));
+    assert_eq!(start(folder.path(), "diff h r").report()["same"], true);
 }

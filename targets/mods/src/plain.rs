@@ -27,7 +27,9 @@ pub struct Plain {
 }
 
 impl Plain {
-    const SCRIPT_BYTES: usize = 1 << 16;
+    /// The longest script of one tick.
+    #[doc(hidden)]
+    pub const SCRIPT_BYTES: usize = 1 << 16;
 
     /// How the last tick's script and step went.
     #[doc(hidden)]

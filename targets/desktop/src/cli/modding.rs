@@ -1,9 +1,10 @@
 //! `--mod` and `--act`.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rubblestep_desktop::Modding;
 use rubblestep_mods::{Module, Notice, limits};
 
@@ -18,7 +19,7 @@ pub struct ModOptions {
     #[arg(long = "mod", value_name = "FILE.wasm")]
     pub module: Option<PathBuf>,
     /// Send the mod this text as an action; may be repeated
-    #[arg(long, value_name = "TICK:TEXT", requires = "module", value_parser = parse_action)]
+    #[arg(long, value_name = "TICK:TEXT", value_parser = parse_action)]
     act: Vec<(u64, String)>,
 }
 
@@ -26,12 +27,15 @@ fn parse_action(given: &str) -> Result<(u64, String)> {
     let (tick, text) = given
         .split_once(':')
         .context("it needs a colon, as in 30:left")?;
-    anyhow::ensure!(
+    ensure!(
         text.len() <= limits::MESSAGE_BYTES,
         "it is over {} bytes",
         limits::MESSAGE_BYTES
     );
-    Ok((tick.parse()?, text.into()))
+    let tick = tick
+        .parse()
+        .context("it needs a tick before the colon, as in 30:left")?;
+    Ok((tick, text.into()))
 }
 
 fn read(path: &Path) -> Result<Module> {
@@ -39,7 +43,28 @@ fn read(path: &Path) -> Result<Module> {
 }
 
 impl ModOptions {
+    /// For a game that begins here, and so has no other mod.
     pub fn read(&self) -> Result<Modding> {
+        ensure!(
+            self.module.is_some() || self.act.is_empty(),
+            "--act needs --mod"
+        );
+        self.read_to_resume()
+    }
+
+    /// Points out an action that will never be sent.
+    pub fn check_ticks(&self, ticks: Range<u64>) {
+        if let Some((tick, _)) = self.act.iter().find(|it| !ticks.contains(&it.0)) {
+            let Range { start, end } = ticks;
+            let note = format!(
+                "--act: tick {tick} is not among the {} ticks, which count from {start}",
+                end - start
+            );
+            terminal::tell("note", &note);
+        }
+    }
+
+    pub fn read_to_resume(&self) -> Result<Modding> {
         let mut actions = self.act.clone();
         actions.sort_by_key(|it| it.0);
         Ok(Modding {

@@ -51,8 +51,9 @@ impl Game {
     }
 
     fn start<'a>(&self, input: &'a Input) -> Result<Run<'a>> {
-        Run::for_room(&input.scenario, &input.level, self.mods.read()?)
-            .with_context(named(&self.file))
+        let modding = self.mods.read()?;
+        self.mods.check_ticks(0..self.ticks(input));
+        Run::for_room(&input.scenario, &input.level, modding).with_context(named(&self.file))
     }
 }
 

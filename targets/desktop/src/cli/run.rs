@@ -61,7 +61,10 @@ pub fn main(options: &Options) -> Result<ExitCode> {
         level,
         mut paths,
     } = Input::read(&options.file, options.seed)?;
-    let modding = options.mods.read()?;
+    let modding = match options.resume {
+        Some(_) => options.mods.read_to_resume()?,
+        None => options.mods.read()?,
+    };
     paths.extend(options.mods.module.clone());
     let record = options
         .record
@@ -75,6 +78,7 @@ pub fn main(options: &Options) -> Result<ExitCode> {
         None => Run::modded(&scenario, &level, modding).with_context(named(&options.file))?,
     };
     give_notes(&scenario, &run);
+    options.mods.check_ticks(run.session.world().tick()..ticks);
     play(
         &mut run,
         (ticks, &options.speed),

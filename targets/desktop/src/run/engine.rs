@@ -7,6 +7,8 @@ use rubblestep::net::{Effect, PeerId, Players, Replica, Step};
 use rubblestep::{Error, Workers, World, script};
 use rubblestep_mods::{Event, Mod, Notice};
 
+use super::modding::refusal;
+
 pub const OWNER: PeerId = PeerId(1);
 
 #[derive(Debug)]
@@ -84,11 +86,14 @@ impl Engine {
 
 impl ModPlay {
     pub fn apply(&mut self, step: Step<'_>) {
-        self.play.apply(step, &mut |effect| {
+        let is_accepted = self.play.apply(step, &mut |effect| {
             if let Effect::Event(Event::Mod(notice)) = effect {
                 self.notices.push(notice);
             }
         });
+        if !is_accepted && matches!(step, Step::Action(..)) {
+            self.notices.push(refusal(self.play.world().tick()));
+        }
     }
 }
 

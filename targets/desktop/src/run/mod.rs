@@ -22,8 +22,9 @@ mod session;
 mod tape;
 mod threads;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use rubblestep::{Error, Fx, Limits, Random, Snapshot, World, script};
+use rubblestep_mods::Plain;
 
 use engine::Engine;
 pub use modding::Modding;
@@ -110,6 +111,10 @@ impl<'a> Run<'a> {
         modding: Modding,
     ) -> Result<Self> {
         let has_mod = Session::saved_with_mod(snapshot)?;
+        ensure!(
+            has_mod || modding.module.is_some() || modding.actions.is_empty(),
+            "it has no mod to send actions to"
+        );
         let limits = match has_mod || modding.module.is_some() {
             true => level.mod_limits(scenario),
             false => level.resumed_limits(scenario, snapshot),
@@ -152,6 +157,10 @@ impl<'a> Run<'a> {
             input.extend(action?.encode(&mut [0; _])?);
         }
         if self.session.world.modded().is_some() {
+            ensure!(
+                input.len() <= Plain::SCRIPT_BYTES,
+                "tick {tick} has more events than a run with a mod can take at once; spread them over several ticks"
+            );
             let due = self.modding.actions.iter().filter(|it| it.0 == tick);
             input = engine::steps_of(&input, due.map(|it| it.1.as_str()))?;
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rubblestep_mods::{Draw, Module, limits};
+use rubblestep_mods::{Draw, Module, Notice, limits};
 use serde::Serialize;
 
 /// A mod, and the actions that the first player sends it.
@@ -12,6 +12,11 @@ pub struct Modding {
     pub module: Option<Module>,
     /// Each with its tick, in that order.
     pub actions: Vec<(u64, String)>,
+}
+
+/// Tells, among the mod's own lines, that an action of that tick has come to nothing.
+pub fn refusal(tick: u64) -> Notice {
+    Notice::Printed(format!("an action of tick {tick} was refused"))
 }
 
 /// Where a mod stands.

@@ -79,6 +79,52 @@ fn a_simulated_room_of_either_mode_plays_a_mod_through_every_upset() {
 }
 
 #[test]
+fn an_action_that_comes_to_nothing_is_pointed_out() {
+    let folder = folder();
+    let told = |line: &str| String::from_utf8(folder.command(line).stderr).unwrap();
+    for command in [
+        "run",
+        "netsim --players 2",
+        "netsim --players 2 --mode hybrid",
+    ] {
+        assert_eq!(
+            told(&format!(
+                "{command} it.toml --ticks 15 --mod crane.wasm --act 2:jump --act 3:left --act 15:up"
+            )),
+            "note: --act: tick 15 is not among the 15 ticks, which count from 0\n\
+             mod: an action of tick 2 was refused\n",
+            "{command}"
+        );
+        assert_eq!(
+            folder.refusal(&format!("{command} it.toml --act 2:left")),
+            "error: --act needs --mod\n"
+        );
+    }
+}
+
+#[test]
+fn a_resumed_run_sends_actions_to_the_mod_in_its_snapshot() {
+    let folder = folder();
+    let resume = "run it.toml --resume s --ticks 10 --act 7:left";
+    folder.json("run it.toml --ticks 5 --save s --mod crane.wasm");
+    assert_eq!(folder.json(resume)["mod"]["screens"][0][1], "1> left");
+    folder.json("run it.toml --ticks 5 --save s");
+    assert_eq!(
+        folder.refusal(resume),
+        "error: s: it has no mod to send actions to\n"
+    );
+}
+
+#[test]
+fn a_tick_with_too_many_events_for_a_mod_is_an_error() {
+    let folder = folder();
+    let hole = "[[hole]]\ntick = 1\nat = [20.1, 6.1, 20.1]\nradius = 2.1\n";
+    folder.put("it.toml", WALL.to_string() + &hole.repeat(5000));
+    let refusal = folder.refusal("run it.toml --ticks 3 --mod race.wasm");
+    assert!(refusal.contains("tick 1 has more events than"), "{refusal}");
+}
+
+#[test]
 fn a_rooms_holes_leave_their_rubble() {
     let folder = folder();
     folder.json("netsim it.toml --players 1 --ticks 24 --seed 2 --record r");

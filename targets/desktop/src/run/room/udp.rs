@@ -194,15 +194,7 @@ where
                 bail!(why);
             }
             if let Some(module) = reload() {
-                let unsent = &mut self.bot.listener.unsent;
-                let place = unsent.partition_point(|it| it.0 <= self.room.tick());
-                unsent.insert(
-                    place,
-                    (
-                        self.room.tick(),
-                        rubblestep_mods::replacement(Some(&module)),
-                    ),
-                );
+                self.bot.listener.next = Some(module);
             }
             self.bot.play(&mut self.room, now)?;
             progress(self.room.confirmed_tick(), self.room.state().plan().until);
