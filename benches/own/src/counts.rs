@@ -9,7 +9,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use rubblestep::World;
 use rubblestep_speed::grid::Grid;
-use rubblestep_speed::{holes, pile};
+use rubblestep_speed::{holes, pile, wreck};
 
 const SAVED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/counts.txt");
 /// Of the saved count. A gain must be saved too, or it could be lost again unseen.
@@ -18,6 +18,9 @@ const ALLOWED_PERCENT: RangeInclusive<u64> = 90..=105;
 const HOLES: usize = 200;
 const PILE: [u16; 2] = [5, 8];
 const TICKS: usize = 20;
+/// Early and few, since callgrind is slow and must also run the ticks that lead up to them.
+const WRECK_AFTER: u32 = 45;
+const WRECK_TICKS: usize = 5;
 
 struct Job {
     name: &'static str,
@@ -26,7 +29,7 @@ struct Job {
     run: fn() -> Result<()>,
 }
 
-const JOBS: [Job; 5] = [
+const JOBS: [Job; 6] = [
     Job {
         name: "hole",
         repeats: HOLES,
@@ -52,6 +55,11 @@ const JOBS: [Job; 5] = [
         repeats: TICKS,
         run: rewind,
     },
+    Job {
+        name: "wreck_tick",
+        repeats: WRECK_TICKS,
+        run: wreck_ticks,
+    },
 ];
 
 /// Callgrind counts only while this function, which it knows by name, is running.
@@ -70,7 +78,10 @@ fn hole() -> Result<()> {
 }
 
 fn pile_after(ticks: u32) -> Result<World<'static>> {
-    let mut world = pile::build(&pile::limits(PILE), PILE, false)?;
+    after(pile::build(&pile::limits(PILE), PILE, false)?, ticks)
+}
+
+fn after(mut world: World<'_>, ticks: u32) -> Result<World<'_>> {
     ensure!(
         world.vectors() == Some("AVX2"),
         "the counts are those of x86-64 with AVX2"
@@ -83,6 +94,11 @@ fn ticks(after: u32, vectors: bool) -> Result<()> {
     let mut world = pile_after(after)?;
     world.use_vectors(vectors);
     counted(&mut || (0..TICKS).try_for_each(|_| pile::whole(world.step())))
+}
+
+fn wreck_ticks() -> Result<()> {
+    let mut world = after(wreck::build()?, WRECK_AFTER)?;
+    counted(&mut || (0..WRECK_TICKS).try_for_each(|_| pile::whole(world.step())))
 }
 
 fn rewind() -> Result<()> {

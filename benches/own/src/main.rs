@@ -17,8 +17,9 @@ fn main() -> Result<()> {
         ["once", job] => counts::run_once(job),
         ["rollback"] => times::rollback(),
         ["sizes"] => times::sizes(),
+        ["wreck"] => times::wreck(),
         _ => bail!(
-            "usage: cargo speed (collapse FILE.vox | counts [--save] | mods | once JOB | rollback | sizes)"
+            "usage: cargo speed (collapse FILE.vox | counts [--save] | mods | once JOB | rollback | sizes | wreck)"
         ),
     }
 }

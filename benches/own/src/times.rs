@@ -1,11 +1,12 @@
-//! Times of our own: piles of three sizes, and rollbacks.
+//! Times of our own: piles of three sizes, the wreck, and rollbacks.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use rubblestep::World;
+use rubblestep::{BodyKind, World};
 use rubblestep_speed::pile::{self, MOVING};
+use rubblestep_speed::wreck;
 
 /// Bodies along each side of a layer, and layers.
 const SIZES: [[u16; 2]; 3] = [[5, 4], [10, 10], [25, 16]];
@@ -43,6 +44,26 @@ pub fn sizes() -> Result<()> {
             megabytes(limits.journal_bytes.into()),
         );
     }
+    Ok(())
+}
+
+pub fn wreck() -> Result<()> {
+    let mut world = wreck::build()?;
+    let pieces = world
+        .bodies()
+        .filter(|body| body.kind() == BodyKind::Dynamic);
+    let mut sizes: Vec<_> = pieces.map(|body| body.voxels()).collect();
+    sizes.sort();
+    let ticks = wreck::FALLING.map(|_| timed(|| pile::whole(world.step())));
+    let times = ticks.collect::<Result<Vec<_>>>()?;
+    println!(
+        "{} pieces, of {} voxels at the median and {} at most: a tick, mean {:.2?}, {}",
+        sizes.len(),
+        sizes[sizes.len() / 2],
+        sizes[sizes.len() - 1],
+        times.iter().sum::<Duration>() / times.len() as u32,
+        median_and_worst(times),
+    );
     Ok(())
 }
 

@@ -1,7 +1,9 @@
-//! Bytes a second for two players at 60 Hz, with a 100 ms round trip and four input changes a
-//! second each. GGRS reads the system's clock, so both libraries run in real time, side by side.
+//! Bytes a second for two players at 60 Hz, with a 100 ms round trip, playing with buttons or
+//! with a stick. GGRS reads the system's clock, so both libraries run in real time, side by side.
 
 use std::collections::VecDeque;
+use std::f64::consts::TAU;
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -13,15 +15,23 @@ use rubblestep::game::{Context, Game, Play};
 use rubblestep::hal::{Micros, Node};
 use rubblestep::net::{Config, Event, Key, PeerId, Room, Simulator, Step, Wires};
 use rubblestep::{Limits, World};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::{Figure, Row, Target};
 
-pub const ROWS: &[Row] = &[Row {
-    name: "bandwidth",
-    target: Target::AtLeast(5.0),
-    measure: compare,
-}];
+pub const ROWS: &[Row] = &[
+    Row {
+        name: "bandwidth",
+        target: Target::AtLeast(5.0),
+        measure: compare::<Buttons>,
+    },
+    Row {
+        name: "bandwidth_stick",
+        target: Target::None,
+        measure: compare::<Stick>,
+    },
+];
 
 const FRAME: Duration = Duration::from_micros(16_667);
 const ONE_WAY: Duration = Duration::from_millis(50);
@@ -29,15 +39,44 @@ const WARM_UP: u32 = 120;
 const FRAMES: u32 = 300;
 const WINDOW: u8 = 16;
 
-/// The two players change at different frames, so that no packet carries both changes.
-fn input(player: usize, frame: u32) -> u8 {
-    ((frame + 7 * player as u32) / 15) as u8
+/// One player's input.
+trait Pad: Copy + Default + PartialEq + Serialize + DeserializeOwned + 'static {
+    const FRAMES_A_CHANGE: u32;
+
+    fn at(player: usize, frame: u32) -> Self;
 }
 
-struct Theirs;
+type Buttons = u8;
 
-impl ggrs::Config for Theirs {
-    type Input = u8;
+impl Pad for Buttons {
+    const FRAMES_A_CHANGE: u32 = 15;
+
+    /// The two players change at different frames, so that no packet carries both changes.
+    fn at(player: usize, frame: u32) -> Self {
+        ((frame + 7 * player as u32) / Self::FRAMES_A_CHANGE) as u8
+    }
+}
+
+/// Two axes, and buttons.
+type Stick = ([i8; 2], Buttons);
+
+impl Pad for Stick {
+    const FRAMES_A_CHANGE: u32 = 1;
+
+    /// It goes round in two seconds.
+    fn at(player: usize, frame: u32) -> Self {
+        let (y, x) = (f64::from(frame) * TAU / 120.0 + player as f64).sin_cos();
+        (
+            [x, y].map(|along| (127.0 * along) as i8),
+            Buttons::at(player, frame),
+        )
+    }
+}
+
+struct Theirs<P>(PhantomData<P>);
+
+impl<P: Pad> ggrs::Config for Theirs<P> {
+    type Input = P;
     type InputPredictor = ggrs::PredictRepeatLast;
     type State = ();
     type Address = usize;
@@ -66,7 +105,7 @@ impl NonBlockingSocket<usize> for Socket {
     }
 }
 
-fn session(player: usize, wire: &Arc<Mutex<Wire>>) -> Result<P2PSession<Theirs>> {
+fn session<P: Pad>(player: usize, wire: &Arc<Mutex<Wire>>) -> Result<P2PSession<Theirs<P>>> {
     Ok(SessionBuilder::new()
         .with_max_prediction_window(WINDOW.into())
         .add_player(PlayerType::Local, player)?
@@ -74,10 +113,10 @@ fn session(player: usize, wire: &Arc<Mutex<Wire>>) -> Result<P2PSession<Theirs>>
         .start_p2p_session(Socket(player, wire.clone()))?)
 }
 
-fn advance(session: &mut P2PSession<Theirs>, player: usize, frame: u32) -> Result<()> {
+fn advance<P: Pad>(session: &mut P2PSession<Theirs<P>>, player: usize, frame: u32) -> Result<()> {
     session.poll_remote_clients();
     if session.current_state() == SessionState::Running {
-        session.add_local_input(player, input(player, frame))?;
+        session.add_local_input(player, P::at(player, frame))?;
         for request in session.advance_frame()? {
             if let GgrsRequest::SaveGameState { cell, frame } = request {
                 cell.save(frame, Some(()), None);
@@ -88,11 +127,11 @@ fn advance(session: &mut P2PSession<Theirs>, player: usize, frame: u32) -> Resul
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Ours;
+struct Ours<P>(PhantomData<P>);
 
-impl Game for Ours {
-    const NAME: &str = "bandwidth";
-    type Input = u8;
+impl<P: Pad> Game for Ours<P> {
+    const NAME: &'static str = "bandwidth";
+    type Input = P;
     type Action = ();
     type Event = ();
 
@@ -103,13 +142,13 @@ impl Game for Ours {
     }
 }
 
-fn rooms(wires: &mut Wires) -> Result<Simulator<'_, Play<'_, Ours>>> {
+fn rooms<P: Pad>(wires: &mut Wires) -> Result<Simulator<'_, Play<'_, Ours<P>>>> {
     let mut simulator = Simulator::new(1, wires);
     simulator.network.faults.delay = Micros(ONE_WAY.as_micros() as u64);
     for node in 0..2 {
         let mut config = Config::new(Key::from_text("bandwidth"), node.into());
         (config.input_delay, config.window) = (0, WINDOW);
-        let play = Play::owned(Ours, World::owned(&Limits::new(0, 0))?, WINDOW)?;
+        let play = Play::owned(Ours::default(), World::owned(&Limits::new(0, 0))?, WINDOW)?;
         let room = simulator.insert(Node(node), Room::owned(play, &config)?);
         if node == 0 {
             room.host()?
@@ -121,9 +160,9 @@ fn rooms(wires: &mut Wires) -> Result<Simulator<'_, Play<'_, Ours>>> {
 }
 
 /// Plays one of our frames, and gives how many inputs were confirmed on either peer.
-fn step(simulator: &mut Simulator<'_, Play<'_, Ours>>, frame: u32) -> Result<u32> {
+fn step<P: Pad>(simulator: &mut Simulator<'_, Play<'_, Ours<P>>>, frame: u32) -> Result<u32> {
     for (node, room) in simulator.peers() {
-        room.input(0, &input(node.0.into(), frame))?;
+        room.input(0, &P::at(node.0.into(), frame))?;
     }
     let (mut heard, mut sent) = (0, [0; 2]);
     let mut changed = [false; 2];
@@ -148,9 +187,12 @@ fn step(simulator: &mut Simulator<'_, Play<'_, Ours>>, frame: u32) -> Result<u32
     Ok(heard)
 }
 
-fn compare() -> Result<Figure> {
+fn compare<P: Pad>() -> Result<Figure> {
     let (wire, wires) = (Arc::default(), &mut Wires::new(64));
-    let (mut sessions, mut simulator) = ([session(0, &wire)?, session(1, &wire)?], rooms(wires)?);
+    let (mut sessions, mut simulator) = (
+        [session::<P>(0, &wire)?, session(1, &wire)?],
+        rooms::<P>(wires)?,
+    );
     let (start, mut counts, mut heard) = (Instant::now(), Vec::new(), 0);
     for frame in 0..=WARM_UP + FRAMES {
         std::thread::sleep((start + FRAME * frame).saturating_duration_since(Instant::now()));
@@ -171,7 +213,7 @@ fn compare() -> Result<Figure> {
         "GGRS did not keep up"
     );
     ensure!(
-        heard.abs_diff(FRAMES / 15 * 4) <= 2,
+        heard.abs_diff(FRAMES / P::FRAMES_A_CHANGE * 4) <= 2,
         "our inputs did not all arrive"
     );
     let each = |bytes: u64| bytes as f64 / 2.0 / (FRAME * FRAMES).as_secs_f64();

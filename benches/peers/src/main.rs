@@ -4,15 +4,21 @@
 //! change the exit status: that is for a benchmark that could not run, or gave a wrong answer.
 
 mod bandwidth;
+mod contest;
+mod engines;
 mod frame;
 mod holes;
+mod journalling;
 mod maths;
 mod measure;
 mod memory;
+mod merge;
+mod model;
 mod parry;
-mod pile;
 mod python;
+mod quality;
 mod rays;
+mod rewinds;
 #[path = "../../../targets/desktop/src/run/threads.rs"]
 mod threads;
 mod ticks;
@@ -24,6 +30,7 @@ use measure::{Figure, Row, Target};
 const GROUPS: &[&[Row]] = &[
     holes::ROWS,
     ticks::ROWS,
+    rewinds::ROWS,
     frame::ROWS,
     rays::ROWS,
     memory::ROWS,
@@ -67,17 +74,15 @@ fn chosen(word: &str) -> anyhow::Result<Vec<&'static Row>> {
 }
 
 fn line(row: &Row, figure: &Figure) -> String {
-    let target = match row.target {
-        Target::AtLeast(target) => format!("at least {target}"),
-        Target::AtMost(target) => format!("at most {target}"),
-    };
-    let verdict = if row.target.met_by(figure.value) {
-        "met"
-    } else {
-        "MISSED"
+    let Figure { value, detail } = figure;
+    let verdict = |met| if met { "met" } else { "MISSED" };
+    let (target, verdict) = match row.target {
+        Target::AtLeast(target) => (format!("at least {target}"), verdict(*value >= target)),
+        Target::AtMost(target) => (format!("at most {target}"), verdict(*value <= target)),
+        Target::None => (String::new(), ""),
     };
     format!(
-        "{:<14} {:>9.3}  {target:<13} {verdict:<6}  {}",
-        row.name, figure.value, figure.detail
+        "{:<15} {value:>9.3}  {target:<13} {verdict:<6}  {detail}",
+        row.name
     )
 }

@@ -10,15 +10,7 @@ const ROUNDS: usize = 15;
 pub enum Target {
     AtLeast(f64),
     AtMost(f64),
-}
-
-impl Target {
-    pub fn met_by(self, value: f64) -> bool {
-        match self {
-            Self::AtLeast(target) => value >= target,
-            Self::AtMost(target) => value <= target,
-        }
-    }
+    None,
 }
 
 /// One named figure and the way to measure it.
@@ -55,16 +47,18 @@ pub fn race(
     for _ in 0..=ROUNDS {
         rounds.push([ours()?, peer()?].map(|time| time.as_secs_f64() / jobs as f64));
     }
-    let median = |of: fn(&[f64; 2]) -> f64| {
-        let mut values: Vec<f64> = rounds[1..].iter().map(of).collect();
-        values.sort_by(f64::total_cmp);
-        values[ROUNDS / 2]
-    };
+    let median = |of: fn(&[f64; 2]) -> f64| percentile(rounds[1..].iter().map(of), 50);
     let [our_time, peer_time] = [median(|round| round[0]), median(|round| round[1])].map(with_unit);
     Ok(Figure {
         value: median(|round| round[1] / round[0]),
         detail: format!("{our_name} {our_time}, {peer_name} {peer_time}"),
     })
+}
+
+pub fn percentile(values: impl IntoIterator<Item = f64>, percent: usize) -> f64 {
+    let mut values: Vec<_> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    values[(values.len() - 1) * percent / 100]
 }
 
 pub fn with_unit(seconds: f64) -> String {

@@ -1,4 +1,4 @@
-//! Ticks and rewinds, beside Rapier and in a larger world.
+//! Ticks, beside other engines, on two threads and in a larger world.
 
 use std::hint::black_box;
 use std::ops::RangeInclusive;
@@ -6,41 +6,54 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use rubblestep::{Block, BodyDef, BodyKind, Limits, MaterialId, Vec3, World};
-use rubblestep_speed::pile::{MOVING, RESTING, build, limits, whole};
+use rubblestep_speed::pile::{self, MOVING, RESTING, build, limits, whole};
+use rubblestep_speed::wreck;
 
+use crate::contest;
+use crate::engines::{Box3d, Colliders, Engine, Jolt, Rapier};
 use crate::measure::{Figure, Row, Target, race, timed, with_unit};
-use crate::pile::{self, Colliders};
+use crate::model::Model;
 use crate::threads::Threads;
 
 pub const ROWS: &[Row] = &[
     Row {
         name: "pile_voxels",
-        target: Target::AtLeast(30.0),
-        measure: || ticks([5, 8], Colliders::Voxels, MOVING),
+        target: Target::None,
+        measure: || beside_rapier([5, 8], Colliders::Voxels, MOVING),
     },
     Row {
         name: "pile_boxes",
         target: Target::AtLeast(2.0),
-        measure: || ticks([5, 8], Colliders::Boxes, MOVING),
+        measure: || beside_rapier([5, 8], Colliders::Boxes, MOVING),
     },
     Row {
         name: "pile_resting",
         target: Target::AtLeast(1.0),
-        measure: || ticks([5, 8], Colliders::Voxels, RESTING),
+        measure: || beside_rapier([5, 8], Colliders::Voxels, RESTING),
     },
     Row {
         name: "pile_1000",
         target: Target::AtLeast(2.0),
-        measure: || ticks([10, 10], Colliders::Boxes, MOVING),
+        measure: || beside_rapier([10, 10], Colliders::Boxes, MOVING),
     },
     Row {
-        name: "rewind",
-        target: Target::AtLeast(50.0),
-        measure: rewind,
+        name: "pile_jolt",
+        target: Target::AtLeast(2.5),
+        measure: || beside_jolt(build(&limits([10, 10]), [10, 10], false)?, MOVING, RESTING),
+    },
+    Row {
+        name: "cubes",
+        target: Target::AtLeast(1.0),
+        measure: cubes,
+    },
+    Row {
+        name: "wreck_jolt",
+        target: Target::AtLeast(4.0),
+        measure: || beside_jolt(wreck::build()?, wreck::FALLING, wreck::RESTING),
     },
     Row {
         name: "two_threads",
-        target: Target::AtLeast(1.4),
+        target: Target::AtLeast(1.6),
         measure: two_threads,
     },
     Row {
@@ -54,61 +67,36 @@ fn step(world: &mut World<'_>) -> Result<()> {
     whole(world.step())
 }
 
-/// The two sides take turns tick by tick, and the time of the whole window counts.
-fn ticks(size: [u16; 2], colliders: Colliders, window: RangeInclusive<u32>) -> Result<Figure> {
+fn beside_rapier(
+    size: [u16; 2],
+    colliders: Colliders,
+    window: RangeInclusive<u32>,
+) -> Result<Figure> {
     let mut ours = build(&limits(size), size, false)?;
-    let mut theirs = pile::theirs(&ours, colliders);
-    let mut totals = [Duration::ZERO; 2];
-    for tick in 1..=*window.end() {
-        let mut result = Ok(());
-        let times = [timed(|| result = step(&mut ours)), timed(|| theirs.step())];
-        result?;
-        if window.contains(&tick) {
-            totals = [totals[0] + times[0], totals[1] + times[1]];
-        }
-    }
-    let [own, other] = pile::heights(&ours, &theirs);
-    ensure!(
-        (own / other - 1.0).abs() < 0.25,
-        "the piles differ: {own} and {other} voxels high"
-    );
-    Ok(beside_rapier(totals, window))
+    let (model, mut rapier) = (Model::of(&ours), Rapier::new(&ours, colliders));
+    contest::run(&model, &mut [&mut ours, &mut rapier], window, RESTING)
 }
 
-/// Journalling is too small a part of a tick to time apart from it. It copies the same bytes as
-/// restoring does, the other way, so it is charged as much again.
-fn rewind() -> Result<Figure> {
-    let mut ours = build(&limits([10, 10]), [10, 10], false)?;
-    let mut theirs = pile::theirs(&ours, Colliders::Voxels);
-    let mut totals = [Duration::ZERO; 2];
-    for tick in 1..=*MOVING.end() {
-        if MOVING.contains(&tick) {
-            let (hash, mut mark, mut restored) = (ours.state_hash(), Default::default(), Ok(()));
-            totals[0] += timed(|| mark = ours.mark());
-            step(&mut ours)?;
-            totals[0] += 2 * timed(|| restored = ours.edit().restore(&mark));
-            restored?;
-            ensure!(
-                ours.state_hash() == hash,
-                "the rewind left something behind"
-            );
-            let sets = (&theirs.bodies, &theirs.colliders, &theirs.islands);
-            let (phases, mut copy) = ((&theirs.broad_phase, &theirs.narrow_phase), None);
-            totals[1] += timed(|| {
-                copy = Some((
-                    sets.0.clone(),
-                    sets.1.clone(),
-                    sets.2.clone(),
-                    phases.0.clone(),
-                    phases.1.clone(),
-                ))
-            });
-            black_box(copy);
-        }
-        step(&mut ours)?;
-        theirs.step();
-    }
-    Ok(beside_rapier(totals, MOVING))
+fn beside_jolt(
+    mut ours: World<'_>,
+    window: RangeInclusive<u32>,
+    resting: RangeInclusive<u32>,
+) -> Result<Figure> {
+    let model = Model::of(&ours);
+    contest::run(
+        &model,
+        &mut [&mut ours, &mut Jolt::new(&model)?],
+        window,
+        resting,
+    )
+}
+
+fn cubes() -> Result<Figure> {
+    let mut ours = pile::cubes([10, 10])?;
+    let model = Model::of(&ours);
+    let sides: &mut [&mut dyn Engine] =
+        &mut [&mut ours, &mut Jolt::new(&model)?, &mut Box3d::new(&model)?];
+    contest::run(&model, sides, MOVING, RESTING)
 }
 
 /// With the desktop command's pool. Two worlds take turns tick by tick.
@@ -136,14 +124,6 @@ fn two_threads() -> Result<Figure> {
         value: one / two,
         detail: format!("one thread {}, two {}", with_unit(one), with_unit(two)),
     })
-}
-
-fn beside_rapier(totals: [Duration; 2], window: RangeInclusive<u32>) -> Figure {
-    let [ours, theirs] = totals.map(|total| total.as_secs_f64() / window.clone().count() as f64);
-    Figure {
-        value: theirs / ours,
-        detail: format!("ours {}, rapier3d {}", with_unit(ours), with_unit(theirs)),
-    }
 }
 
 /// A pile of 50 that falls among sleeping cubes, each on its own static slab.

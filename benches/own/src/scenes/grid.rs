@@ -20,7 +20,7 @@ pub struct Grid {
     pub cells: Vec<u8>,
 }
 
-fn cells_between(low: Cell, high: Cell) -> impl Iterator<Item = Cell> {
+pub fn cells_between(low: Cell, high: Cell) -> impl Iterator<Item = Cell> {
     let along = move |axis: usize| low[axis]..high[axis];
     along(2).flat_map(move |z| along(1).flat_map(move |y| along(0).map(move |x| [x, y, z])))
 }

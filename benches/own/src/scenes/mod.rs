@@ -5,3 +5,4 @@
 pub mod grid;
 pub mod holes;
 pub mod pile;
+pub mod wreck;

@@ -20,7 +20,21 @@ pub fn limits([across, layers]: [u16; 2]) -> Limits {
 }
 
 /// With the default settings, which are those that pass the physics cases.
-pub fn build(limits: &Limits, [across, layers]: [u16; 2], sleep: bool) -> Result<World<'static>> {
+pub fn build(limits: &Limits, size: [u16; 2], sleep: bool) -> Result<World<'static>> {
+    stack(limits, size, sleep, true)
+}
+
+/// Plain cubes in the same poses, with sleep off.
+pub fn cubes(size: [u16; 2]) -> Result<World<'static>> {
+    stack(&limits(size), size, false, false)
+}
+
+fn stack(
+    limits: &Limits,
+    [across, layers]: [u16; 2],
+    sleep: bool,
+    bite: bool,
+) -> Result<World<'static>> {
     let (mut world, mut settings) = (World::owned(limits)?, Settings::DEFAULT);
     settings.sleep = sleep;
     world.set_settings(&settings)?;
@@ -28,6 +42,7 @@ pub fn build(limits: &Limits, [across, layers]: [u16; 2], sleep: bool) -> Result
     let mut random = Random::new(1);
     for n in 0..across * across * layers {
         let (layer, radius) = (n / (across * across), random.range(2..=4));
+        let radius = if bite { radius } else { 0 };
         let bitten = FromFn::new([8; 3], |voxel| {
             let apart: [i32; 3] = from_fn(|axis| 2 * i32::from(voxel[axis]) + 1 - [8, 8, 16][axis]);
             u8::from(apart.iter().map(|along| along * along).sum::<i32>() > 4 * radius * radius)
