@@ -17,6 +17,8 @@ const PIECES: [u32; 2] = [256, 4096];
 const SPARE_BRICKS_A_PIECE: u32 = 16;
 /// Teardown reserves this slot of the palette, so it has no substance.
 const CHARCOAL: u8 = 253;
+/// A file may use every colour of palette 0, so palette 1 is left for the game's own materials.
+const LAST_MATERIAL: MaterialId = MaterialId::new(1, 255);
 
 /// A .vox file that is ready to be loaded into any number of worlds.
 #[derive(Debug)]
@@ -99,8 +101,9 @@ impl Level {
         })
     }
 
-    /// The same with each colour made of its [`Substance`](crate::Substance), as in Teardown. Colour 253
-    /// becomes charcoal for [fire](rubblestep::gameplay::Fire), unless voxels have it. Otherwise all are soft, and alike but for their look.
+    /// The same with each colour made of its [`Substance`](crate::Substance), as in Teardown. Colour 253, or
+    /// else the highest that no voxel has, becomes charcoal for [fire](rubblestep::gameplay::Fire).
+    /// Without this all are soft, and alike but for their look.
     pub fn with_substances(self) -> Self {
         Self {
             has_substances: true,
@@ -108,7 +111,8 @@ impl Level {
         }
     }
 
-    /// Limits for a game: with room for pieces, events, contact events, commands, flames and rewinding.
+    /// Limits for a game: with room for pieces, events, contact events, commands, flames and rewinding,
+    /// and for the game's own materials in palette 1.
     /// Add [`with_stress`](Limits::with_stress) for a level that is to collapse.
     pub fn limits(&self) -> Limits {
         let parts = self.objects.iter().map(|it| &it.2).chain([&self.scene]);
@@ -117,6 +121,7 @@ impl Level {
         let objects = self.objects.len() as u32;
         let pool = 2 * bricks + SPARE_BRICKS_A_PIECE * pieces;
         let mut limits = Limits::new(pool, 2 * pieces + objects);
+        limits.materials = LAST_MATERIAL.number().into();
         limits.anchors += objects;
         limits.joints += Fire::DEFAULT.most_flames;
         limits
@@ -147,8 +152,10 @@ impl Level {
         for (name, kind, voxels) in &self.objects {
             objects.extend(spawn(*kind, voxels)?.map(|body| (name.clone(), body)));
         }
-        let spare = MaterialId::new(0, CHARCOAL);
-        if self.has_substances && editor.voxels_of(spare) == 0 {
+        let numbers = [CHARCOAL].into_iter().chain((1..=255).rev());
+        let spare =
+            (numbers.map(|it| MaterialId::new(0, it))).find(|&it| editor.voxels_of(it) == 0);
+        if let Some(spare) = spare.filter(|_| self.has_substances) {
             editor.define_material(spare, &Material::CHARCOAL)?;
         }
         Ok(Bodies { scene, objects })

@@ -1,7 +1,8 @@
 //! A file as a game's level.
 
 use rubblestep::feed::{Change, Feed, Moment};
-use rubblestep::{BodyKind, Fx, Hardness, Hit, MaterialId, Vec3, World};
+use rubblestep::gameplay::{Fire, RigidCharacter};
+use rubblestep::{BodyKind, Fx, Hardness, Hit, MaterialId, MaterialKind, Vec3, World};
 use rubblestep_vox::{Bounds, Level, Palette, VoxelMap, write};
 
 const CONCRETE: u16 = 80;
@@ -80,6 +81,39 @@ fn with_stress_it_stands_until_it_is_hit() {
     assert_eq!(world.edit().hit(&notch).unwrap().pieces, 0);
     (0..30).for_each(|_| _ = world.step());
     assert!(world.totals().bodies > 3);
+}
+
+#[test]
+fn a_file_that_uses_nearly_every_colour_still_chars_and_leaves_the_game_a_palette() {
+    const WOOD: u16 = 60;
+    let (mut voxels, unused) = (VoxelMap::default(), 200);
+    voxels.fill(Bounds::new([0; 3], [8; 3]), WOOD);
+    for colour in (1..=255).filter(|&it| it != unused) {
+        voxels.set([colour.into(), 20, 0], colour);
+    }
+    let file = write(&[("all".to_string(), voxels)], &Palette::default());
+    let level = Level::read(&file, &[]).unwrap().with_substances();
+    let mut world = World::owned(&level.limits()).unwrap();
+    level.load(&mut world).unwrap();
+
+    let skin = MaterialId::new(1, 255);
+    (world
+        .edit()
+        .define_material(skin, &RigidCharacter::MATERIAL))
+    .unwrap();
+    assert!(
+        Fire::DEFAULT
+            .ignite(&mut world, Vec3::from_ints(4, 4, 8))
+            .unwrap()
+    );
+    for _ in 0..120 {
+        Fire::DEFAULT.burn(&mut world).unwrap();
+        world.step();
+    }
+    let charcoal = MaterialId::from_number(unused);
+    assert!(
+        world.material(charcoal).kind == MaterialKind::Charcoal && world.voxels_of(charcoal) > 0
+    );
 }
 
 #[test]
