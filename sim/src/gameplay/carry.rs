@@ -5,6 +5,7 @@ use rubblestep_core::{Error, Fx, Vec3};
 use super::RigidCharacter;
 use super::mover::{Mover, capped, tick_of};
 use crate::World;
+use crate::query::flat;
 
 /// The share of its distance from the hands that a load makes up in a second.
 const PULL: Fx = Fx::from_int(8);
@@ -36,14 +37,29 @@ pub(super) fn hold(
         return;
     }
     let moving = Mover::of(world, Some(character.body)).velocity;
-    let lag = moving + (hands - arm) * PULL.min(Fx::HALF / tick) - load.velocity;
+    let lag = moving + (way_round(arm, hands) - arm) * PULL.min(Fx::HALF / tick) - load.velocity;
     let most = character.strength * tick;
     let impulse = capped(lag, most / load.mass()) * load.mass();
     load.push(impulse, load.centre);
     load.steady(world, most);
     own.push(-impulse, own.centre);
-    let wakes = load.stirs(world);
+    let wakes = load.stirs(world, Fx::ZERO);
     load.apply(world, wakes);
+}
+
+/// Where a load at `arm` makes for. The straight way to hands behind the character lies through it.
+fn way_round(arm: Vec3, hands: Vec3) -> Vec3 {
+    let level = flat(hands);
+    let Some(out) = flat(arm).normalize().filter(|it| it.dot(level) < Fx::ZERO) else {
+        return hands;
+    };
+    let left = Vec3::Z.cross(out);
+    let aside = if left.dot(level) < Fx::ZERO {
+        -left
+    } else {
+        left
+    };
+    (out + aside) * level.length() + Vec3::Z * hands.z
 }
 
 pub(super) fn throw(

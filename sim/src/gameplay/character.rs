@@ -199,8 +199,12 @@ impl RigidCharacter {
     ) {
         let (tick, normal, feet) = (tick_of(world), ground.normal, self.position);
         self.turn = support.spin.z * tick;
+        // Whatever holds the support up also bears what keeps it from sliding downhill.
+        let pull = own.velocity - Mover::of(world, Some(self.body)).velocity;
+        let mut held = *support;
+        held.expect((normal * pull.dot(normal) - pull) * own.mass(), feet);
         // On what turns, the spot under it will move another way by the end of the tick.
-        let carried = support.velocity_at(feet + (own.velocity - support.velocity) * tick);
+        let carried = held.velocity_at(feet + (own.velocity - support.velocity) * tick);
         let climb = Vec3::Z * (-walk.dot(normal) / normal.z);
         let lag = carried + capped(walk + climb, walk.length()) - own.velocity;
         let lag = lag - normal * lag.dot(normal);
@@ -216,14 +220,32 @@ impl RigidCharacter {
         let own = Mover::of(world, Some(self.body));
         let support = own.support(world, ground.body);
         let rising = (own.velocity - support.velocity_at(ground.point)).z;
-        // A support that lies on something gives less than a free one, so its mass is left out.
-        let impulse = Vec3::Z * (speed - rising).max(Fx::ZERO) * own.mass();
+        // A support that lies or hangs on something passes the push on, and does not give way.
+        let is_free = support.mass() > Fx::ZERO && self.alone_touches(world, ground);
+        let (point, give) = if is_free {
+            (self.position, support.inverse_mass(Vec3::Z, self.position))
+        } else {
+            (ground.point, Fx::ZERO)
+        };
+        let mass = own.mass() / (Fx::ONE + own.mass() * give);
+        let impulse = Vec3::Z * (speed - rising).max(Fx::ZERO) * mass;
         world.apply_impulse(self.body, impulse, None)?;
-        if let Some(body) = ground.body.filter(|_| support.mass() >= own.mass()) {
-            world.apply_impulse(body, -impulse, Some(ground.point))?;
+        if let Some(body) = ground
+            .body
+            .filter(|_| is_free || support.mass() >= own.mass())
+        {
+            world.apply_impulse(body, -impulse, Some(point))?;
         }
         self.ground = None;
         Ok(())
+    }
+
+    fn alone_touches(&self, world: &World<'_>, ground: &Ground) -> bool {
+        let support = ground.body.and_then(|id| world.body(id));
+        support.is_some_and(|support| {
+            let mut contacts = world.contacts(support.id());
+            contacts.all(|it| it.other == Some(self.body)) && support.joints().next().is_none()
+        })
     }
 
     /// It may gain its walking speed in the air, but not brake: a throw runs its course.

@@ -6,7 +6,7 @@ use super::RigidCharacter;
 use super::mover::{Mover, tick_of};
 use super::pin::corner_of;
 use crate::query::{flat, overlaps};
-use crate::{Filter, Ground, SweepHit, World};
+use crate::{Filter, Ground, Motion, SweepHit, World};
 
 /// Sweeps use a box that is smaller by this on each side, since the solver lets bodies overlap a little.
 const SLACK: Fx = Fx::from_ratio(1, 8);
@@ -14,10 +14,12 @@ const SLACK: Fx = Fx::from_ratio(1, 8);
 const GAP: Fx = Fx::from_ratio(1, 4);
 /// How far it must reach over the edge of a step, and over that of a loose piece, which may tip or slide.
 const FOOTHOLDS: [Fx; 2] = [Fx::from_ratio(1, 8), Fx::ONE];
-/// The deepest that anything can press it into a static body.
+/// The deepest that anything can press it into a static body, or a kinematic one that stands still.
 const DEEPEST: Fx = Fx::HALF;
 /// A speed off the ground, in voxels a second, that is only a jolt.
 const JOLT: Fx = Fx::from_int(5);
+/// At how many heights it tries to get over a step: for a person, one in every voxel.
+const STEP_TRIES: i32 = 4;
 
 pub(super) struct Footing {
     body: BodyId,
@@ -79,9 +81,12 @@ impl Footing {
             pose: self.pose_at(at),
             half,
         };
+        let is_fixed = |body: BodyRef<'_>| {
+            let is_still = |it: Motion| it.velocity == Vec3::ZERO && it.spin == Vec3::ZERO;
+            body.kind() != BodyKind::Dynamic && world.motion(body.id()).is_some_and(is_still)
+        };
         // What was built round it cannot hold it.
-        let is_wall =
-            |body: BodyRef<'_>| body.kind() == BodyKind::Static && !overlaps(body, &start);
+        let is_wall = |body: BodyRef<'_>| is_fixed(body) && !overlaps(body, &start);
         // Enough to slide into a corner.
         for _ in 0..3 {
             let Some(way) = motion.normalize() else { break };
@@ -159,6 +164,30 @@ impl Footing {
         })
     }
 
+    /// The greatest lift, of up to `highest`, after which it can move `across`. A lintel may bar the
+    /// top of that range, and leave room lower down.
+    fn clear_height(
+        &self,
+        world: &World<'_>,
+        feet: Vec3,
+        highest: Fx,
+        across: Vec3,
+    ) -> Result<Option<Fx>, Error> {
+        let headroom = self.sweep(world, feet, Vec3::Z * highest)?;
+        let top = headroom.map_or(highest, |it| it.distance);
+        let heights =
+            (0..STEP_TRIES).map(|n| top - (highest - SLACK) * Fx::from_ratio(n, STEP_TRIES));
+        for height in heights.take_while(|&it| it > Fx::ZERO) {
+            if self
+                .sweep(world, feet + Vec3::Z * height, across)?
+                .is_none()
+            {
+                return Ok(Some(height));
+            }
+        }
+        Ok(None)
+    }
+
     /// Lifts it over what it would run into at `velocity` in the next tick, if that is low enough.
     pub fn step_up(
         &self,
@@ -188,12 +217,10 @@ impl Footing {
         let short = (riser.distance + SLACK - stride) * way.dot(inward) + foothold;
         let nudge = inward * short.max(Fx::ZERO);
         let (highest, across) = (character.step_height + SLACK, way * stride + nudge);
-        let headroom = self.sweep(world, feet, Vec3::Z * highest)?;
-        let height = headroom.map_or(highest, |it| it.distance);
-        let raised = feet + Vec3::Z * height;
-        if height <= Fx::ZERO || self.sweep(world, raised, across)?.is_some() {
+        let Some(height) = self.clear_height(world, feet, highest, across)? else {
             return Ok(());
-        }
+        };
+        let raised = feet + Vec3::Z * height;
         let Some(tread) = self.sweep(world, raised + across, -Vec3::Z * height)? else {
             return Ok(());
         };

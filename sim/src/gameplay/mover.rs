@@ -139,12 +139,13 @@ impl Mover {
         (self.spin, self.gained[1]) = (self.spin - less, self.gained[1] - less);
     }
 
-    /// Whether it would not be at rest after the tick.
-    pub fn stirs(&self, world: &World<'_>) -> bool {
+    /// Whether it would not be at rest after the tick, even if friction could give it `grip` as an impulse.
+    pub fn stirs(&self, world: &World<'_>, grip: Fx) -> bool {
+        let held = self.slot.map_or(Fx::ZERO, |_| over_mass(grip, self.grams));
         self.velocity
             .length()
             .max(self.spin.length() * self.radius(world))
-            > STIRRING * tick_of(world)
+            > STIRRING * tick_of(world) + held
     }
 
     /// Hands its pushes to the next step as forces. They do not keep it awake, and only with

@@ -8,6 +8,7 @@ use rubblestep_core::{BodyId, BodyRef, Fx, Material, Pose, Vec3};
 
 use super::mover::{Mover, capped, tick_of};
 use super::{Vehicle, VehicleInput, Wheel};
+use crate::physics::{KILONEWTON, PairLoads};
 use crate::{SweepHit, World};
 
 const SWEEPS: usize = 12;
@@ -15,6 +16,11 @@ const SWEEPS: usize = 12;
 const ROLLING_RESISTANCE: Fx = Fx::from_ratio(15, 1000);
 /// A light piece that is faster, in voxels a second, is in flight and bears no wheel.
 const FLYING: Fx = Fx::from_int(10);
+/// A rolling tyre's sideways force over its load, for each radian of slip. If tyres did not give,
+/// two fixed axles would hold a lorry straight against its steering.
+const CORNERING: Fx = Fx::from_int(10);
+/// A contact that speeds the chassis up by more, in voxels a second squared, is a blow and will not last.
+const LASTING: Fx = Fx::from_int(400);
 
 /// A wheel on the road.
 struct Tyre {
@@ -32,11 +38,14 @@ struct Tyre {
     friction: Fx,
     /// The engine or brake aims for this speed, with at most this impulse.
     target: (Fx, Fx),
+    pulls: bool,
     skids: bool,
 }
 
 pub(super) struct Tyres {
     chassis: Mover,
+    /// Of the wheels that bore any in the last tick.
+    mean_load: Fx,
     /// What the tyres stand on, each once.
     roads: heapless::Vec<(Option<BodyId>, Mover), { Vehicle::MAX_WHEELS }>,
     tyres: heapless::Vec<Tyre, { Vehicle::MAX_WHEELS }>,
@@ -45,8 +54,13 @@ pub(super) struct Tyres {
 impl Tyres {
     /// Casts each wheel's ray, and steers it.
     pub fn touching(world: &World<'_>, vehicle: &mut Vehicle, input: &VehicleInput) -> Self {
+        let loads = vehicle.wheels.iter().flatten().map(|it| it.load);
+        let (count, sum) = loads
+            .filter(|&load| load > Fx::ZERO)
+            .fold((0, Fx::ZERO), |(count, sum), load| (count + 1, sum + load));
         let mut all = Self {
-            chassis: Mover::falling(world, vehicle.body),
+            chassis: pressed(world, vehicle.body),
+            mean_load: sum / Fx::from_int(count.max(1)),
             roads: heapless::Vec::new(),
             tyres: heapless::Vec::new(),
         };
@@ -120,10 +134,9 @@ impl Tyres {
                 .extend([(body, self.chassis.support(world, body))]);
             self.roads.len() - 1
         });
-        // Whatever holds the road up already bears the last tick's load.
-        self.roads[road]
-            .1
-            .expect(normal * (wheel.load * tick), hit.point);
+        // Whatever holds the road up already bears the last tick's load, and on a slope its pull downhill.
+        let weight = weight_behind(world, -normal * (wheel.load * tick));
+        self.roads[road].1.expect(-weight, hit.point);
 
         let surface = hit
             .target
@@ -138,10 +151,8 @@ impl Tyres {
         let target = if pulls {
             (top_speed, vehicle.drive * input.throttle.abs() * tick)
         } else {
-            (
-                Fx::ZERO,
-                (vehicle.brake * input.brake).max(wheel.load * ROLLING_RESISTANCE) * tick,
-            )
+            let brake = vehicle.brake * input.brake * self.share_of(wheel);
+            (Fx::ZERO, brake.max(wheel.load * ROLLING_RESISTANCE) * tick)
         };
         let inverse_mass = |axis| {
             self.chassis.inverse_mass(axis, hit.point)
@@ -159,12 +170,42 @@ impl Tyres {
             damper: (vehicle.damping + vehicle.stiffness * tick) * tick,
             friction: vehicle.grip * surface.friction,
             target,
+            pulls,
             skids: false,
         };
         self.tyres.extend([tyre]);
     }
 
+    /// Equal brakes would lock the light end of the vehicle, and waste the grip of the other.
+    fn share_of(&self, wheel: &Wheel) -> Fx {
+        if self.mean_load > Fx::ZERO {
+            wheel.load / self.mean_load
+        } else {
+            Fx::ONE
+        }
+    }
+
+    /// Gives each driven wheel the same force: as much as brings the chassis to its top speed. If each
+    /// aimed for that speed itself, those on the outside of a bend would brake, and widen the turn.
+    fn share_the_drive(&mut self) {
+        let lack = |tyre: &Tyre| {
+            let (chassis, road, ahead) = (&self.chassis, &self.roads[tyre.road].1, tyre.axes[1]);
+            let speed = (chassis.velocity - road.velocity_at(tyre.point)).dot(ahead);
+            let inverse_mass =
+                chassis.inverse_mass(ahead, chassis.centre) + road.inverse_mass(ahead, tyre.point);
+            (tyre.target.0 - speed) / inverse_mass.max(Fx::EPSILON)
+        };
+        let driven = self.tyres.iter().filter(|it| it.pulls);
+        let count = Fx::from_int(driven.clone().count().max(1) as i32);
+        let each = driven.map(|it| lack(it) / count).sum::<Fx>() / count;
+        let unreached = if each < Fx::ZERO { Fx::MIN } else { Fx::MAX };
+        for tyre in self.tyres.iter_mut().filter(|it| it.pulls) {
+            tyre.target = (unreached, tyre.target.1.min(each.abs()));
+        }
+    }
+
     pub fn solve(&mut self) {
+        self.share_the_drive();
         // Back and forth, so that neither side always goes first and pulls the vehicle round.
         for _ in 0..SWEEPS / 2 {
             for index in (0..self.tyres.len()).chain((0..self.tyres.len()).rev()) {
@@ -175,11 +216,14 @@ impl Tyres {
     }
 
     pub fn apply(&self, world: &mut World<'_>, vehicle: &mut Vehicle, drives: bool) {
-        let (tick, wakes) = (tick_of(world), self.chassis.stirs(world));
+        let (tick, gravity) = (tick_of(world), world.settings().gravity);
         let was_awake = world.motion(vehicle.body).is_some_and(|it| !it.asleep);
-        // A chassis that lies on something other than its wheels would always seem about to fall.
-        let hangs = world.contacts(vehicle.body).next().is_none();
-        let wakes = drives || (wakes && (was_awake || hangs));
+        // Contacts leave friction out, so a sleeper that lies on something may only seem about to slide.
+        // Friction can also turn it, which moves its rim faster than its centre.
+        let forces = world.contacts(vehicle.body).map(|it| it.force);
+        let bearing = forces.filter(|force| !was_awake && force.dot(gravity) <= Fx::ZERO);
+        let grip = bearing.fold(Fx::ZERO, |sum, force| sum + force.length() * tick);
+        let wakes = drives || self.chassis.stirs(world, grip + grip);
         self.chassis.apply(world, wakes);
         for (_, road) in &self.roads {
             road.apply(world, wakes);
@@ -195,6 +239,36 @@ impl Tyres {
                 wheel.roll = sin.atan2(cos);
             }
         }
+    }
+}
+
+/// `body` as it would move after the tick without its wheels, if its cargo and whatever it leans on
+/// go on pressing as they do. Tyres that tried to stop a fall which never comes would drive it along.
+fn pressed(world: &World<'_>, body: BodyId) -> Mover {
+    let (mut mover, tick) = (Mover::falling(world, body), tick_of(world));
+    let most = mover.mass() * (LASTING * tick);
+    // `World::contacts` merges neighbouring points, which does not keep their moment.
+    let Some(slot) = world.body(body).map(|it| it.slot()) else {
+        return mover;
+    };
+    let pools = &world.physics.pools;
+    for side in pools.pairs.sides_of(slot) {
+        PairLoads::new(world, pools, (side.pair(), slot), None).spread(|load| {
+            let push = capped(load.force * (KILONEWTON * tick), most);
+            mover.expect(weight_behind(world, push), load.point);
+        });
+    }
+    mover
+}
+
+/// What rests on a slope presses straight down: this adds the friction to its `push` along the normal.
+fn weight_behind(world: &World<'_>, push: Vec3) -> Vec3 {
+    let down = world.settings().gravity.normalize().unwrap_or_default();
+    let cosine = push.normalize().unwrap_or_default().dot(down);
+    if cosine > Fx::HALF {
+        down * (push.length() / cosine)
+    } else {
+        push
     }
 }
 
@@ -220,10 +294,13 @@ impl Tyre {
             self.impulses[axis]
                 + (speed - self.speed(chassis, road, axis)) / self.inverse_masses[axis]
         };
+        // The force goes with the slip angle, which is the sideways speed over the rolling speed.
+        let firmness = self.impulses[0] * self.inverse_masses[2] * CORNERING;
+        let rolling = self.speed(chassis, road, 1).abs();
         let wanted = Vec3::new(
             Fx::ZERO,
             wanted(1, speed).clamp(-most, most),
-            wanted(2, Fx::ZERO),
+            wanted(2, Fx::ZERO) * (firmness / (firmness + rolling).max(Fx::EPSILON)),
         );
         let held = capped(wanted, self.friction * self.impulses[0]);
         self.skids = held != wanted;

@@ -122,7 +122,7 @@ pub struct Vehicle {
     pub drive: Fx,
     /// The engine pulls up to this speed, in voxels a second.
     pub top_speed: Fx,
-    /// The force of each wheel's brake.
+    /// The mean force of a wheel's brake. The wheels share the whole as they do the load.
     pub brake: Fx,
     /// The angle of a steered wheel on the centre line at full lock, up to 1.5 radians.
     pub lock: Fx,
@@ -137,7 +137,8 @@ impl Vehicle {
     pub const MAX_WHEELS: usize = 8;
 
     /// Mounts wheels of radius 4 on a dynamic body, which is then no longer debris. Its springs,
-    /// engine and brakes suit its mass: it gains 5 m/s a second up to 30, and brakes at up to 1 g.
+    /// engine and brakes suit its mass: it gains 5 m/s a second up to 30, and brakes at up to 1 g,
+    /// or down to half of that if it is so short and tall that it would tip.
     pub fn new(world: &mut World<'_>, body: BodyId, wheels: &[WheelDef]) -> Result<Self, Error> {
         let chassis = world.body(body).ok_or(Error::StaleId)?;
         Error::unless(chassis.kind() == BodyKind::Dynamic, "kind")?;
@@ -155,18 +156,22 @@ impl Vehicle {
         let front = wheels
             .iter()
             .fold(pivot.x, |front, it| front.max(it.mount.x));
+        let (radius, travel) = (Fx::from_int(4), Fx::from_int(3));
+        let height = (mass.centre.z - pivot.z + radius + travel).max(Fx::ONE);
+        // Braking harder than this share of its weight would tip it over its front wheels.
+        let tipping = ((front - mass.centre.x) / height).clamp(Fx::HALF, Fx::ONE);
         let mut vehicle = Self {
             body,
             wheels: [None; Self::MAX_WHEELS],
-            radius: Fx::from_int(4),
-            travel: Fx::from_int(3),
+            radius,
+            travel,
             stiffness: share * RIDE * RIDE,
             // Half of critical damping.
             damping: share * RIDE,
             grip: Fx::from_ratio(3, 2),
             drive: mass.mass * Fx::from_ratio(50, driven as i32),
             top_speed: Fx::from_int(300),
-            brake: share * Fx::from_int(100),
+            brake: share * Fx::from_int(100) * tipping,
             lock: Fx::from_ratio(3, 5),
             pivot,
             wheelbase: middle(false).and(middle(true)).map_or(front, |it| it.x) - pivot.x,

@@ -908,7 +908,7 @@ typedef struct RubbleVehicle {
   RubbleFx drive;
   // The engine pulls up to this speed.
   RubbleFx top_speed;
-  // The force of each wheel's brake.
+  // The mean force of a wheel's brake. The wheels share the whole as they do the load.
   RubbleFx brake;
   // The angle of a steered wheel on the centre line at full lock.
   RubbleFx lock;

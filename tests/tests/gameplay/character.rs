@@ -231,9 +231,20 @@ fn nothing_presses_it_through_a_thin_wall() {
         (BodyKind::Dynamic, 100.0),
         (BodyKind::Dynamic, 600.0),
     ] {
-        for thickness in [1, 2] {
+        // The kinematic wall is a door that is shut.
+        for (wall, thickness) in [
+            (BodyKind::Static, 1),
+            (BodyKind::Static, 2),
+            (BodyKind::Kinematic, 1),
+        ] {
             let mut world = small_world(|_| {});
-            fixed(&mut world, [10.0, -100.0, 0.0], [thickness, 200, 100]);
+            block(
+                &mut world,
+                wall,
+                [10.0, -100.0, 0.0],
+                [thickness, 200, 100],
+                PLAIN,
+            );
             let ram = block(
                 &mut world,
                 kind,
@@ -355,4 +366,87 @@ fn bad_values_are_refused() {
     );
     world.edit().remove_body(who.body).unwrap();
     assert_eq!(who.update(&mut world, &STAND), Err(Error::StaleId));
+}
+
+#[test]
+fn it_steps_over_a_sill_under_any_lintel_that_leaves_it_room() {
+    for (sill, opening, thickness) in [(1, 19, 3), (1, 20, 1), (2, 19, 8), (3, 19, 2), (2, 17, 2)] {
+        for speed in [8.0, 45.0] {
+            let mut world = small_world(|_| {});
+            let size = [thickness, 40, 40];
+            let wall = FromFn::new(size, |[_, y, z]| {
+                u8::from(!(16..24).contains(&y) || !(sill..sill + opening).contains(&z))
+            });
+            anchored(&mut world, [10.0, -20.0, 0.0], size, &wall);
+            let mut who = person(&mut world, [0.0; 3]);
+            play(&mut world, &mut who, east(speed), 40.0 / speed);
+            assert_eq!(
+                feet(&world, &who)[0] > 25.0,
+                opening > 18,
+                "{opening} over {sill} at {speed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn it_stands_still_on_a_loose_slab_that_slopes() {
+    for density in [100, 1000] {
+        let mut world = small_world(|_| {});
+        let slab = sloping_slab(&mut world, [40, 12, 2], density, 0.3);
+        let height = centre(&world, slab)[2] + 2.5;
+        let mut who = person(&mut world, [0.0, 0.0, height]);
+        play(&mut world, &mut who, STAND, 2.0);
+        let before = feet(&world, &who);
+        play(&mut world, &mut who, STAND, 5.0);
+        assert_near(feet(&world, &who), before, 0.02);
+        assert!(all_asleep(&world) && who.ground.unwrap().body == Some(slab));
+    }
+}
+
+/// A loose slab over the origin, which lies on a ramp that rises to the east by `angle`.
+pub fn sloping_slab(world: &mut World<'_>, size: [u16; 3], density: u16, angle: f64) -> BodyId {
+    let rotation = Quat::from_axis_angle(Vec3::Y, fx(-angle));
+    let ramp = fixed(world, [-50.0, -20.0, 39.0], [100, 40, 2]);
+    let above = (1.0 + f64::from(size[2]) / 2.0) / angle.cos();
+    let slab = box_at(world, [0.0, 0.0, 40.0 + above], size, density, [0.6, 0.0]);
+    turn(world, ramp, rotation);
+    turn(world, slab, rotation);
+    slab
+}
+
+#[test]
+fn a_jump_from_something_in_free_fall_keeps_momentum() {
+    for density in [30, 100, 1000] {
+        let mut world = small_space(60);
+        let raft = box_at(
+            &mut world,
+            [0.0, 0.0, -0.5],
+            [20, 20, 1],
+            density,
+            [0.6, 0.0],
+        );
+        let (mut who, mut leap) = (person(&mut world, [0.0; 3]), STAND);
+        leap.jump = fx(45.0);
+        play(&mut world, &mut who, leap, 1.0 / 60.0);
+        let [own, other] = [who.body, raft].map(|it| velocity(&world, it)[2]);
+        let momentum = own * MASS + other * 0.4 * f64::from(density);
+        assert_near([own - other, momentum / MASS], [45.0, 0.0], 0.1);
+    }
+}
+
+#[test]
+fn its_load_goes_round_it_when_it_turns_about() {
+    for (size, aside) in [([3; 3], 0.0), ([3; 3], -2.0), ([1, 10, 1], 1.0)] {
+        let mut world = small_world(|_| {});
+        let (mut who, mut input) = (person(&mut world, [0.0; 3]), STAND);
+        let load = loose(&mut world, [8.0, -1.5, 0.0], size);
+        who.pick_up(&world, load).unwrap();
+        for hands in [[13.0, 0.0, 3.0], [-13.0, aside, 3.0]] {
+            input.hold = vec(hands);
+            play(&mut world, &mut who, input, 2.0);
+            let [load, own] = [load, who.body].map(|it| vec(centre(&world, it)));
+            assert_near((load - own).to_f64(), hands, 0.2);
+        }
+    }
 }

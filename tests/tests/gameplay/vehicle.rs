@@ -2,6 +2,8 @@ use rubblestep::gameplay::*;
 use rubblestep::*;
 use rubblestep_tests::bodies::*;
 
+use crate::character::sloping_slab;
+
 /// A box of 40 by 18 by 6 voxels at a density of 400.
 const MASS: f64 = 1728.0;
 const WHEELBASE: f64 = 28.0;
@@ -109,10 +111,10 @@ fn its_turning_circle_is_that_of_its_wheelbase_and_lock() {
         let mut world = small_world(|it| it.tick_rate = rate);
         let mut truck = truck(&mut world, [0.0; 2]);
         truck.top_speed = fx(20.0);
-        drive(&mut world, &mut truck, input(0.1, steer, 0.0), 8.0);
+        drive(&mut world, &mut truck, input(1.0, steer, 0.0), 8.0);
         let (mut low, mut high) = (f64::MAX, f64::MIN);
         for _ in 0..600 {
-            drive(&mut world, &mut truck, input(0.1, steer, 0.0), 0.1);
+            drive(&mut world, &mut truck, input(1.0, steer, 0.0), 0.1);
             let y = world
                 .body(truck.body)
                 .unwrap()
@@ -265,4 +267,127 @@ fn a_vehicle_that_cannot_be_made_leaves_nothing_behind() {
         Err(Error::Full(Resource::Joints))
     );
     assert_eq!(world.joints().count(), 0);
+}
+
+#[test]
+fn as_it_is_made_it_brakes_as_hard_as_its_tyres_can_however_its_weight_shifts() {
+    for (size, density) in [([28, 10, 2], 30), ([34, 16, 5], 300), ([60, 24, 10], 1000)] {
+        let (mut world, length) = (small_world(|_| {}), f64::from(size[0]));
+        let mut truck = lorry(&mut world, size, density, &[0.85 * length, 0.15 * length]);
+        drive(&mut world, &mut truck, VehicleInput::PARKED, 2.0);
+        (world.set_velocity(truck.body, vec([200.0, 0.0, 0.0]), Vec3::ZERO)).unwrap();
+        drive(&mut world, &mut truck, VehicleInput::PARKED, 8.0);
+        let [x, y, _] = centre(&world, truck.body);
+        let expected = 200.0 * 200.0 / 2.0 / (1.5 * 0.6 * GRAVITY);
+        assert_near([x / expected, y / x], [1.0, 0.0], 0.03);
+    }
+}
+
+#[test]
+fn a_short_tall_one_does_not_brake_itself_onto_its_nose() {
+    for size in [[16, 10, 2], [24, 14, 8], [36, 20, 16]] {
+        let (mut world, length) = (small_world(|_| {}), f64::from(size[0]));
+        let mut truck = lorry(&mut world, size, 300, &[0.85 * length, 0.15 * length]);
+        drive(&mut world, &mut truck, input(0.5, 0.0, 0.0), 6.0);
+        for _ in 0..50 {
+            drive(&mut world, &mut truck, VehicleInput::PARKED, 0.1);
+            assert!(uprightness(&world, &truck) > 0.95, "{size:?}");
+        }
+    }
+}
+
+/// Over the origin, with axles at these places from its tail. The first steers.
+fn lorry(world: &mut World<'_>, size: [u16; 3], density: u16, axles: &[f64]) -> Vehicle {
+    let height = 6.0 + f64::from(size[2]) / 2.0;
+    let body = box_at(world, [0.0, 0.0, height], size, density, [0.6, 0.0]);
+    let sides = [0.5, f64::from(size[1]) - 0.5];
+    let axle = |&x: &f64| sides.map(|y| WheelDef::new(vec([x, y, 0.0]), x == axles[0]));
+    let wheels: Vec<_> = axles.iter().flat_map(axle).collect();
+    Vehicle::new(world, body, &wheels).unwrap()
+}
+
+/// Fixed axles scrub. For like tyres, Winkler's equivalent wheelbase is `l + (1 + n) t / l`, where `t` is
+/// the mean square of the `n` fixed axles' distances from their middle.
+#[test]
+fn with_more_axles_it_turns_on_its_equivalent_wheelbase() {
+    for axles in [
+        &[70.0, 31.0, 19.0][..],
+        &[85.0, 50.0, 38.0, 26.0],
+        &[85.0, 61.0, 38.0, 15.0],
+    ] {
+        let (mut world, count) = (small_world(|_| {}), axles.len() as f64);
+        let length = (2.0 * axles.iter().sum::<f64>() / count) as u16;
+        let mut truck = lorry(&mut world, [length, 24, 8], 1000, axles);
+        truck.top_speed = fx(20.0);
+        drive(&mut world, &mut truck, input(1.0, 0.2, 0.0), 6.0);
+        let (wheelbase, middle) = (truck.wheelbase.to_f64(), truck.pivot.x.to_f64());
+        let spread = axles[1..].iter().map(|x| (x - middle).powi(2)).sum::<f64>() / (count - 1.0);
+        let expected = (wheelbase + count * spread / wheelbase) / 0.12f64.tan();
+        let motion = world.motion(truck.body).unwrap();
+        let radius = (motion.velocity.length() / motion.spin.z).to_f64();
+        assert_near([radius / expected], [1.0], 0.05);
+    }
+}
+
+#[test]
+fn a_wreck_that_leans_on_the_road_stays_put_and_sleeps() {
+    for lost in [&[0][..], &[0, 1], &[0, 2], &[0, 1, 2]] {
+        let mut world = small_world(|_| {});
+        let mut truck = lorry(&mut world, [40, 18, 6], 400, &[34.0, 6.0]);
+        for &wheel in lost {
+            let (_, mount) = truck.wheels[wheel].unwrap().pin.locate(&world).unwrap();
+            let (centre, radius) = (mount.position, fx(2.0));
+            let hit = Hit::volume(Volume::Sphere { centre, radius }, Hardness::Hard);
+            world.edit().hit(&hit).unwrap();
+        }
+        drive(&mut world, &mut truck, VehicleInput::PARKED, 6.0);
+        assert_stays_asleep(&mut world, &mut truck);
+    }
+}
+
+#[track_caller]
+fn assert_stays_asleep(world: &mut World<'_>, truck: &mut Vehicle) {
+    for _ in 0..60 {
+        truck.update(world, &VehicleInput::PARKED).unwrap();
+        assert!(all_asleep(world), "{:?}", world.motion(truck.body));
+        world.step();
+    }
+}
+
+#[test]
+fn it_parks_on_a_loose_slab_that_slopes() {
+    for density in [100, 1000] {
+        let mut world = small_world(|_| {});
+        let slab = sloping_slab(&mut world, [60, 30, 2], density, 0.2);
+        let mut truck = truck(&mut world, [0.0; 2]);
+        let under = world.body(slab).unwrap().pose();
+        let position = under.to_world(vec([10.0, 6.0, 7.5]));
+        let pose = Pose { position, ..under };
+        world.edit().set_pose(truck.body, &pose).unwrap();
+        drive(&mut world, &mut truck, VehicleInput::PARKED, 6.0);
+        assert_stays_asleep(&mut world, &mut truck);
+    }
+}
+
+#[test]
+fn with_cargo_it_still_wakes_when_the_brake_or_the_road_goes() {
+    for keeps_road in [true, false] {
+        let mut world = small_world(|it| {
+            (it.ground, it.gravity) = (false, vec([-10.0, 0.0, -GRAVITY]));
+        });
+        let road = fixed(&mut world, [-90.0, -30.0, -2.0], [120, 60, 2]);
+        let mut truck = truck(&mut world, [0.0; 2]);
+        loose(&mut world, [-3.0, -3.0, 12.0], [6; 3]);
+        drive(&mut world, &mut truck, VehicleInput::PARKED, 6.0);
+        assert_stays_asleep(&mut world, &mut truck);
+        let expected = if keeps_road {
+            [-10.0 + 0.015 * GRAVITY, 0.0, 0.0]
+        } else {
+            world.edit().remove_body(road).unwrap();
+            [-10.0, 0.0, -GRAVITY]
+        };
+        let brake = f64::from(u8::from(!keeps_road));
+        drive(&mut world, &mut truck, input(0.0, 0.0, brake), 1.0);
+        assert_near(velocity(&world, truck.body), expected, 0.5);
+    }
 }

@@ -93,7 +93,7 @@ pub struct RubbleVehicle {
     pub drive: RubbleFx,
     /// The engine pulls up to this speed.
     pub top_speed: RubbleFx,
-    /// The force of each wheel's brake.
+    /// The mean force of a wheel's brake. The wheels share the whole as they do the load.
     pub brake: RubbleFx,
     /// The angle of a steered wheel on the centre line at full lock.
     pub lock: RubbleFx,
