@@ -164,9 +164,8 @@ impl Wreckers {
             }
             (Action::Drive, Some(_)) => return Ok(false),
             (Action::Drive, None) => {
-                let roof = world.motion(self.truck.body).ok_or(Error::StaleId)?.centre
-                    + Vec3::from_ints(0, 0, 16);
-                player.person = Some(player::appear(world, seat, roof)?);
+                let at = player::room_near(world, self.truck.body).unwrap_or(town::start(seat));
+                player.person = Some(player::appear(world, seat, at)?);
             }
             (Action::Restart, _) => {
                 let seats = self.players.map(|it| it.is_some());

@@ -4,7 +4,7 @@ use rubblestep::game::Context;
 use rubblestep::gameplay::{
     CharacterInput, Damage, DamageKind, DamageLog, Fire, RigidCharacter, VehicleInput,
 };
-use rubblestep::{Blast, BodyId, BodyRef, Error, Filter, Fx, Hit, SweepHit, Vec3, World};
+use rubblestep::{Blast, BodyId, BodyRef, Error, Filter, Fx, Hit, SweepHit, Vec3, Volume, World};
 use serde::{Deserialize, Serialize};
 
 use crate::{Explosion, Wreckers, town};
@@ -100,6 +100,30 @@ pub(crate) fn appear(
     at: Vec3,
 ) -> Result<RigidCharacter, Error> {
     RigidCharacter::spawn(world, at, RigidCharacter::SIZE, town::overalls(seat))
+}
+
+/// Where a driver can get out of the truck: on its roof, or else beside it, but not beyond a wall.
+pub(crate) fn room_near(world: &World<'_>, truck: BodyId) -> Option<Vec3> {
+    let middle = world.motion(truck)?.centre;
+    let places = [
+        [0, 0, 16],
+        [0, 16, -8],
+        [0, -16, -8],
+        [16, 0, -8],
+        [-16, 0, -8],
+    ];
+    let mut places = places
+        .into_iter()
+        .map(|[x, y, z]| middle + Vec3::from_ints(x, y, z));
+    places.find(|&feet| {
+        let body = Volume::between(
+            feet - Vec3::from_ints(3, 3, 0),
+            feet + Vec3::from_ints(3, 3, 18),
+        );
+        let way = feet + EYE - middle;
+        world.overlap(&body, Filter::ALL, &mut []) == Ok(0)
+            && cast(world, middle, way, way.length(), truck).is_none()
+    })
 }
 
 /// Does `work`, and gives the score for what it breaks at the places that `count`.

@@ -118,7 +118,8 @@ pub fn build(world: &mut World<'_>) -> Result<(Vehicle, Pin), Error> {
     let wheels = [(35, 0), (35, 20), (8, 0), (8, 20)]
         .map(|(x, y)| WheelDef::new(Vec3::from_ints(x, y, 0), x > 22));
     let mut truck = Vehicle::new(world, body, &wheels)?;
-    truck.top_speed = Fx::from_int(160);
+    // With more grip it would roll over before it slid.
+    (truck.top_speed, truck.grip) = (Fx::from_int(160), Fx::from_ratio(6, 5));
     Ok((
         truck,
         Pin::new(world, tower, Vec3::from_ints(214, 24, 137))?,

@@ -116,6 +116,60 @@ fn the_truck_goes_through_the_wall() {
     );
 }
 
+/// With the player at the wheel, and the truck's corner there.
+fn driving_at([x, y]: [i32; 2]) -> Round {
+    let mut round = Round::new();
+    assert!(round.0.act(ME, Action::Drive, drop));
+    let (truck, pose) = (
+        round.0.game().truck.body,
+        Pose::at(Vec3::from_ints(x, y, 6)),
+    );
+    round.0.world_mut().edit().set_pose(truck, &pose).unwrap();
+    round
+}
+
+#[test]
+fn no_steering_rolls_the_truck_over_on_level_ground() {
+    for steer in [20, 35, 50, 75, 100] {
+        let mut round = driving_at([2000, 2000]);
+        round.hold(100, 240);
+        for tick in 0..360 {
+            let stick = [100, if tick / 90 == 2 { -steer } else { steer }];
+            round
+                .0
+                .input(
+                    PlayerId(0),
+                    &Input {
+                        stick,
+                        ..Input::default()
+                    },
+                )
+                .unwrap();
+            round.0.advance(drop);
+            let truck = round.0.world().body(round.0.game().truck.body).unwrap();
+            assert!(
+                truck.pose().rotation.rotate(Vec3::Z).z.to_f64() > 0.9,
+                "{steer}"
+            );
+        }
+    }
+}
+
+#[test]
+fn under_a_roof_the_driver_gets_out_beside_the_truck_and_indoors() {
+    for y in [98, 117] {
+        let mut round = driving_at([62, y]);
+        round.hold(0, 90);
+        assert!(round.0.act(ME, Action::Drive, drop));
+        round.hold(0, 90);
+        let [x, y, z] = round.me().person.unwrap().position.to_f64();
+        assert!(
+            (61.0..107.0).contains(&x) && (77.0..139.0).contains(&y) && z < 0.1,
+            "{x} {y} {z}"
+        );
+    }
+}
+
 #[test]
 fn a_crate_is_lit_put_out_carried_thrown_and_smashed() {
     let mut round = Round::new();
