@@ -1,4 +1,4 @@
-//! Compiles Box3D for speed. Its own crate would use `-O2` and leave the asserts in.
+//! Compiles what the peers need to be at their fastest.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,6 +14,12 @@ fn main() -> Result<()> {
     if env::var_os("DOCS_RS").is_some() {
         return Ok(());
     }
+    box3d()?;
+    jolt_recorder()
+}
+
+/// Its own crate would use `-O2` and leave the asserts in.
+fn box3d() -> Result<()> {
     let root = folder_of("boxddd-sys")?.join("third-party/box3d");
     let mut build = cc::Build::new();
     for entry in fs::read_dir(root.join("src"))? {
@@ -28,6 +34,17 @@ fn main() -> Result<()> {
         build.flag("-march=x86-64-v3");
     }
     Ok(build.try_compile("box3d")?)
+}
+
+fn jolt_recorder() -> Result<()> {
+    let source = "src/engines/jolt_recorder.cpp";
+    println!("cargo:rerun-if-changed={source}");
+    let mut build = cc::Build::new();
+    build.cpp(true).std("c++17").file(source);
+    build.include(folder_of("oxijolt-sys")?.join("vendor/JoltPhysics"));
+    // As Jolt itself is built.
+    build.define("NDEBUG", None).flag("-fno-rtti").opt_level(3);
+    Ok(build.try_compile("jolt_recorder")?)
 }
 
 fn folder_of(package: &str) -> Result<PathBuf> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use rubblestep::World;
 use rubblestep_speed::pile::{self, MOVING, whole};
 
@@ -27,16 +27,23 @@ pub const ROWS: &[Row] = &[
     Row {
         name: "rewind_jolt",
         target: Target::AtLeast(6.0),
-        measure: || compare(|_, model| Jolt::new(model), save_and_restore),
+        measure: || {
+            let mut buffers = [(); 2].map(|()| vec![1; JOLT_STATE_BYTES]);
+            compare(
+                |_, model| Jolt::new(model),
+                |jolt| save_and_restore(jolt, &mut buffers),
+            )
+        },
     },
 ];
 
 const SIZE: [u16; 2] = [10, 10];
+const JOLT_STATE_BYTES: usize = 8 << 20;
 
 /// Each part is the median of the window's ticks.
 fn compare<E: Engine>(
     make: fn(&World<'_>, &Model) -> Result<E>,
-    rewind: fn(&mut E) -> Result<Duration>,
+    mut rewind: impl FnMut(&mut E) -> Result<Duration>,
 ) -> Result<Figure> {
     let mut ours = pile::build(&pile::limits(SIZE), SIZE, false)?;
     let model = Model::of(&ours);
@@ -87,15 +94,17 @@ fn mark_and_restore(world: &mut World<'_>) -> Result<Duration> {
     Ok(marking + restoring)
 }
 
-fn save_and_restore(jolt: &mut Jolt) -> Result<Duration> {
-    let (mut saved, mut restored) = (None, Ok(()));
-    let saving = timed(|| saved = Some(jolt.save()));
-    let saved = saved.context("nothing was saved")?;
+fn save_and_restore(jolt: &mut Jolt, [saved, again]: &mut [Vec<u8>; 2]) -> Result<Duration> {
+    let (mut length, mut restored) = (Ok(0), Ok(()));
+    let saving = timed(|| length = jolt.save(saved));
+    let saved = &mut saved[..length?];
     jolt.tick()?;
-    let restoring = timed(|| restored = jolt.restore(&saved));
+    // SAFETY: it has just saved these bytes.
+    let restoring = timed(|| restored = unsafe { jolt.restore(saved) });
     restored?;
+    let length = jolt.save(again)?;
     ensure!(
-        jolt.save().bytes() == saved.bytes(),
+        again[..length] == *saved,
         "Jolt's rewind left something behind"
     );
     Ok(saving + restoring)

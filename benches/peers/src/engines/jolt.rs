@@ -94,29 +94,38 @@ impl Jolt {
         }
     }
 
-    /// All that a tick changes, contacts included.
-    pub fn save(&self) -> Saved {
-        unsafe {
-            let saved = Saved(JPH_StateRecorder_Create());
-            JPH_PhysicsSystem_SaveState(
-                self.system,
-                saved.0,
-                JPH_StateRecorderState_All,
-                null(),
-                0,
-            );
-            saved
+    /// Saves all that a tick changes, contacts included, and gives its length.
+    pub fn save(&self, buffer: &mut [u8]) -> Result<usize> {
+        unsafe extern "C" fn save(system: *mut JPH_PhysicsSystem, to: *mut JPH_StateRecorder) {
+            unsafe {
+                JPH_PhysicsSystem_SaveState(system, to, JPH_StateRecorderState_All, null(), 0)
+            }
         }
+        let used = unsafe { with_recorder(buffer.as_mut_ptr(), buffer.len(), save, self.system) };
+        ensure!(used <= buffer.len(), "Jolt's state needs {used} bytes");
+        Ok(used)
     }
 
-    pub fn restore(&mut self, saved: &Saved) -> Result<()> {
-        let restored = unsafe {
-            JPH_StateRecorder_Rewind(saved.0);
-            JPH_PhysicsSystem_RestoreState(self.system, saved.0)
-        };
-        ensure!(restored, "Jolt could not restore its state");
+    /// # Safety
+    /// `saved` must be what this world's `save` wrote.
+    pub unsafe fn restore(&mut self, saved: &mut [u8]) -> Result<()> {
+        unsafe extern "C" fn restore(system: *mut JPH_PhysicsSystem, from: *mut JPH_StateRecorder) {
+            unsafe { JPH_PhysicsSystem_RestoreState(system, from) };
+        }
+        let used = unsafe { with_recorder(saved.as_mut_ptr(), saved.len(), restore, self.system) };
+        ensure!(used == saved.len(), "Jolt did not restore all of its state");
         Ok(())
     }
+}
+
+unsafe extern "C" {
+    /// In jolt_recorder.cpp. Saving and restoring use a recorder only through its base class.
+    fn with_recorder(
+        buffer: *mut u8,
+        size: usize,
+        work: unsafe extern "C" fn(*mut JPH_PhysicsSystem, *mut JPH_StateRecorder),
+        system: *mut JPH_PhysicsSystem,
+    ) -> usize;
 }
 
 /// # Safety
@@ -238,24 +247,5 @@ impl Drop for Jolt {
             JPH_JobSystem_Destroy(self.jobs);
             JPH_TempAllocator_Destroy(self.scratch);
         }
-    }
-}
-
-pub struct Saved(*mut JPH_StateRecorder);
-
-impl Saved {
-    pub fn bytes(&self) -> Vec<u8> {
-        // SAFETY: the vector is as long as the call is told.
-        unsafe {
-            let mut bytes = vec![0; JPH_StateRecorder_GetDataSize(self.0)];
-            JPH_StateRecorder_CopyData(self.0, bytes.as_mut_ptr().cast(), bytes.len());
-            bytes
-        }
-    }
-}
-
-impl Drop for Saved {
-    fn drop(&mut self) {
-        unsafe { JPH_StateRecorder_Destroy(self.0) }
     }
 }
