@@ -58,6 +58,22 @@ impl<'g> Group<'g> {
         self.indices[body as usize]
     }
 
+    /// The region of the member at `index`. Members lie in breadth-first order, so most pairs have
+    /// both in one.
+    #[inline]
+    pub fn region_of(&self, index: u32) -> u32 {
+        match self.effort.cuts as u32 {
+            0 => 0,
+            cuts => index / (self.bodies.len() as u32 / (cuts + 1) + 1),
+        }
+    }
+
+    /// The index of the first member of `region`, counting member 0.
+    #[inline]
+    pub fn start_of(&self, region: usize) -> usize {
+        region * (self.bodies.len() / (self.effort.cuts as usize + 1) + 1)
+    }
+
     /// Each with its index.
     pub fn members(&self, island: &Island) -> impl Iterator<Item = (usize, &'g Slot)> + use<'g> {
         let range = island.members();
@@ -139,10 +155,11 @@ impl Groups<'_> {
             let (before, was_empty) = (self.fill, self.open_bodies() == 0);
             self.grow(kernel, pools, body);
             let mut effort = self.difficulty.effort(self.thrift);
-            if effort.is_plain() && (self.open_bodies() as usize) < GROUP {
+            let is_alone = effort != Effort::default();
+            if !is_alone && (self.open_bodies() as usize) < GROUP {
                 break;
             }
-            if !effort.is_plain() && !was_empty {
+            if is_alone && !was_empty {
                 // It is found again for the next group.
                 for &body in &self.bodies[before.bodies as usize..self.fill.bodies as usize] {
                     self.indices[body as usize] = 0;

@@ -29,10 +29,17 @@ pub const EASY_MASS_RATIO: u64 = 8;
 pub const LARGEST_STACK: u32 = 128;
 /// An island of up to this many is followed closely as it turns.
 pub const SMALL_ISLAND: u32 = 32;
+/// An island of this many bodies has two regions that threads can solve side by side, and twice as
+/// many for each fourfold more, up to eight.
+pub const BODIES_WORTH_CUTTING: u32 = 512;
 /// The most points times iterations in one solve, for an island with joints or unlike masses, and
 /// for a small one at rest.
 pub const STIFF_WORK: u32 = 16_384;
-/// The same times the points again, for any other. Errors in a heap of like bodies average out, so
+/// The same times the points again, while more than a few bodies of unlike masses tumble. Their
+/// contacts then change faster than precision could show, and they get the rest as they settle.
+pub const TUMBLING_WORK: u32 = 1 << 17;
+pub const FEW_BODIES: u32 = 12;
+/// The same for any other. Errors in a heap of like bodies average out, so
 /// only the smallest are worth iterating.
 pub const EASY_WORK: u32 = 8192;
 /// An island whose budget is under the least number of iterations gets this many plain sweeps.

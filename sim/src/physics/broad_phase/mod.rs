@@ -7,7 +7,7 @@ mod sweep_and_prune;
 
 use bytemuck::{Pod, Zeroable};
 use rubblestep_core::layer::WorldBox;
-use rubblestep_core::store::{Slice, Slot, sort_by_key};
+use rubblestep_core::store::{ScratchVec, Slice, Slot, sort_by_key};
 use rubblestep_core::{Kernel, Limits, Vec3};
 
 use super::collide::{Sweep, SweptBody, max_workers};
@@ -20,6 +20,17 @@ use super::workers::BODIES_WORTH_A_JOB;
 use super::{Filter, MotionRecord, Pools};
 use sweep_and_prune::SweepAndPrune;
 
+/// With fewer awake bodies than this, listing all the others does not pay.
+const MANY_AWAKE: usize = 64;
+
+const fn most_still(limits: &Limits) -> u32 {
+    match limits.bodies {
+        few if few < MANY_AWAKE as u32 => 0,
+        many if many > 1024 => 1024,
+        some => some,
+    }
+}
+
 /// How a body is expected to move in this tick. All zeros for one that is not awake.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -29,7 +40,8 @@ pub(super) struct Proxy {
     area: WorldBox,
     /// The most that turning moves any of its points.
     rim: i64,
-    moves: u64,
+    /// No point of it is farther from its centre of mass.
+    radius: i64,
 }
 
 rubblestep_core::carved! {
@@ -44,7 +56,10 @@ rubblestep_core::carved! {
     /// The part of the broad phase that workers share.
     pub(super) struct PairFinder<'a>(limits: &Limits) {
         pub proxies: Slice<'a, Proxy> = (limits.bodies.saturating_add(1)),
-        sorted: SweepAndPrune<'a> = (limits),
+        sorted: SweepAndPrune<'a> = (limits.bodies),
+        /// The bodies that are not awake, while they are few beside those that are.
+        still: ScratchVec<'a, Slot> = (most_still(limits)),
+        sorted_still: SweepAndPrune<'a> = (most_still(limits)),
         ..
         /// One bit for each level of the kernel's grid that holds a body which is not awake.
         still_levels: u8,
@@ -78,20 +93,43 @@ impl PairFinder<'_> {
         partners[0] = GROUND;
         let first = usize::from(own.area.min[2] <= 0 && pools.meets_ground(body));
         let mut count = first;
-        if self.still_levels != 0 {
-            kernel.visit_bodies_of_levels(&own.area, self.still_levels, |other| {
-                if !proxies[other as usize].moves() && may_touch(other) {
-                    partners[count] = other;
-                    count += 1;
-                }
-            });
-            sort_by_key(&mut partners[first..count], |it| pools.motions[it].body);
+        let mut add_still = |other: Slot| {
+            if !proxies[other as usize].moves() && may_touch(other) {
+                partners[count] = other;
+                count += 1;
+            }
+        };
+        if !cfg!(small_cpu) && !self.still.is_empty() {
+            (self.sorted_still)
+                .visit_from(0, &own.area, simd, |index| add_still(self.still[index]));
+        } else if self.still_levels != 0 {
+            kernel.visit_bodies_of_levels(&own.area, self.still_levels, add_still);
         }
-        self.sorted.visit_after(rank, &own.area, simd, |index| {
+        sort_by_key(&mut partners[first..count], |it| pools.motions[it].body);
+        self.sorted.visit_from(rank + 1, &own.area, simd, |index| {
             partners[count] = awake[index];
             count += usize::from(may_touch(awake[index]));
         });
         (body, &partners[..count])
+    }
+
+    /// A large body covers many cells of the kernel's grid, so a short list is quicker to search.
+    fn list_few_still(&mut self, kernel: &Kernel<'_>, awake: usize) {
+        self.still.truncate(0);
+        let highest = kernel.highest_body_slot();
+        let most = self.still.capacity().min(2 * awake);
+        if self.still_levels == 0 || awake < MANY_AWAKE || highest as usize - awake > most {
+            return;
+        }
+        let area = |body| kernel.body_at(body).world_box();
+        // A free slot or a body that lies nowhere has a box of all zeros.
+        let is_still = |&body: &Slot| {
+            !self.proxies[body as usize].moves() && *area(body) != WorldBox::default()
+        };
+        (1..=highest)
+            .filter(is_still)
+            .for_each(|body| self.still.push(body));
+        self.sorted_still.sort(&self.still, area);
     }
 }
 
@@ -113,6 +151,9 @@ impl BroadPhase<'_> {
         let area = |body| &pairs.proxies[body as usize].area;
         pairs.sorted.sort(awake, area);
         pairs.still_levels = view.kernel.levels_with_more_than(awake);
+        if !cfg!(small_cpu) {
+            pairs.list_few_still(view.kernel, awake.len());
+        }
     }
 
     pub(super) fn clear(&mut self, awake: &[Slot]) {
@@ -166,7 +207,8 @@ impl Proxy {
         };
         let velocity = limited(motion.velocity + gain * time.tick, MAX_SPEED);
         let sweep = Sweep::new(velocity * time.tick, motion.spin * time.tick);
-        let rim = sweep.rim(narrow(inertia.radius, LENGTH_BITS));
+        let radius = narrow(inertia.radius, LENGTH_BITS);
+        let rim = sweep.rim(radius);
         // Both bodies of a pair grow their boxes by the margin, so each needs only half.
         let margin = rim + MARGIN + sweep.shift.widest().min(CONVOY_MARGIN) / 2;
         let own = kernel.body_at(body);
@@ -174,13 +216,13 @@ impl Proxy {
             swept: SweptBody::new(own, &own.pose(), inertia.centre, sweep),
             area: swept_box(own.world_box(), sweep.shift, margin),
             rim,
-            moves: 1,
+            radius,
         }
     }
 
     #[inline]
     pub fn moves(&self) -> bool {
-        self.moves != 0
+        self.radius != 0
     }
 
     /// How far the body's real motion may have taken it from where contacts were sought.
@@ -207,7 +249,12 @@ impl Proxy {
     #[inline]
     fn may_meet(&self, own: &WorldBox, other: &Self, others: &WorldBox) -> bool {
         let shift = self.swept.sweep.shift - other.swept.sweep.shift;
-        swept_box(own, shift, self.rim + other.rim + self.margin_with(other)).overlaps(others)
+        let margin = self.margin_with(other);
+        // Turned bodies leave the corners of their AABBs empty, which their spheres do not hold.
+        let apart = (self.swept.centre() - other.swept.centre()).shr(8);
+        let most = ((self.radius + other.radius + margin + shift.reach()) >> 8) + 2;
+        (!other.moves() || apart.wide_dot(apart) <= most * most)
+            && swept_box(own, shift, self.rim + other.rim + margin).overlaps(others)
     }
 }
 

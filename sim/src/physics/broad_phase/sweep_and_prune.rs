@@ -2,7 +2,6 @@
 
 use core::array::from_fn;
 
-use rubblestep_core::Limits;
 use rubblestep_core::layer::WorldBox;
 use rubblestep_core::store::{Slice, Slot, sort_by_key};
 
@@ -14,11 +13,11 @@ const CHUNK: usize = 32;
 
 rubblestep_core::carved! {
     /// A body's place in the sorted order is its rank.
-    pub(super) struct SweepAndPrune<'a>(limits: &Limits) {
+    pub(super) struct SweepAndPrune<'a>(bodies: u32) {
         /// By rank: where the box starts, and under that the body's index among those that move.
-        keys: Slice<'a, i64> = (limits.bodies),
+        keys: Slice<'a, i64> = (bodies),
         /// Six columns by rank, of the boxes' low ends and high ends; with room to read a vector.
-        ends: Slice<'a, i32> = (limits.bodies.saturating_mul(6).saturating_add(8)),
+        ends: Slice<'a, i32> = (bodies.saturating_mul(6).saturating_add(8)),
         ..
         len: usize,
         axis: usize,
@@ -60,16 +59,15 @@ impl SweepAndPrune<'_> {
         self.keys[rank] as u32 as usize
     }
 
-    /// Calls `visit` with the index of each body after `rank` whose box overlaps `area`, in order.
+    /// Calls `visit` with the index of each body from rank `from` on whose box overlaps `area`, in order.
     #[inline]
-    pub fn visit_after(
+    pub fn visit_from(
         &self,
-        rank: usize,
+        mut from: usize,
         area: &WorldBox,
         simd: SimdLevel,
         mut visit: impl FnMut(usize),
     ) {
-        let mut from = rank + 1;
         while from < self.len && self.keys[from] >> 32 <= i64::from(area.max[self.axis]) {
             let overlapping = simd.run(Comparing {
                 line: self,

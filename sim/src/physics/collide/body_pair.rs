@@ -1,13 +1,14 @@
 //! Collides two bodies, brick by brick.
 
-use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, VoxelBox};
+use rubblestep_core::{BrickCoord, Face, VoxelBox};
 
 use super::CollideQuery;
+use super::brick_boxes::BrickBoxes;
 use super::candidates::{Candidate, Candidates};
 use super::cells::VoxelLookup;
 use super::corner::Corner;
 use super::crossing::Crossings;
-use super::feature_cache::{FeatureCache, Versioned};
+use super::feature_cache::FeatureCache;
 use super::features::Feature;
 use super::frame::{RelativeFrame, middle_and_half};
 use super::mid_phase::{BATCH, MidPhase, Near, ones};
@@ -17,94 +18,84 @@ pub(super) struct BodyPair<'k> {
     pub search: &'k CollideQuery<'k>,
     /// The second body as seen from the first.
     pub back: &'k RelativeFrame,
-    pub cells: [VoxelLookup<'k>; 2],
+    pub boxes: &'k [BrickBoxes<'k>; 2],
     /// For each body's features.
     pub mid_phases: [MidPhase; 2],
     crossings: Crossings,
     /// A corner was found inside the other body with no face near.
     pub stuck: bool,
-}
-
-/// A box round the voxels of `body` in `area`, which lies within its bounds.
-#[inline]
-fn solid_within(body: BodyRef<'_>, area: VoxelBox) -> VoxelBox {
-    // One brick is culled in about the time that it takes to look at its voxels.
-    if body.brick_count() == 1 {
-        return area;
-    }
-    area.bricks().fold(VoxelBox::default(), |around, coord| {
-        let solid = body.colliding_at(coord) & BrickMask::of_box(&area, coord);
-        if solid.is_empty() {
-            around
-        } else {
-            around.union(&solid.bounds(coord))
-        }
-    })
+    /// Some bricks' boxes were near each other.
+    pub has_met: bool,
 }
 
 impl<'k> BodyPair<'k> {
     #[inline]
-    pub fn new(search: &'k CollideQuery<'k>, second: BodyRef<'k>, back: &'k RelativeFrame) -> Self {
+    pub fn new(
+        search: &'k CollideQuery<'k>,
+        boxes: &'k [BrickBoxes<'k>; 2],
+        back: &'k RelativeFrame,
+    ) -> Self {
         Self {
             search,
             back,
-            cells: [VoxelLookup::new(search.first), VoxelLookup::new(second)],
+            boxes,
             mid_phases: [
                 MidPhase::new(&search.frame, search.simd),
                 MidPhase::new(back, search.simd),
             ],
             crossings: Crossings::default(),
             stuck: false,
+            has_met: false,
         }
     }
 
-    pub fn versioned(&self, side: usize) -> Versioned<'k> {
-        Versioned {
-            body: self.cells[side].body,
-            version: self.search.versions[side],
-        }
-    }
-
-    /// Adds the contacts of the first body's voxels in `area` of its brick at `coord`.
+    /// Adds the contacts of the first body's voxels `own`, of its brick at `coord`.
+    #[inline]
     pub fn search_brick(
         &mut self,
-        (coord, area): (BrickCoord, &VoxelBox),
+        (coord, mut own): (BrickCoord, VoxelBox),
         cache: &mut FeatureCache<'_>,
         candidates: &mut Candidates,
     ) {
-        let (
-            CollideQuery {
-                first,
-                frame,
-                margin,
-                ..
-            },
-            second,
-        ) = (self.search, self.cells[1].body);
-        let own = solid_within(*first, area.intersection(&VoxelBox::of_brick(coord)));
-        if own.is_empty() {
-            return;
-        }
-        let reach = solid_within(
-            second,
-            frame.cover(&own, *margin).intersection(&second.bounds()),
-        );
+        let (frame, margin) = (&self.search.frame, self.search.margin);
+        let reach = self.boxes[1].around(&frame.cover(&own, margin));
         if reach.is_empty() {
             return;
         }
+        if !self.boxes[1].is_one_brick {
+            own = self.back.cover_among(&reach, &own, margin);
+        }
+        if !own.is_empty() {
+            self.test_features(coord, [own, reach], cache, candidates);
+        }
+    }
+
+    /// Tests the first body's features at `coord`, near its voxels `own`, and the second's in `reach`.
+    #[inline(never)]
+    fn test_features(
+        &mut self,
+        coord: BrickCoord,
+        [own, reach]: [VoxelBox; 2],
+        cache: &mut FeatureCache<'_>,
+        candidates: &mut Candidates,
+    ) {
+        self.has_met = true;
         self.aim_mid_phases(coord, &own, &reach);
+        let [firsts, seconds] = self.boxes;
         let (mut near, mut done) = (Near::NONE, 0);
         loop {
-            let outline = cache.of(self.versioned(0), coord);
+            let brick = cache.load(firsts.own, coord);
+            let outline = cache.features(&brick);
             let mut rest = done..outline.all().end;
             self.mid_phases[0].cull(outline, &mut rest, &mut near);
+            let mut cells = VoxelLookup::new(seconds, cache);
             for &corner in near.corners() {
-                self.test_first_corner(corner, coord, candidates);
+                self.test_first_corner((corner, coord), &mut cells, candidates);
             }
             if done == 0 || !near.edges().is_empty() {
-                for other in reach.bricks() {
+                seconds.visit(&reach, |other, _| {
                     self.test_second([coord, other], (&near, done == 0), cache, candidates);
-                }
+                });
             }
             if rest.is_empty() {
                 return;
@@ -131,10 +122,8 @@ impl<'k> BodyPair<'k> {
         cache: &mut FeatureCache<'_>,
         candidates: &mut Candidates,
     ) {
-        let (outline, edges) = (
-            cache.of(self.versioned(1), coords[1]),
-            !firsts.edges().is_empty(),
-        );
+        let brick = cache.load(self.boxes[1].own, coords[1]);
+        let (outline, edges) = (cache.features(&brick), !firsts.edges().is_empty());
         let mut rest = match (edges, corners) {
             (true, true) => outline.all(),
             (true, false) => outline.edges(),
@@ -144,11 +133,11 @@ impl<'k> BodyPair<'k> {
             return;
         }
         self.mid_phases[1].start_brick(self.back, coords[1]);
-        let mut near = Near::NONE;
+        let (mut near, mut cells) = (Near::NONE, VoxelLookup::new(&self.boxes[0], cache));
         while !rest.is_empty() {
             self.mid_phases[1].cull(outline, &mut rest, &mut near);
             for &corner in near.corners() {
-                self.test_second_corner(corner, coords[1], candidates);
+                self.test_second_corner((corner, coords[1]), &mut cells, candidates);
             }
             if !near.edges().is_empty() {
                 self.test_edges(coords, [firsts, &near], candidates);
@@ -174,13 +163,13 @@ impl<'k> BodyPair<'k> {
 
     fn test_first_corner(
         &mut self,
-        corner: Feature,
-        coord: BrickCoord,
+        (corner, coord): (Feature, BrickCoord),
+        cells: &mut VoxelLookup<'_>,
         candidates: &mut Candidates,
     ) {
         let frame = &self.search.frame;
         let corner = Corner::new(corner, coord, frame);
-        self.stuck |= corner.probe(&mut self.cells[1], self.search.margin, &mut |touch| {
+        self.stuck |= corner.probe(cells, self.search.margin, &mut |touch| {
             let normal = outward(touch.face, V::along(touch.face.axis(), UNIT));
             candidates.add(Candidate::new(
                 corner.point,
@@ -194,12 +183,12 @@ impl<'k> BodyPair<'k> {
 
     fn test_second_corner(
         &mut self,
-        corner: Feature,
-        coord: BrickCoord,
+        (corner, coord): (Feature, BrickCoord),
+        cells: &mut VoxelLookup<'_>,
         candidates: &mut Candidates,
     ) {
         let (frame, corner) = (&self.search.frame, Corner::new(corner, coord, self.back));
-        self.stuck |= corner.probe(&mut self.cells[0], self.search.margin, &mut |touch| {
+        self.stuck |= corner.probe(cells, self.search.margin, &mut |touch| {
             let normal = -outward(touch.face, frame.rotation.column(touch.face.axis()));
             let on_face = corner.own_point + normal.scaled(touch.separation);
             candidates.add(Candidate::new(

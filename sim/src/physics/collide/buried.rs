@@ -9,7 +9,7 @@ use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, Vec3, Voxel, VoxelBo
 use super::CollideQuery;
 use super::body_pair::BodyPair;
 use super::candidates::{Candidate, Candidates};
-use super::cells::voxel_of;
+use super::cells::{VoxelLookup, voxel_of};
 use super::feature_cache::FeatureCache;
 use super::mid_phase::Near;
 
@@ -30,7 +30,7 @@ struct Sample {
 
 /// Keeps samples evenly from a stream of any length.
 #[derive(Default)]
-struct Samples {
+pub(super) struct Samples {
     kept: heapless::Vec<Sample, SAMPLES>,
     seen: u32,
     halvings: u32,
@@ -48,57 +48,69 @@ impl Samples {
         }
         self.seen += 1;
     }
-}
 
-/// Says whether the first body is buried in the second at its `bricks`, and if so adds the contacts
-/// that bring it out.
-#[inline(never)]
-pub(super) fn depenetrate(
-    pair: &mut BodyPair<'_>,
-    bricks: &[BrickCoord],
-    cache: &mut FeatureCache<'_>,
-    candidates: &mut Candidates,
-) -> bool {
-    let mut samples = Samples::default();
-    for &coord in bricks {
-        sample_brick(pair, cache, (0, coord), &VoxelBox::ALL, &mut samples);
-        let reach = pair.search.frame.cover_still(&VoxelBox::of_brick(coord), 0);
-        for other in reach.intersection(&pair.cells[1].body.bounds()).bricks() {
-            sample_brick(pair, cache, (1, other), &reach, &mut samples);
+    /// Samples where the first body's voxels `own`, of its brick at `coord`, overlap the second's.
+    #[inline(never)]
+    pub fn look_inside(
+        &mut self,
+        pair: &mut BodyPair<'_>,
+        (coord, own): (BrickCoord, VoxelBox),
+        cache: &mut FeatureCache<'_>,
+    ) {
+        let seconds = &pair.boxes[1];
+        let reach = seconds.around(&pair.search.frame.cover_still(&own));
+        if !reach.is_empty() {
+            sample_brick(pair, cache, (0, coord), [&own, &reach], self);
+            seconds.visit(&reach, |other, part| {
+                sample_brick(pair, cache, (1, other), [&part, &own], self);
+            });
         }
     }
-    let samples = &samples.kept[..];
-    if samples.is_empty() {
-        return false;
+
+    /// Says whether the first body is buried, and if so adds the contacts that bring it out.
+    #[inline(never)]
+    pub fn depenetrate(
+        &self,
+        pair: &BodyPair<'_>,
+        cache: &FeatureCache<'_>,
+        candidates: &mut Candidates,
+    ) -> bool {
+        if self.kept.is_empty() {
+            return false;
+        }
+        let normal = way_out(pair, cache, &self.kept);
+        candidates.retain(|found| found.separation > -DEEP || found.normal.dot(normal) > UNIT / 2);
+        for sample in &self.kept {
+            // A fixed depth pushes it out at a steady speed, however far there is to go.
+            candidates.add(Candidate::new(
+                sample.point,
+                normal,
+                -VOXEL,
+                &pair.search.frame,
+                sample.voxels,
+            ));
+        }
+        true
     }
-    let normal = way_out(pair, samples);
-    candidates.retain(|found| found.separation > -DEEP || found.normal.dot(normal) > UNIT / 2);
-    for sample in samples {
-        // A fixed depth pushes it out at a steady speed, however far there is to go.
-        candidates.add(Candidate::new(
-            sample.point,
-            normal,
-            -VOXEL,
-            &pair.search.frame,
-            sample.voxels,
-        ));
-    }
-    true
 }
 
-/// Offers the voxels on the edges of one brick of body `own` that lie in the other body.
+/// Offers those voxels `among` one brick of body `own` that are on its edges and lie in the other
+/// body, near its voxels `others`.
+#[inline(never)]
 fn sample_brick(
     pair: &mut BodyPair<'_>,
     cache: &mut FeatureCache<'_>,
     (own, coord): (usize, BrickCoord),
-    among: &VoxelBox,
+    [among, others]: [&VoxelBox; 2],
     samples: &mut Samples,
 ) {
     let frame = [&pair.search.frame, pair.back][own];
-    pair.mid_phases[own].aim(&pair.cells[1 - own].body.bounds(), V::ZERO, VOXEL);
+    pair.mid_phases[own].aim(others, V::ZERO, VOXEL);
     pair.mid_phases[own].start_brick(frame, coord);
     let among = BrickMask::of_box(among, coord);
-    let (outline, mut near) = (cache.of(pair.versioned(own), coord), Near::NONE);
+    let brick = cache.load(pair.boxes[own].own, coord);
+    let (outline, mut near) = (cache.features(&brick), Near::NONE);
+    let mut cells = VoxelLookup::new(&pair.boxes[1 - own], cache);
     let mut rest = outline.edges();
     while !rest.is_empty() {
         pair.mid_phases[own].cull(outline, &mut rest, &mut near);
@@ -108,7 +120,7 @@ fn sample_brick(
             .filter(|&voxel| among.contains(voxel))
         {
             let there = frame.place(V::centre(voxel));
-            if pair.cells[1 - own].is_solid(there.cell()) {
+            if cells.is_solid(there.cell()) {
                 let mut voxels = [voxel_of(there.cell()); 2];
                 voxels[own] = voxel;
                 samples.offer(Sample {
@@ -122,13 +134,13 @@ fn sample_brick(
 }
 
 /// The axis of the second body along which the first comes free soonest.
-fn way_out(pair: &mut BodyPair<'_>, samples: &[Sample]) -> V {
+fn way_out(pair: &BodyPair<'_>, cache: &FeatureCache<'_>, samples: &[Sample]) -> V {
     let CollideQuery {
         first,
         first_yields,
         ..
     } = *pair.search;
-    let second = pair.cells[1].body;
+    let second = pair.boxes[1].own.body;
     // The ground matters to the body that yields. If that is the second, it moves the opposite way.
     let up = V::new(second.pose().rotation.conjugate().rotate(Vec3::Z), 30);
     let (up, clearance) = if first_yields {
@@ -141,7 +153,7 @@ fn way_out(pair: &mut BodyPair<'_>, samples: &[Sample]) -> V {
         let direction = V::along(face.axis(), if face.is_positive() { UNIT } else { -UNIT });
         let steps = samples
             .iter()
-            .map(|sample| steps_out(pair, sample, direction))
+            .map(|sample| steps_out(pair, cache, sample, direction))
             .max()
             .unwrap_or(0);
         let rise = direction.dot(up);
@@ -164,7 +176,7 @@ fn clearance(body: BodyRef<'_>) -> i64 {
 }
 
 /// How many voxels the first body must move along `direction` for `sample` to come free.
-fn steps_out(pair: &mut BodyPair<'_>, sample: &Sample, direction: V) -> i64 {
+fn steps_out(pair: &BodyPair<'_>, cache: &FeatureCache<'_>, sample: &Sample, direction: V) -> i64 {
     let (start, stride) = match sample.inside {
         1 => (sample.point, direction.scaled(VOXEL)),
         _ => (
@@ -172,7 +184,7 @@ fn steps_out(pair: &mut BodyPair<'_>, sample: &Sample, direction: V) -> i64 {
             -pair.back.rotation.apply(direction).scaled(VOXEL),
         ),
     };
-    let cells = &mut pair.cells[sample.inside];
+    let mut cells = VoxelLookup::new(&pair.boxes[sample.inside], cache);
     let free = |&step: &i64| !cells.is_solid((start + V(stride.0.map(|part| part * step))).cell());
     (1..ESCAPE_REACH).find(free).unwrap_or(ESCAPE_REACH)
 }

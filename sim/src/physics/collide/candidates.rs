@@ -2,11 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use rubblestep_core::{BodyRef, BrickCoord, BrickRef, Kernel, Material, MaterialId, Voxel};
+use rubblestep_core::Voxel;
 
 use super::CollideQuery;
+use super::feature_cache::FeatureCache;
 use super::frame::RelativeFrame;
-use crate::physics::int::{UNIT, V, VOXEL, narrow};
+use super::surfaces::Surfaces;
+use crate::physics::int::{UNIT, V, VOXEL};
 use crate::physics::manifold::{ContactPoint, MAX_POINTS, ManifoldPoint};
 use crate::physics::tuning::{DEEP, SAME_POINT, SAME_POINT_LATER, TOUCHING};
 
@@ -162,6 +164,7 @@ impl Candidates {
     pub fn finish(
         &mut self,
         search: &CollideQuery<'_>,
+        cache: &FeatureCache<'_>,
         old: impl Iterator<Item = ManifoldPoint>,
         points: &mut [ManifoldPoint],
     ) -> usize {
@@ -170,10 +173,13 @@ impl Candidates {
         if self.all().len() > MAX_POINTS {
             self.keep_best(MAX_POINTS, former);
         }
-        let mut surfaces = [Some(search.first), search.second].map(Surfaces::new);
+        let mut surfaces = [
+            Surfaces::new(Some(search.versioned(search.first, 0))),
+            Surfaces::new(search.second.map(|body| search.versioned(body, 1))),
+        ];
         for (point, found) in points.iter_mut().zip(self.all()) {
             let [(grip, bounce), (other_grip, other_bounce)] =
-                [0, 1].map(|side| surfaces[side].at(search.kernel, found.voxels[side]));
+                [0, 1].map(|side| surfaces[side].at(search.kernel, cache, found.voxels[side]));
             let friction = if grip == other_grip {
                 grip
             } else {
@@ -208,55 +214,5 @@ impl Candidates {
                 new.old_index = index;
             }
         }
-    }
-}
-
-/// The materials of a body, or of the ground. It remembers the last brick and the last material.
-struct Surfaces<'k> {
-    body: Option<BodyRef<'k>>,
-    /// The earliest shape's, at some place.
-    brick: Option<BrickRef<'k>>,
-    last: (Option<MaterialId>, (u16, u16)),
-}
-
-impl<'k> Surfaces<'k> {
-    #[inline]
-    fn new(body: Option<BodyRef<'k>>) -> Self {
-        Self {
-            body,
-            brick: None,
-            last: (None, Self::of(&Material::DEFAULT)),
-        }
-    }
-
-    #[inline]
-    fn of(material: &Material) -> (u16, u16) {
-        (
-            narrow(material.friction, 12) as u16,
-            narrow(material.restitution, 12) as u16,
-        )
-    }
-
-    /// The friction and restitution of a voxel, with 12 fraction bits.
-    #[inline]
-    fn at(&mut self, kernel: &Kernel<'_>, voxel: Voxel) -> (u16, u16) {
-        let id = self
-            .body
-            .zip(BrickCoord::holding(voxel))
-            .and_then(|(body, coord)| {
-                if self.brick.is_none_or(|brick| brick.coord() != coord) {
-                    self.brick = body.bricks_at(coord).next();
-                }
-                self.brick?
-                    .material(voxel)
-                    .or_else(|| body.material_at(voxel))
-            });
-        if id != self.last.0 {
-            self.last = (
-                id,
-                Self::of(&id.map_or(Material::DEFAULT, |id| kernel.material(id))),
-            );
-        }
-        self.last.1
     }
 }

@@ -1,20 +1,24 @@
 //! Looking at a body's voxels.
 
-use rubblestep_core::{BodyRef, BrickCoord, BrickMask, MAX_SIDE, Voxel, VoxelBox};
+use rubblestep_core::{BrickCoord, BrickMask, MAX_SIDE, Voxel, VoxelBox};
+
+use super::brick_boxes::BrickBoxes;
+use super::feature_cache::FeatureCache;
 
 /// Answers for one voxel at a time, remembering the last brick.
 pub(super) struct VoxelLookup<'k> {
-    pub body: BodyRef<'k>,
-    bounds: VoxelBox,
+    boxes: &'k BrickBoxes<'k>,
+    cache: &'k FeatureCache<'k>,
     coord: Option<BrickCoord>,
     solid: BrickMask,
 }
 
 impl<'k> VoxelLookup<'k> {
-    pub fn new(body: BodyRef<'k>) -> Self {
+    #[inline]
+    pub fn new(boxes: &'k BrickBoxes<'k>, cache: &'k FeatureCache<'k>) -> Self {
         Self {
-            body,
-            bounds: body.bounds(),
+            boxes,
+            cache,
             coord: None,
             solid: BrickMask::EMPTY,
         }
@@ -23,7 +27,8 @@ impl<'k> VoxelLookup<'k> {
     /// Whether the body's box holds `cell` along `axis`.
     #[inline]
     pub fn spans(&self, axis: usize, cell: i32) -> bool {
-        (i32::from(self.bounds.min[axis])..i32::from(self.bounds.max[axis])).contains(&cell)
+        let VoxelBox { min, max } = &self.boxes.bounds;
+        (i32::from(min[axis])..i32::from(max[axis])).contains(&cell)
     }
 
     #[inline]
@@ -31,12 +36,37 @@ impl<'k> VoxelLookup<'k> {
         if !(0..3).all(|axis| self.spans(axis, cell[axis])) {
             return false;
         }
-        let (voxel, coord) = (voxel_of(cell), BrickCoord::holding(voxel_of(cell)));
-        if coord != self.coord {
-            self.solid = coord.map_or(BrickMask::EMPTY, |coord| self.body.colliding_at(coord));
-            self.coord = coord;
+        let voxel = voxel_of(cell);
+        BrickCoord::holding(voxel).is_some_and(|coord| self.brick(coord).contains(voxel))
+    }
+
+    /// Whether it is quick to see that no voxel lies in `area`.
+    #[inline]
+    pub fn is_plainly_clear(&mut self, area: impl FnOnce() -> VoxelBox) -> bool {
+        let mut clear = !(cfg!(small_cpu) || self.boxes.is_one_brick);
+        if clear {
+            self.boxes.visit(&area(), |coord, part| {
+                clear = clear && (*self.brick(coord) & BrickMask::of_box(&part, coord)).is_empty();
+            });
         }
-        self.solid.contains(voxel)
+        clear
+    }
+
+    #[inline]
+    fn brick(&mut self, coord: BrickCoord) -> &BrickMask {
+        if self.coord != Some(coord) {
+            self.load(coord);
+        }
+        &self.solid
+    }
+
+    #[inline(never)]
+    fn load(&mut self, coord: BrickCoord) {
+        self.coord = Some(coord);
+        self.solid = match self.boxes.is_known_empty(coord) {
+            true => BrickMask::EMPTY,
+            false => self.cache.solid(self.boxes.own, coord),
+        };
     }
 }
 

@@ -8,7 +8,7 @@ use super::CollideQuery;
 use super::candidates::Candidate;
 use super::cells::{VoxelLookup, voxel_of};
 use super::features::Feature;
-use super::frame::RelativeFrame;
+use super::frame::{RelativeFrame, voxels_along};
 use crate::physics::int::{LENGTH_BITS, UNIT, V, VOXEL};
 use crate::physics::tuning::{CORNER_SLACK, INSET};
 
@@ -104,7 +104,9 @@ impl<'f> Corner<'f> {
         report: &mut impl FnMut(Touch),
     ) -> bool {
         let motion = self.frame.motion_at(self.point);
-
+        if cells.is_plainly_clear(|| voxels_along(self.point, motion, margin + 2 * INSET)) {
+            return false;
+        }
         let edges = self.edges();
         let inward = edges[0] + edges[1] + edges[2];
         let (inset, centre) = (

@@ -157,12 +157,8 @@ pub(super) struct Surface {
 }
 
 impl Surface {
-    /// The surface of the voxels at `coord`, if there are any.
-    pub fn new(body: BodyRef<'_>, coord: BrickCoord) -> Option<Self> {
-        let solid = body.colliding_at(coord);
-        if solid.is_empty() {
-            return None;
-        }
+    /// The surface of the voxels `solid`, which are those at `coord`.
+    pub fn new(body: BodyRef<'_>, coord: BrickCoord, solid: BrickMask) -> Self {
         let (origin, bounds, reached) = (coord.origin(), body.bounds(), solid.faces_reached());
         let exposed = |face: Face| {
             let axis = face.axis();
@@ -189,7 +185,7 @@ impl Surface {
             exposed(Face::NegZ),
             exposed(Face::PosZ),
         ];
-        Some(Self { exposed })
+        Self { exposed }
     }
 
     /// Writes its edges and then its corners, and counts each.

@@ -1,7 +1,5 @@
 //! One body, and its motion, as seen from another.
 
-use core::array::from_fn;
-
 use rubblestep_core::{MAX_SIDE, VoxelBox};
 
 use crate::physics::int::{LENGTH_BITS, M, V, VOXEL, shr};
@@ -81,19 +79,19 @@ impl RelativeFrame {
     }
 
     /// The corners of a box that holds `area` all through the tick.
-    #[inline]
+    #[inline(always)]
     fn swept(&self, area: &VoxelBox) -> (V, V) {
         let (middle, half) = middle_and_half(area);
-        let (middle, rim) = (self.place(middle), self.rim(half.reach()));
-        let (half, motion) = (self.rotation.abs().apply(half), self.motion_at(middle));
-        (
-            V(from_fn(|axis| {
-                middle[axis] - half[axis] - rim + motion[axis].min(0)
-            })),
-            V(from_fn(|axis| {
-                middle[axis] + half[axis] + rim + motion[axis].max(0)
-            })),
-        )
+        let middle = self.place(middle);
+        self.along(middle, half, self.motion_at(middle), self.rim(half.reach()))
+    }
+
+    /// The corners of a box that holds another, whose middle is placed, all along `motion`.
+    #[cfg_attr(not(small_cpu), inline(always))]
+    fn along(&self, middle: V, half: V, motion: V, rim: i64) -> (V, V) {
+        let half = self.rotation.abs().apply(half) + V([rim; 3]);
+        let [least, most] = ends_of(motion);
+        (middle - half + least, middle + half + most)
     }
 
     /// The least height that `area` has during the tick.
@@ -109,13 +107,36 @@ impl RelativeFrame {
         voxels_between(low, high, margin)
     }
 
-    /// The voxels that `area` is within `margin` of now.
+    /// Those of `among` that it does. It is the tighter where `among` is the smaller.
     #[inline]
-    pub fn cover_still(&self, area: &VoxelBox, margin: i64) -> VoxelBox {
-        let (middle, half) = middle_and_half(area);
-        let (middle, half) = (self.place(middle), self.rotation.abs().apply(half));
-        voxels_between(middle - half, middle + half, margin)
+    pub fn cover_among(&self, area: &VoxelBox, among: &VoxelBox, margin: i64) -> VoxelBox {
+        let ((middle, half), (there, size)) = (middle_and_half(area), middle_and_half(among));
+        let (motion, rim) = (self.motion_at(there), self.rim(size.reach()));
+        let (low, high) = self.along(self.place(middle), half, motion, rim);
+        voxels_between(low, high, margin).intersection(among)
     }
+
+    /// The voxels that `area` overlaps now.
+    #[inline]
+    pub fn cover_still(&self, area: &VoxelBox) -> VoxelBox {
+        let (middle, half) = middle_and_half(area);
+        let (low, high) = self.along(self.place(middle), half, V::ZERO, 0);
+        voxels_between(low, high, 0)
+    }
+}
+
+/// The corners of the box from the origin to `motion`.
+#[inline]
+fn ends_of(motion: V) -> [V; 2] {
+    let least = V(motion.0.map(|part| part.min(0)));
+    [least, motion - least]
+}
+
+/// The voxels that `point` comes within `margin` of as it moves.
+#[inline]
+pub(super) fn voxels_along(point: V, motion: V, margin: i64) -> VoxelBox {
+    let [least, most] = ends_of(motion);
+    voxels_between(point + least, point + most, margin)
 }
 
 #[inline]

@@ -12,7 +12,7 @@ use super::features::{Feature, Features};
 use super::frame::RelativeFrame;
 use crate::physics::int::{LENGTH_BITS, UNIT_BITS, V, VOXEL};
 use crate::physics::lanes::{Lanes, SimdLevel, Task};
-use crate::physics::tuning::EDGE_SLACK;
+use crate::physics::tuning::{EDGE_SLACK, MIN_CROSSING};
 
 /// Fraction bits of lengths and directions, so that their products fit 32 bits.
 const COARSE_BITS: u32 = 10;
@@ -284,6 +284,8 @@ impl Pairing<'_> {
     #[inline(always)]
     fn may_cross<L: Lanes>(&self, first: &Moved<L>, second: Feature) -> L {
         const LEAN: i32 = (EDGE_SLACK >> (UNIT_BITS - COARSE_BITS)) as i32 + 2;
+        const PARALLEL: i32 =
+            ((MIN_CROSSING * MIN_CROSSING) >> (2 * UNIT_BITS - COARSE_BITS)) as i32 - 2;
         let (axis, sides, middle) = (second.axis(), second.sides(), second.twice_middle());
         let (mut apart, mut direction) = (first.twice_middle, first.direction);
         for (n, own) in [axis, [1, 2, 0][axis], [2, 0, 1][axis]]
@@ -310,7 +312,9 @@ impl Pairing<'_> {
             & gap.within(-deepest, widest).equals(gap);
         let against = L::splat(LEAN).above(most.max(out[0]).max(out[1]))
             & gap.within(-widest, deepest).equals(gap);
-        L::splat(self.play).above(beyond) & (along | against)
+        L::splat(self.play).above(beyond)
+            & (along | against)
+            & squared_sine.above(L::splat(PARALLEL))
     }
 }
 

@@ -4,6 +4,7 @@
 //! exposed faces and convex edges count, so the seams between voxels, bricks and shapes never catch.
 
 mod body_pair;
+mod brick_boxes;
 mod buried;
 mod candidates;
 mod cells;
@@ -15,9 +16,10 @@ mod frame;
 mod mid_phase;
 mod placement;
 mod scratch;
+mod surfaces;
 
-use rubblestep_core::store::{Slot, sort_by_key};
-use rubblestep_core::{BodyRef, BrickCoord, Kernel, VoxelBox};
+use rubblestep_core::store::Slot;
+use rubblestep_core::{BodyRef, BrickCoord, Kernel};
 
 pub(crate) use frame::voxels_between;
 pub(super) use mid_phase::ones;
@@ -32,6 +34,8 @@ use super::pairs::GROUND;
 use super::step::StepView;
 use super::tuning::{MARGIN, TOUCHING};
 use body_pair::BodyPair;
+use brick_boxes::BoxCache;
+use buried::Samples;
 use candidates::{Candidate, Candidates};
 use corner::Corner;
 use feature_cache::{FeatureCache, Versioned};
@@ -81,6 +85,12 @@ impl<'k> CollideQuery<'k> {
             first_yields: true,
         }
     }
+
+    #[inline]
+    fn versioned<'b>(&self, body: BodyRef<'b>, side: usize) -> Versioned<'b> {
+        let version = self.versions[side];
+        Versioned { body, version }
+    }
 }
 
 pub(super) struct CollideResult {
@@ -95,6 +105,7 @@ pub(super) struct Collider<'s> {
     bricks: &'s mut [BrickCoord],
     candidates: &'s mut Candidates,
     cache: FeatureCache<'s>,
+    boxes: BoxCache<'s>,
 }
 
 impl Collider<'_> {
@@ -120,7 +131,7 @@ impl Collider<'_> {
         old: impl Iterator<Item = ManifoldPoint>,
         points: &mut [ManifoldPoint],
     ) -> usize {
-        self.candidates.finish(search, old, points)
+        self.candidates.finish(search, &self.cache, old, points)
     }
 
     /// The farthest that the tick's motion would carry any point that it closes, or nearly.
@@ -154,21 +165,20 @@ impl Collider<'_> {
             margin,
             ..
         } = search;
-        let reaches = |area: &VoxelBox| frame.lowest(area) <= *margin;
-        if !reaches(&first.bounds()) {
+        let bounds = first.bounds();
+        if frame.lowest(&bounds) > *margin {
             return false;
         }
-        let bricks = list_bricks(self.bricks, *first, &first.bounds(), |coord| {
-            reaches(&VoxelBox::of_brick(coord))
-        });
-        let own = Versioned {
-            body: *first,
-            version: search.versions[0],
-        };
+        let own = search.versioned(*first, 0);
+        let [boxes] = self.boxes.open([own]);
         let (mut mid_phase, mut near) = (MidPhase::new(frame, search.simd), Near::NONE);
         mid_phase.aim_under(margin + search.travel);
-        for &coord in bricks {
-            let outline = self.cache.of(own, coord);
+        boxes.visit_all(&bounds, self.bricks, &mut |coord, part| {
+            if !boxes.is_one_brick && frame.lowest(&part) > *margin {
+                return;
+            }
+            let brick = self.cache.load(own, coord);
+            let outline = self.cache.features(&brick);
             let mut rest = outline.corners();
             mid_phase.start_brick(frame, coord);
             while !rest.is_empty() {
@@ -178,66 +188,45 @@ impl Collider<'_> {
                         .extend(Corner::new(corner, coord, frame).against_ground(search));
                 }
             }
-        }
+        });
         true
     }
 
     fn collide_bodies(&mut self, search: &CollideQuery<'_>, second: BodyRef<'_>) -> (bool, bool) {
-        let CollideQuery {
-            first,
-            frame,
-            margin,
-            ..
-        } = search;
-        if frame
-            .cover(&first.bounds(), *margin)
-            .intersection(&second.bounds())
-            .is_empty()
-        {
+        let (frame, bounds) = (&search.frame, search.first.bounds());
+        let reach = frame
+            .cover(&bounds, search.margin)
+            .intersection(&second.bounds());
+        if reach.is_empty() {
             return (false, false);
         }
         let back = frame.inverse();
-        let area = back.cover_still(&second.bounds(), *margin + search.travel);
-        let area = area.intersection(&first.bounds());
+        let area = back.cover_among(&reach, &bounds, search.margin);
         if area.is_empty() {
             return (false, false);
         }
-        let bricks = list_bricks(self.bricks, *first, &area, |_| true);
-        let mut pair = BodyPair::new(search, second, &back);
-        for same in bricks.chunk_by(|one, other| one == other) {
-            pair.search_brick((same[0], &area), &mut self.cache, self.candidates);
-        }
+        let boxes = self.boxes.open([
+            search.versioned(search.first, 0),
+            search.versioned(second, 1),
+        ]);
+        let mut pair = BodyPair::new(search, &boxes, &back);
+        boxes[0].visit_all(&area, self.bricks, &mut |coord, own| {
+            pair.search_brick((coord, own), &mut self.cache, self.candidates);
+        });
         let suspect = pair.stuck
             || search.buried
             || search.doubtful
             || self.candidates.has_opposing_normals();
+        if !(suspect && pair.has_met) {
+            return (true, false);
+        }
+        let mut samples = Samples::default();
+        boxes[0].visit_all(&area, self.bricks, &mut |coord, own| {
+            samples.look_inside(&mut pair, (coord, own), &mut self.cache);
+        });
         (
             true,
-            suspect && buried::depenetrate(&mut pair, bricks, &mut self.cache, self.candidates),
+            samples.depenetrate(&pair, &self.cache, self.candidates),
         )
     }
-}
-
-/// The bricks of `body` in `area`, which holds part of it, that `near` accepts; in a defined order.
-#[inline]
-fn list_bricks<'b>(
-    list: &'b mut [BrickCoord],
-    body: BodyRef<'_>,
-    area: &VoxelBox,
-    near: impl Fn(BrickCoord) -> bool,
-) -> &'b [BrickCoord] {
-    if let (1, Some(only)) = (body.brick_count(), BrickCoord::holding(area.min)) {
-        list[0] = only;
-        return &list[..1];
-    }
-    let mut len = 0;
-    for coord in body
-        .bricks_in(area)
-        .filter(|&coord| near(coord) && body.bricks_at(coord).next().is_some())
-    {
-        list[len] = coord;
-        len += 1;
-    }
-    sort_by_key(&mut list[..len], |coord| coord);
-    &list[..len]
 }

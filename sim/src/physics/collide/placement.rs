@@ -108,6 +108,12 @@ impl SweptBody {
         }
     }
 
+    /// Its centre of mass, in the world.
+    #[inline]
+    pub fn centre(&self) -> V {
+        self.origin + self.centre
+    }
+
     /// How the point at `arm` from its origin moves.
     #[inline]
     fn shift_at(&self, arm: V) -> V {

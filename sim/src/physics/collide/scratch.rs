@@ -5,6 +5,7 @@ use rubblestep_core::store::Slice;
 use rubblestep_core::{BrickCoord, Limits};
 
 use super::Collider;
+use super::brick_boxes::{BoxCache, CachedGrid, PackedBox};
 use super::candidates::Candidates;
 use super::feature_cache::{CacheCursor, CachedBrick, FeatureCache, LEAST_ROOM};
 use super::features::Feature;
@@ -19,11 +20,21 @@ pub(in crate::physics) const fn max_workers(limits: &Limits) -> u32 {
     }
 }
 
+/// Hollow pieces fill about a quarter of their boxes. A world with few contacts has few of them.
+const fn box_cells(limits: &Limits) -> u32 {
+    let (wanted, most) = (
+        limits.bricks.saturating_mul(4),
+        limits.contacts.saturating_mul(16),
+    );
+    if wanted < most { wanted } else { most }
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct WorkerScratch {
     candidates: Candidates,
-    fill: CacheCursor,
+    /// Of the features, and of the boxes.
+    fills: [CacheCursor; 2],
 }
 
 rubblestep_core::carved! {
@@ -32,6 +43,8 @@ rubblestep_core::carved! {
         bricks: Slice<'a, BrickCoord> = ((limits.bricks | 1).saturating_mul(max_workers(limits))),
         entries: Slice<'a, CachedBrick> = (limits.contacts / 2 + 16),
         features: Slice<'a, Feature> = (limits.contacts.saturating_mul(24).saturating_add(max_workers(limits) * LEAST_ROOM as u32)),
+        grids: Slice<'a, CachedGrid> = (limits.bodies / 2 + max_workers(limits)),
+        cells: Slice<'a, PackedBox> = (box_cells(limits) + max_workers(limits)),
         ..
         /// Into how many parts the cache is divided, less one.
         dividers: usize,
@@ -44,9 +57,10 @@ impl Colliders<'_> {
         let count = workers.min(self.workers.len());
         if core::mem::replace(&mut self.dividers, count - 1) != count - 1 {
             self.entries.fill(CachedBrick::zeroed());
-            self.workers
-                .iter_mut()
-                .for_each(|worker| worker.fill = CacheCursor::zeroed());
+            self.grids.fill(CachedGrid::zeroed());
+            for worker in self.workers.iter_mut() {
+                worker.fills = Zeroable::zeroed();
+            }
         }
         count
     }
@@ -54,25 +68,33 @@ impl Colliders<'_> {
     /// One for each part that [`partition`](Self::partition) made.
     pub fn iter(&mut self) -> impl Iterator<Item = Collider<'_>> {
         let (count, bricks) = (self.dividers + 1, self.bricks.len() / self.workers.len());
-        let (entries, features) = (self.entries.len() / count, self.features.len() / count);
-        let own = self
-            .workers
-            .iter_mut()
-            .zip(self.bricks.chunks_exact_mut(bricks));
-        let caches = self
-            .entries
-            .chunks_exact_mut(entries)
-            .zip(self.features.chunks_exact_mut(features));
-        own.zip(caches).map(
-            |((WorkerScratch { candidates, fill }, bricks), (entries, features))| Collider {
-                bricks,
-                candidates,
+        let mut bricks = self.bricks.chunks_exact_mut(bricks);
+        let (mut entries, mut features) = (
+            parts(&mut self.entries, count),
+            parts(&mut self.features, count),
+        );
+        let (mut grids, mut cells) = (parts(&mut self.grids, count), parts(&mut self.cells, count));
+        self.workers[..count].iter_mut().map_while(move |worker| {
+            let [fill, box_fill] = &mut worker.fills;
+            Some(Collider {
+                bricks: bricks.next()?,
+                candidates: &mut worker.candidates,
                 cache: FeatureCache {
-                    entries,
-                    features,
+                    entries: entries.next()?,
+                    features: features.next()?,
                     fill,
                 },
-            },
-        )
+                boxes: BoxCache {
+                    grids: grids.next()?,
+                    cells: cells.next()?,
+                    fill: box_fill,
+                },
+            })
+        })
     }
+}
+
+#[inline]
+fn parts<T>(all: &mut [T], count: usize) -> impl Iterator<Item = &mut [T]> {
+    all.chunks_exact_mut(all.len() / count)
 }

@@ -58,6 +58,13 @@ operators! { Wide:
 
 impl Products<Eight> for Wide {
     #[inline(always)]
+    fn total(self) -> i64 {
+        cast::<_, [i64; 8]>(self.0)
+            .into_iter()
+            .fold(0, i64::wrapping_add)
+    }
+
+    #[inline(always)]
     fn round(self, bits: u32) -> Eight {
         let [even, odd] = self.0;
         let negative = unsafe { [_mm256_srli_epi64::<63>(even), _mm256_srli_epi64::<63>(odd)] };

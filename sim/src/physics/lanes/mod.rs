@@ -50,6 +50,8 @@ pub(super) trait Products<L>: Copy + Add<Output = Self> + Sub<Output = Self> {
     fn round(self, bits: u32) -> L;
     /// Rounds halves up, which is quicker. It is for what a mirror leaves alone, such as a gap.
     fn round_up(self, bits: u32) -> L;
+    /// The sum of all lanes.
+    fn total(self) -> i64;
 }
 
 /// 32-bit integers. A mask is one whose lanes are each 0 or −1.

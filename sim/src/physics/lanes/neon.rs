@@ -51,6 +51,13 @@ operators! { Wide:
 
 impl Products<Four> for Wide {
     #[inline(always)]
+    fn total(self) -> i64 {
+        cast::<_, [i64; 4]>(self.0)
+            .into_iter()
+            .fold(0, i64::wrapping_add)
+    }
+
+    #[inline(always)]
     fn round(self, bits: u32) -> Four {
         let [low, high] = self.0;
         Self(unsafe { [vsraq_n_s64::<63>(low, low), vsraq_n_s64::<63>(high, high)] }).round_up(bits)

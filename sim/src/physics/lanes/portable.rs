@@ -35,6 +35,11 @@ operators! { Product:
 
 impl Products<One> for Product {
     #[inline(always)]
+    fn total(self) -> i64 {
+        self.0
+    }
+
+    #[inline(always)]
     fn round(self, bits: u32) -> One {
         One(shr(self.0, bits) as i32)
     }

@@ -3,7 +3,6 @@
 
 use super::Effort;
 use super::body::{BodyState, Six, TRAVEL_BITS};
-use super::converge::Residual;
 use crate::physics::int::{LENGTH_BITS, UNIT, UNIT_BITS, narrow};
 use crate::physics::lanes::{Lanes, Products, dot, inverse, inverse_root, lane_struct};
 use crate::physics::tuning::{CONTACT_SLOP, TimeStep};
@@ -400,20 +399,6 @@ impl<L: Lanes> PointConstraint<L> {
             .above(self.allowed)
             .select(self.allowed, tuning.closing(self.gap));
         self.allowed = struck.select(allowed, L::splat(LARGEST));
-    }
-
-    #[inline(always)]
-    pub fn measure_residual(&self, residual: &mut Residual) {
-        for row in 0..3 {
-            let (changes, steps) = (
-                self.impulses[row] - self.iterate[row],
-                self.impulses[row] - self.swept[row],
-            );
-            for (&change, &step) in changes.words().iter().zip(steps.words()) {
-                residual.along_step += i128::from(i64::from(change) * i64::from(step));
-                residual.largest = residual.largest.max(change.saturating_abs());
-            }
-        }
     }
 
     /// Carries the impulses on by `momentum`, with 30 fraction bits, times their last step.

@@ -6,16 +6,48 @@
 
 use super::Solver;
 use super::body::BodyState;
+use super::contact::PointConstraint;
 use super::stage::{Contacts, Stage};
 use crate::physics::int::{LENGTH_BITS, UNIT, narrow};
+use crate::physics::lanes::{Lanes, Products};
 use crate::physics::tuning::{TOLERANCE, TimeStep};
 
 /// What a sweep changed. The sum is exact, so it does not depend on the order of the lanes.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Residual {
     /// The change times the whole step since the last sweep. Below 0, that step has overshot.
-    pub along_step: i128,
-    pub largest: i32,
+    along_step: i64,
+    largest: i32,
+}
+
+impl Residual {
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            along_step: self.along_step.wrapping_add(other.along_step),
+            largest: self.largest.max(other.largest),
+        }
+    }
+
+    #[inline(always)]
+    pub fn add<L: Lanes>(&mut self, points: &[PointConstraint<L>]) {
+        /// Keeps the sum within 64 bits, for as many points as are ever iterated.
+        const MOST: i32 = 1 << 24;
+        let (mut along_step, mut largest) = (L::zero().times(L::zero()), L::zero());
+        for point in points {
+            for row in 0..3 {
+                let change = point.impulses[row] - point.iterate[row];
+                let step = point.impulses[row] - point.swept[row];
+                along_step =
+                    along_step + change.within(-MOST, MOST).times(step.within(-MOST, MOST));
+                largest = largest.max(change.abs());
+            }
+        }
+        self.along_step = self.along_step.wrapping_add(along_step.total());
+        self.largest = largest
+            .words()
+            .iter()
+            .fold(self.largest, |most, &own| most.max(own));
+    }
 }
 
 /// The iterations since momentum was last dropped.
@@ -43,7 +75,7 @@ impl Streak {
 
 impl Solver<'_> {
     /// `sweep` is `Push` or `Relax`.
-    pub(super) fn converge(&mut self, contacts: &Contacts, time: &TimeStep, sweep: Stage) {
+    pub(super) fn converge(&mut self, contacts: &Contacts<'_>, time: &TimeStep, sweep: Stage) {
         let (effort, biased) = (self.group.effort, sweep == Stage::Push);
         if !effort.converges() {
             // An impact must pass down a whole heap, or its bodies are driven into each other.

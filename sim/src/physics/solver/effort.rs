@@ -11,8 +11,9 @@ use rubblestep_core::Fx;
 use super::body::weights;
 use crate::physics::int::{UNIT, UNIT_BITS, narrow, shr};
 use crate::physics::tuning::{
-    EASY_MASS_RATIO, EASY_WORK, IMPACT_SWEEPS, LARGEST_STACK, LEAST_ITERATIONS, LOADED_PUSH_OUT,
-    MOST_ITERATIONS, PUSH_OUT, REDUCTION, STIFF_WORK, Softness,
+    BODIES_WORTH_CUTTING, EASY_MASS_RATIO, EASY_WORK, FEW_BODIES, IMPACT_SWEEPS, LARGEST_STACK,
+    LEAST_ITERATIONS, LOADED_PUSH_OUT, MOST_ITERATIONS, PUSH_OUT, REDUCTION, STIFF_WORK, Softness,
+    TUMBLING_WORK,
 };
 
 /// What an island holds, as far as that makes it hard to solve.
@@ -48,6 +49,8 @@ pub(in crate::physics) struct Effort {
     pub halvings: u16,
     /// Contact impulses have this many fewer fraction bits, so that a heavy body's fit.
     pub coarseness: u16,
+    /// Into how many regions its bodies are divided, less one.
+    pub cuts: u64,
 }
 
 impl Difficulty {
@@ -72,14 +75,26 @@ impl Difficulty {
         let is_stiff = ratio > EASY_MASS_RATIO || self.joints > 0;
         // Even tiny errors make a stack creep, and at rest a solve converges at once.
         let is_stack = (2..=LARGEST_STACK).contains(&self.bodies) && !self.has_sliding;
+        // Each cut leaves more pairs to one thread, so there are fewer than bodies would fill.
+        let cuts = (1
+            << (self.bodies * 4 / BODIES_WORTH_CUTTING)
+                .max(1)
+                .ilog2()
+                .min(6)
+                / 2)
+            - 1;
         if !(is_stiff || is_stack || self.has_impact) {
-            return Effort::default();
+            return Effort {
+                cuts,
+                ..Effort::default()
+            };
         }
         let size = self.points + 4 * self.joints + 1;
-        let work = if is_stiff || is_stack {
-            STIFF_WORK
-        } else {
-            EASY_WORK / size
+        let tumbles = self.has_sliding && self.joints == 0 && self.bodies > FEW_BODIES;
+        let work = match (is_stiff || is_stack, tumbles) {
+            (true, false) => STIFF_WORK,
+            (true, true) => STIFF_WORK.min(TUMBLING_WORK / size),
+            (false, _) => EASY_WORK / size,
         } >> thrift;
         // A taut chain hums at a frequency that grows with the root of its load over a link's
         // weight, and the sub-steps must resolve that.
@@ -102,6 +117,7 @@ impl Difficulty {
             reduction: REDUCTION[usize::from(self.bodies <= 2 || is_stack && !self.has_impact)],
             halvings: halvings as u16,
             coarseness: coarseness as u16 * u16::from(self.has_impact),
+            cuts,
         }
     }
 }

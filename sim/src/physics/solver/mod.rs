@@ -17,6 +17,7 @@ mod joint;
 mod partition;
 mod prepare;
 mod schedule;
+mod shares;
 mod stage;
 mod store;
 
@@ -57,12 +58,11 @@ impl Solver<'_> {
             ..view
         };
         self.add_members(view, jobs);
-        self.schedule
-            .plan(view.pools, &self.group, view.simd.width());
+        let shares = self.schedule.plan(view, &self.group, jobs);
         let bounces = self.prepare(view, jobs, true);
         self.joints.start(view, &self.group, self.members);
 
-        let (contacts, mut unfolded) = (&Contacts::new(view, effort), 0);
+        let (contacts, mut unfolded) = (&Contacts::new(view, effort, jobs, shares), 0);
         let has_joints = !self.group.joints.is_empty();
         let is_quick = !(effort.converges() || bounces || has_joints);
         for substep in 1..=time.substeps {
@@ -78,7 +78,7 @@ impl Solver<'_> {
             body::advance(&mut self.states[1..], view);
             unfolded += 1;
             if self.needs_new_rows() {
-                self.fold_travel(view, core::mem::take(&mut unfolded));
+                self.fold_travel(view, jobs, core::mem::take(&mut unfolded));
                 self.renew_rows(view, jobs, contacts);
             }
 
@@ -91,10 +91,10 @@ impl Solver<'_> {
                 self.end_substep(contacts, &time);
             }
         }
-        self.fold_travel(view, unfolded);
+        self.fold_travel(view, jobs, unfolded);
     }
 
-    fn start_substep(&mut self, contacts: &Contacts, bounces: bool) {
+    fn start_substep(&mut self, contacts: &Contacts<'_>, bounces: bool) {
         self.states[1..].iter_mut().for_each(BodyState::accelerate);
         if bounces {
             self.run(contacts, &[Stage::NoteApproach]);
@@ -103,7 +103,7 @@ impl Solver<'_> {
         self.run(contacts, &[Stage::WarmStart]);
     }
 
-    fn end_substep(&mut self, contacts: &Contacts, time: &TimeStep) {
+    fn end_substep(&mut self, contacts: &Contacts<'_>, time: &TimeStep) {
         self.run(contacts, &[Stage::MeasureGaps]);
         for round in 0.. {
             self.converge(contacts, time, Stage::Relax);
@@ -115,7 +115,7 @@ impl Solver<'_> {
         self.run(contacts, &[Stage::EndSubstep { trims: true }]);
     }
 
-    fn run(&mut self, contacts: &Contacts, stages: &[Stage]) -> converge::Residual {
+    fn run(&mut self, contacts: &Contacts<'_>, stages: &[Stage]) -> converge::Residual {
         contacts.run(stages, &mut self.schedule, self.states)
     }
 
@@ -164,16 +164,27 @@ impl Solver<'_> {
     }
 
     /// Moves each body's pose on by its travel, which took that many sub-steps.
-    fn fold_travel(&mut self, view: StepView<'_>, substeps: u32) {
+    fn fold_travel(&mut self, view: StepView<'_>, jobs: JobSystem<'_>, substeps: u32) {
         for island in self.group.islands {
-            let is_crowd = island.members().len() > SMALL_ISLAND as usize;
-            for (index, &body) in self.group.members(island) {
-                self.members[index].fold(&self.states[index], view, body, substeps, is_crowd);
-            }
+            let range = island.members();
+            let (is_crowd, count) = (
+                range.len() > SMALL_ISLAND as usize,
+                jobs.parts(range.len(), BODIES_WORTH_A_JOB),
+            );
+            let each = range.len().div_ceil(count);
+            let parts = self.members[range.clone()]
+                .chunks_mut(each)
+                .zip(range.step_by(each));
+            let (states, bodies) = (&*self.states, self.group.bodies);
+            jobs.share(count, parts, |(members, first)| {
+                for (index, member) in (first..).zip(members) {
+                    member.fold(&states[index], view, bodies[index - 1], substeps, is_crowd);
+                }
+            });
         }
     }
 
-    fn renew_rows(&mut self, view: StepView<'_>, jobs: JobSystem<'_>, contacts: &Contacts) {
+    fn renew_rows(&mut self, view: StepView<'_>, jobs: JobSystem<'_>, contacts: &Contacts<'_>) {
         for (index, &body) in (1..).zip(self.group.bodies) {
             self.states[index] =
                 self.members[index].start_over(view, body, self.states[index].velocity);

@@ -12,7 +12,7 @@ use crate::physics::lanes::{Lanes, Products, Task, WIDEST, cross, dot, inverse, 
 use crate::physics::manifold::ContactPoint;
 use crate::physics::pairs::{GROUND, Pair};
 use crate::physics::step::StepView;
-use crate::physics::workers::{JobSystem, take_front};
+use crate::physics::workers::JobSystem;
 
 /// Fewer pairs are prepared in less time than it takes to wake a thread.
 const PAIRS_WORTH_A_JOB: usize = 512;
@@ -47,7 +47,27 @@ impl Task for Preparing<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let (entries, still) = (self.batch.entries(self.entries), self.batch.is_still());
-        self.sources.prepare::<L>(entries, still, open(self.words));
+        let (manifold, points) = open::<L>(self.words);
+        self.sources.prepare(entries, still, (manifold, points));
+        if !cfg!(small_cpu) && self.batch.base != 0 {
+            count_from(self.batch.base as i32, entries.len(), &mut manifold.ends);
+        }
+    }
+}
+
+/// Makes the `ends` of that many `lanes` count from the member `base`. Member 0 is then out of
+/// reach, so empty lanes write back, unchanged, a body that no other lane has.
+#[inline(always)]
+fn count_from<L: Lanes>(base: i32, lanes: usize, ends: &mut [L; 2]) {
+    let mut taken = 0u32;
+    for side in &mut *ends {
+        *side = *side - L::splat(base);
+        for &end in &side.words()[..lanes] {
+            taken |= 1u32.checked_shl(end as u32).unwrap_or(0);
+        }
+    }
+    for side in ends {
+        side.words_mut()[lanes..].fill(taken.trailing_ones() as i32);
     }
 }
 
@@ -71,35 +91,22 @@ struct Setting {
 impl Sources<'_> {
     /// Fills in every batch, and says whether some point may bounce.
     pub fn prepare_all(&self, schedule: &mut Schedule<'_>, jobs: JobSystem<'_>) -> bool {
-        let ((batches, entries, words), simd) = (schedule.parts(), self.view.simd);
-        let prepare = |batch: &Batch, words: &mut [i32]| {
-            batch.simd(simd).run(Preparing {
-                sources: self,
-                batch,
-                entries,
-                words,
-            });
-        };
-        // The widest batches' words lie end to end, so those can be shared out.
+        let ((mut rest, entries), simd) = (schedule.batches(), self.view.simd);
         let count = jobs.parts(entries.len(), PAIRS_WORTH_A_JOB);
-        let shared = |batch: &&Batch| count > 1 && batch.width() == simd.width();
-        if count > 1 {
-            let mut rest = &mut *words;
-            let parts = batches
-                .chunks(batches.len().div_ceil(count))
-                .map(|batches| {
-                    let len = batches.iter().filter(shared).map(|it| it.span().len());
-                    (batches, take_front(&mut rest, len.sum()))
+        let parts = (1..=count).rev().map(|left| match left {
+            1 => core::mem::take(&mut rest),
+            _ => rest.take_front(rest.len() / left),
+        });
+        jobs.share(count, parts, |batches| {
+            batches.for_each(|batch, words| {
+                batch.simd(simd).run(Preparing {
+                    sources: self,
+                    batch,
+                    entries,
+                    words,
                 });
-            jobs.share(count, parts, |(batches, mut words)| {
-                for batch in batches.iter().filter(shared) {
-                    prepare(batch, take_front(&mut words, batch.span().len()));
-                }
             });
-        }
-        for batch in batches.iter().filter(|batch| !shared(batch)) {
-            prepare(batch, &mut words[batch.span()]);
-        }
+        });
         let pairs = &self.view.pools.pairs;
         let mut entries = entries
             .iter()

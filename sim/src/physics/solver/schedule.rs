@@ -3,6 +3,10 @@
 //! Each pair gets a colour that no other pair of either of its bodies has, and the colours are
 //! solved one after another. Pairs of one colour cannot affect each other, so it changes no result
 //! how they are packed into batches.
+//!
+//! A large island is cut into regions, and the pairs across a cut have colours of their own, which
+//! come first. The regions then cannot affect each other either, so threads may take a *share* of
+//! them each, and that too changes no result.
 
 use core::ops::Range;
 
@@ -11,16 +15,20 @@ use rubblestep_core::Limits;
 use rubblestep_core::store::{Slice, Slot};
 
 use super::contact::{ManifoldConstraint, PointConstraint};
+use super::shares::Shares;
 use crate::physics::Pools;
 use crate::physics::collide::max_workers;
 use crate::physics::island::{Group, Groups};
 use crate::physics::lanes::{Lanes, One, SimdLevel, WIDEST};
 use crate::physics::manifold::MAX_POINTS;
 use crate::physics::narrow_phase::UPDATE_WORDS;
-use crate::physics::workers::take_front;
+use crate::physics::step::StepView;
+use crate::physics::workers::{JobSystem, take_front};
 
 /// The colours of pairs with what never moves. They come last, so that walls have the last word.
 const STILL_COLOURS: u32 = 0xFF00_0000;
+/// The colours of pairs across a cut, if there is one.
+const CUT_COLOURS: u32 = 0xFF;
 /// For the pairs of a body that has run out of colours, which are solved one at a time.
 const NO_COLOUR: usize = 32;
 const BINS: usize = (NO_COLOUR + 1) * MAX_POINTS;
@@ -36,7 +44,9 @@ pub(super) struct ScheduledPair {
     /// The members' indices, in the pair's order.
     pub ends: [u32; 2],
     bin: u16,
-    pub len: u16,
+    pub len: u8,
+    /// Counted from 1, or 0 if the calling thread solves it alone.
+    share: u8,
 }
 
 impl ScheduledPair {
@@ -53,6 +63,8 @@ pub(super) struct Batch {
     first_entry: u32,
     /// Where its words start, in steps of `width`.
     start: u32,
+    /// The first member of its share, from which its manifolds count their ends.
+    pub base: u32,
     width: u8,
     entries: u8,
     len: u8,
@@ -102,6 +114,46 @@ impl Batch {
     #[inline(always)]
     pub fn contact_word(&self, [lane, point]: [usize; 2], offset: usize) -> usize {
         self.manifold_word(lane, words_for(point) * size_of::<i32>() + offset)
+    }
+}
+
+/// Batches that follow each other, with their words.
+#[derive(Default)]
+pub(super) struct Batches<'b> {
+    batches: &'b [Batch],
+    words: &'b mut [i32],
+    /// How many words of the group lie before these.
+    skipped: usize,
+}
+
+impl<'b> Batches<'b> {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.batches.len()
+    }
+
+    /// Splits off the first `len`.
+    pub fn take_front(&mut self, len: usize) -> Self {
+        let (batches, skipped) = (&self.batches[..len], self.skipped);
+        self.batches = &self.batches[len..];
+        self.skipped = batches.last().map_or(skipped, |last| last.span().end);
+        let words = take_front(&mut self.words, self.skipped - skipped);
+        Self {
+            batches,
+            words,
+            skipped,
+        }
+    }
+
+    #[inline(always)]
+    pub fn for_each(self, mut work: impl FnMut(&Batch, &mut [i32])) {
+        for batch in self.batches {
+            let Range { start, end } = batch.span();
+            work(
+                batch,
+                &mut self.words[start - self.skipped..end - self.skipped],
+            );
+        }
     }
 }
 
@@ -209,13 +261,63 @@ impl Schedule<'_> {
         )
     }
 
-    pub fn plan(&mut self, pools: &Pools<'_>, group: &Group<'_>, width: usize) {
+    #[inline(always)]
+    pub fn batches(&mut self) -> (Batches<'_>, &[ScheduledPair]) {
+        let (batches, entries, words) = self.parts();
+        let skipped = 0;
+        (
+            Batches {
+                batches,
+                words,
+                skipped,
+            },
+            entries,
+        )
+    }
+
+    /// The batches of the shares lie after those across cuts, and before those with no colour.
+    pub fn plan(&mut self, view: StepView<'_>, group: &Group<'_>, jobs: JobSystem<'_>) -> Shares {
+        let mut shares = Shares::default();
         self.lens[0] = 0;
         if !group.pairs.is_empty() {
-            self.colour(pools, group);
+            self.colour(view.pools, group);
             self.sort();
-            self.pack(least_words([group.pairs.len(), group.points]), width);
+            let count = jobs.parts(group.effort.cuts as usize + 1, 1);
+            if count > 1 {
+                shares = self.deal(group, count);
+            }
+            self.pack(
+                least_words([group.pairs.len(), group.points]),
+                view.simd.width(),
+                &mut shares,
+            );
         }
+        shares
+    }
+
+    /// Sorts the pairs within regions into `count` shares, keeping their order.
+    fn deal(&mut self, group: &Group<'_>, count: usize) -> Shares {
+        let regions = group.effort.cuts as usize + 1;
+        // Sorting has left each bin's end in it.
+        let [start, end] = [CUT_COLOURS.count_ones() as usize, NO_COLOUR]
+            .map(|colour| self.bins[colour * MAX_POINTS - 1] as usize);
+        self.unsorted[start..end].copy_from_slice(&self.entries[start..end]);
+        let (mut shares, mut next) = (Shares::default(), start);
+        for share in 0..count {
+            let [first, after] = [share, share + 1].map(|it| group.start_of(it * regions / count));
+            let is_own = |it: &&ScheduledPair| {
+                (first..after).contains(&(it.ends[0].max(it.ends[1]) as usize))
+            };
+            for entry in self.unsorted[start..end].iter().filter(is_own) {
+                self.entries[next] = ScheduledPair {
+                    share: share as u8 + 1,
+                    ..*entry
+                };
+                next += 1;
+            }
+            shares.push(first);
+        }
+        shares
     }
 
     fn colour(&mut self, pools: &Pools<'_>, group: &Group<'_>) {
@@ -228,12 +330,13 @@ impl Schedule<'_> {
                 pair.bodies.map(|body| group.index_of(body)),
                 pair.point_count(),
             );
-            let barred = if ends.contains(&0) {
-                !STILL_COLOURS
-            } else {
-                STILL_COLOURS
+            let allowed = match ends.map(|end| group.region_of(end)) {
+                _ if ends.contains(&0) => STILL_COLOURS,
+                _ if group.effort.cuts == 0 => !STILL_COLOURS,
+                [first, second] if first == second => !(STILL_COLOURS | CUT_COLOURS),
+                _ => CUT_COLOURS,
             };
-            let taken = barred | colours[ends[0] as usize] | colours[ends[1] as usize];
+            let taken = !allowed | colours[ends[0] as usize] | colours[ends[1] as usize];
             for (end, body) in ends.into_iter().zip(pair.bodies) {
                 if pools.inertias[body].is_dynamic() {
                     colours[end as usize] |= !taken & taken.wrapping_add(1);
@@ -247,7 +350,8 @@ impl Schedule<'_> {
                 slot,
                 ends,
                 bin: bin as u16,
-                len: len as u16,
+                len: len as u8,
+                share: 0,
             };
         }
     }
@@ -264,42 +368,36 @@ impl Schedule<'_> {
         }
     }
 
-    /// Wide batches fill the words from the front, where they stay aligned, and the others follow.
-    fn pack(&mut self, needed: usize, width: usize) {
-        let (mut spare, mut next, mut len) = (self.words.len() - needed, 0, 0);
+    /// The batches' words lie in their order.
+    fn pack(&mut self, needed: usize, width: usize, shares: &mut Shares) {
+        let (mut spare, mut next, mut len, mut words) = (self.words.len() - needed, 0, 0, 0usize);
         while let Some(first) = self.entries.get(next) {
             let alike = |entry: &&ScheduledPair| {
-                entry.colour() == first.colour() && first.colour() != NO_COLOUR
+                (entry.colour(), entry.share) == (first.colour(), first.share)
+                    && first.colour() != NO_COLOUR
             };
             let (mut lanes, mut used) = (0, 0);
             for entry in self.entries[next..].iter().take(width).take_while(alike) {
                 (lanes, used) = (lanes + 1, used + words_for(entry.len.into()));
             }
             let longest = words_for(first.len.into());
-            let wide = 2 * used >= 3 * longest && longest * width - used <= spare;
-            spare -= if wide { longest * width - used } else { 0 };
-            let (width, entries) = if wide { (width as u8, lanes) } else { (1, 1) };
-            self.batches[len] = Batch {
+            let wasted = words.next_multiple_of(width) - words + longest * width - used;
+            let wide = 2 * used >= 3 * longest && wasted <= spare;
+            spare -= if wide { wasted } else { 0 };
+            let (width, entries) = if wide { (width, lanes) } else { (1, 1) };
+            let batch = Batch {
                 first_entry: next as u32,
-                start: 0,
-                width,
+                start: words.div_ceil(width) as u32,
+                base: shares.note_batch(first.share) as u32,
+                width: width as u8,
                 entries,
-                len: first.len as u8,
+                len: first.len,
                 still: first.ends.contains(&0).into(),
             };
+            (self.batches[len], words) = (batch, batch.span().end);
             len += 1;
             next += usize::from(entries);
         }
         self.lens[0] = len as u32;
-        let mut start = 0;
-        for wide in [true, false] {
-            for batch in self.batches[..len]
-                .iter_mut()
-                .filter(|batch| (batch.width > 1) == wide)
-            {
-                batch.start = (start / usize::from(batch.width)) as u32;
-                start += words_for(batch.len.into()) * usize::from(batch.width);
-            }
-        }
     }
 }

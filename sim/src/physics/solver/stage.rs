@@ -4,9 +4,11 @@ use super::Effort;
 use super::body::BodyState;
 use super::contact::{ContactTuning, Ends, Relative, warm_start};
 use super::converge::Residual;
-use super::schedule::{Batch, Schedule, open};
+use super::schedule::{Batch, Batches, Schedule, open};
+use super::shares::Shares;
 use crate::physics::lanes::{Lanes, SimdLevel, Task};
 use crate::physics::step::StepView;
+use crate::physics::workers::JobSystem;
 
 /// What is done to every manifold in turn.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,16 +35,20 @@ pub(super) enum Stage {
 }
 
 /// What all stages of one group share.
-pub(super) struct Contacts {
+pub(super) struct Contacts<'j> {
     tuning: ContactTuning,
     simd: SimdLevel,
+    jobs: JobSystem<'j>,
+    shares: Shares,
 }
 
-impl Contacts {
-    pub fn new(view: StepView<'_>, effort: Effort) -> Self {
+impl<'j> Contacts<'j> {
+    pub fn new(view: StepView<'_>, effort: Effort, jobs: JobSystem<'j>, shares: Shares) -> Self {
         Self {
             tuning: ContactTuning::new(view.time, effort),
             simd: view.simd,
+            jobs,
+            shares,
         }
     }
 
@@ -53,18 +59,25 @@ impl Contacts {
         schedule: &mut Schedule<'_>,
         states: &mut [BodyState],
     ) -> Residual {
-        let ((batches, _, words), mut residual) = (schedule.parts(), Residual::default());
-        for batch in batches {
-            batch.simd(self.simd).run(Solving {
-                stages,
-                batch,
-                words: &mut words[batch.span()],
-                states,
-                tuning: &self.tuning,
-                residual: &mut residual,
+        let (tuning, simd, (batches, _)) = (&self.tuning, self.simd, schedule.batches());
+        let work = |batches: Batches<'_>, states: &mut [BodyState]| {
+            let mut residual = Residual::default();
+            batches.for_each(|batch, words| {
+                batch.simd(simd).run(Solving {
+                    stages,
+                    batch,
+                    words,
+                    states,
+                    tuning,
+                    residual: &mut residual,
+                });
             });
+            residual
+        };
+        match self.shares.is_empty() {
+            true => work(batches, states),
+            false => self.shares.run(self.jobs, (batches, states), work),
         }
-        residual
     }
 }
 
@@ -105,11 +118,7 @@ impl Task for Solving<'_> {
                         point.measure_gap(&travel, tuning);
                     }
                 }
-                Stage::MeasureResidual => {
-                    for point in &mut *points {
-                        point.measure_residual(self.residual);
-                    }
-                }
+                Stage::MeasureResidual => self.residual.add(points),
                 Stage::Extrapolate { momentum } => {
                     for point in &mut *points {
                         point.extrapolate(momentum, tuning);
