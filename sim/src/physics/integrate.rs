@@ -32,20 +32,15 @@ pub(crate) struct BodyMove {
 /// `pose` after its body has turned by `turn` about `centre`, a point of its grid, which has moved
 /// by `shift`.
 pub(super) fn moved(pose: &Pose, centre: Vec3, shift: Vec3, turn: Vec3) -> Pose {
-    let rotation = if turn == Vec3::ZERO {
-        pose.rotation
-    } else {
-        turned(pose.rotation, turn)
-    };
-    placed(pose, centre, shift, rotation)
-}
-
-/// The same for a body that has come to have `rotation`.
-pub(super) fn placed(pose: &Pose, centre: Vec3, shift: Vec3, rotation: Quat) -> Pose {
-    let mut position = pose.position + shift;
-    if rotation != pose.rotation {
+    let (mut position, mut rotation) = (pose.position + shift, pose.rotation);
+    if turn != Vec3::ZERO {
+        rotation = turned(rotation, turn);
         position += pose.rotation.rotate(centre) - rotation.rotate(centre);
     }
+    within_world(position, rotation)
+}
+
+pub(super) fn within_world(position: Vec3, rotation: Quat) -> Pose {
     let farthest = Vec3::splat(Fx::from_int(MAX_COORDINATE));
     Pose {
         position: position.min(farthest).max(-farthest),

@@ -3,7 +3,7 @@
 use rubblestep_core::store::{Journal, Slot};
 use rubblestep_core::{Fx, Vec3};
 
-use super::int::{LENGTH_BITS, V};
+use super::int::{LENGTH_BITS, UNIT_BITS, V, narrow};
 use super::integrate::BodyMove;
 use super::step::{StepContext, StepView};
 use super::tuning::{CRUMB_LEEWAY, CRUMB_SHARE, SLEEP_SPEED, STILL_SPEED, TREMBLE_SPEED, TimeStep};
@@ -75,7 +75,7 @@ pub(super) fn stop_quiet_islands(
             let leeway = if inertia.grams < crumb {
                 CRUMB_LEEWAY
             } else {
-                Fx::ONE
+                1
             };
             (it.smoothed_velocity, it.quiet_ticks) =
                 rest_after(&pools.motions[it.body], it, inertia.radius, leeway, time);
@@ -98,31 +98,36 @@ fn rest_after(
     motion: &MotionRecord,
     it: &BodyMove,
     radius: Fx,
-    leeway: Fx,
+    leeway: i64,
     time: &TimeStep,
 ) -> ([[i32; 3]; 2], u16) {
-    let squared = |[centre, rim]: [Vec3; 2]| centre.dot(centre) + rim.dot(rim);
-    let rate = Fx::from_int(time.tick_rate as i32);
-    let (now, tremble) = (
-        [it.shift * rate, it.turn * (radius * rate)],
-        TREMBLE_SPEED * leeway * leeway,
-    );
-    let actual = squared([it.velocity, it.spin * radius]);
-    if squared(now).max(actual) > tremble * tremble {
+    /// Fraction bits of speeds. The squares of slow ones fit.
+    const BITS: u32 = 24;
+    let squared = |[centre, rim]: [V; 2]| centre.wide_dot(centre) + rim.wide_dot(rim);
+    let square_of = |speed: Fx, leeway: i64| (narrow(speed, BITS) * leeway).pow(2);
+    let rate = i64::from(time.tick_rate);
+    let [shift, turn, velocity, spin] =
+        [it.shift, it.turn * radius, it.velocity, it.spin * radius].map(|part| V::new(part, BITS));
+    let now = [shift, turn].map(|half| V(half.0.map(|part| part * rate)));
+    let tremble = narrow(TREMBLE_SPEED, BITS) * leeway * leeway;
+    let is_fast = |speeds: [V; 2]| {
+        speeds[0].widest().max(speeds[1].widest()) > tremble || squared(speeds) > tremble * tremble
+    };
+    if is_fast(now) || is_fast([velocity, spin]) {
         return Default::default();
     }
-    let old = motion
-        .smoothed_velocity
-        .map(|half| V::from_stored(half).widen(LENGTH_BITS));
-    let new =
-        [0, 1].map(|half| old[half] + (now[half] - old[half]) * (time.tick * Fx::from_int(4)));
-    let (speed, most, still) = (squared(new), SLEEP_SPEED * leeway, STILL_SPEED * leeway);
-    let slowing =
-        speed < squared(old) * Fx::from_ratio(255, 256) || speed.min(actual) < still * still;
-    let quiet = if speed < most * most {
+    // A damaged file may hold any speed.
+    let finer = |part: i32| (i64::from(part) << (BITS - LENGTH_BITS)).clamp(-1 << 28, 1 << 28);
+    let old = motion.smoothed_velocity.map(|half| V(half.map(finer)));
+    let share = narrow(time.tick, UNIT_BITS) * 4;
+    let new = [0, 1].map(|half| old[half] + (now[half] - old[half]).scaled(share));
+    let (speed, before) = (squared(new), squared(old));
+    let slowing = speed < before - before / 256
+        || speed.min(squared([velocity, spin])) < square_of(STILL_SPEED, leeway);
+    let quiet = if speed < square_of(SLEEP_SPEED, leeway) {
         motion.quiet_ticks.saturating_add(slowing.into())
     } else {
         0
     };
-    (new.map(|half| V::length_of(half).stored()), quiet)
+    (new.map(|half| half.shr(BITS - LENGTH_BITS).stored()), quiet)
 }

@@ -42,8 +42,9 @@ pub const FEW_BODIES: u32 = 12;
 /// The same for any other. Errors in a heap of like bodies average out, so
 /// only the smallest are worth iterating.
 pub const EASY_WORK: u32 = 8192;
-/// An island whose budget is under the least number of iterations gets this many plain sweeps.
-pub const IMPACT_SWEEPS: u32 = 3;
+/// An island whose budget is under the least number of iterations gets this many plain sweeps: if
+/// its masses are alike, and if not.
+pub const IMPACT_SWEEPS: [u32; 2] = [2, 3];
 pub const LEAST_ITERATIONS: u32 = 6;
 pub const MOST_ITERATIONS: u32 = 512;
 /// A solve has converged when no impulse changes a speed by more than this, or by more than 1 in
@@ -79,7 +80,7 @@ pub const STILL_SPEED: Fx = Fx::from_ratio(1, 128);
 /// A body with less than 1 in this many of its island's mass may be faster on average by the
 /// second factor, and at any moment by its square.
 pub const CRUMB_SHARE: u64 = 64;
-pub const CRUMB_LEEWAY: Fx = Fx::from_int(3);
+pub const CRUMB_LEEWAY: i64 = 3;
 
 /// Contacts are made this far before bodies touch, and farther along their way.
 pub const MARGIN: i64 = VOXEL / 4;

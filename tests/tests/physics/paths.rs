@@ -131,6 +131,26 @@ fn islands_are_shared_out_without_changing_a_bit() {
     assert!(report.islands > 300 && report.points > 4000, "{report:?}");
 }
 
+/// It is cut into two regions, and then into four.
+#[test]
+fn one_large_island_is_shared_out_without_changing_a_bit() {
+    for across in [12, 23] {
+        let (jobs, report) = compare(12, || {
+            let (limits, random) = (Limits::new(4096, 2200), &mut Random::new(1));
+            let mut world = world_with(&limits, |_| {});
+            for n in 0..4 * across * across {
+                let layer = n / (across * across);
+                let [x, y] = [n, n / across].map(|it| it % across * 4 + layer % 2 * 2);
+                let body = loose(&mut world, [x, y, 2 * layer].map(f64::from), [3, 3, 2]);
+                let velocity = random.direction() - Vec3::Z * Fx::from_int(4 * layer);
+                world.set_velocity(body, velocity, Vec3::ZERO).unwrap();
+            }
+            world
+        });
+        assert!(jobs > 1 && report.islands == 1, "{jobs} jobs, {report:?}");
+    }
+}
+
 #[test]
 fn full_pools_drop_the_same_contacts_on_every_path() {
     for (pairs, contacts) in [(5000, 1024), (700, 1024), (5000, 40)] {

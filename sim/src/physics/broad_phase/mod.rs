@@ -11,7 +11,7 @@ use rubblestep_core::store::{ScratchVec, Slice, Slot, sort_by_key};
 use rubblestep_core::{Kernel, Limits, Vec3};
 
 use super::collide::{Sweep, SweptBody, max_workers};
-use super::int::{LENGTH_BITS, V, VOXEL, narrow};
+use super::int::{LENGTH_BITS, V, narrow};
 use super::motion::limited;
 use super::pairs::GROUND;
 use super::step::{StepContext, StepView};
@@ -38,6 +38,8 @@ pub(super) struct Proxy {
     pub swept: SweptBody,
     /// The swept AABB: it holds the body all through the tick, with the widest margin it may need.
     area: WorldBox,
+    /// The most that its centre moves along any axis.
+    pace: i64,
     /// The most that turning moves any of its points.
     rim: i64,
     /// No point of it is farther from its centre of mass.
@@ -190,7 +192,7 @@ impl BroadPhase<'_> {
 
 /// A length in the units of a [`WorldBox`], rounded up.
 pub(super) fn box_units(length: i64) -> i32 {
-    (length / (VOXEL / i64::from(WorldBox::VOXEL)) + 1) as i32
+    (length >> (LENGTH_BITS - WorldBox::VOXEL.ilog2())) as i32 + 1
 }
 
 impl Proxy {
@@ -208,13 +210,14 @@ impl Proxy {
         let velocity = limited(motion.velocity + gain * time.tick, MAX_SPEED);
         let sweep = Sweep::new(velocity * time.tick, motion.spin * time.tick);
         let radius = narrow(inertia.radius, LENGTH_BITS);
-        let rim = sweep.rim(radius);
+        let (pace, rim) = (sweep.shift.widest(), sweep.rim(radius));
         // Both bodies of a pair grow their boxes by the margin, so each needs only half.
-        let margin = rim + MARGIN + sweep.shift.widest().min(CONVOY_MARGIN) / 2;
+        let margin = rim + MARGIN + pace.min(CONVOY_MARGIN) / 2;
         let own = kernel.body_at(body);
         Self {
             swept: SweptBody::new(own, &own.pose(), inertia.centre, sweep),
             area: swept_box(own.world_box(), sweep.shift, margin),
+            pace,
             rim,
             radius,
         }
@@ -242,7 +245,7 @@ impl Proxy {
     #[inline]
     pub fn margin_with(&self, other: &Self) -> i64 {
         let (own, others) = (self.swept.sweep.shift, other.swept.sweep.shift);
-        let together = own.widest().min(others.widest()) - (own - others).widest() / 2;
+        let together = self.pace.min(other.pace) - ((own - others).widest() >> 1);
         MARGIN + together.clamp(0, CONVOY_MARGIN)
     }
 
@@ -251,8 +254,10 @@ impl Proxy {
         let shift = self.swept.sweep.shift - other.swept.sweep.shift;
         let margin = self.margin_with(other);
         // Turned bodies leave the corners of their AABBs empty, which their spheres do not hold.
-        let apart = (self.swept.centre() - other.swept.centre()).shr(8);
-        let most = ((self.radius + other.radius + margin + shift.reach()) >> 8) + 2;
+        let apart = V((self.swept.centre() - other.swept.centre())
+            .0
+            .map(|part| part >> 8));
+        let most = ((self.radius + other.radius + margin + shift.reach()) >> 8) + 3;
         (!other.moves() || apart.wide_dot(apart) <= most * most)
             && swept_box(own, shift, self.rim + other.rim + margin).overlaps(others)
     }

@@ -11,7 +11,7 @@ use super::crossing::Crossings;
 use super::feature_cache::FeatureCache;
 use super::features::Feature;
 use super::frame::{RelativeFrame, middle_and_half};
-use super::mid_phase::{BATCH, MidPhase, Near, ones};
+use super::mid_phase::{MidPhase, Near, ones};
 use crate::physics::int::{UNIT, V};
 
 pub(super) struct BodyPair<'k> {
@@ -93,8 +93,13 @@ impl<'k> BodyPair<'k> {
                 self.test_first_corner((corner, coord), &mut cells, candidates);
             }
             if done == 0 || !near.edges().is_empty() {
-                seconds.visit(&reach, |other, _| {
-                    self.test_second([coord, other], (&near, done == 0), cache, candidates);
+                seconds.visit(&reach, |other, part| {
+                    self.test_second(
+                        ([coord, other], &part),
+                        (&near, done == 0),
+                        cache,
+                        candidates,
+                    );
                 });
             }
             if rest.is_empty() {
@@ -109,15 +114,15 @@ impl<'k> BodyPair<'k> {
         let (frame, (middle, half)) = (&self.search.frame, middle_and_half(own));
         let margin = self.search.margin + frame.rim(half.reach());
         self.mid_phases[0].aim(reach, frame.motion_at(frame.place(middle)), margin);
-        self.mid_phases[0].start_brick(frame, coord);
+        self.mid_phases[0].start_brick(frame, coord, own);
         self.mid_phases[1].aim(own, self.back.motion_at(middle), margin);
     }
 
-    /// Tests the second body's edges at `coords[1]` against `firsts`, and perhaps its corners
-    /// against the first body's faces.
+    /// Tests the second body's edges in `part` of its brick at `coords[1]` against `firsts`, and
+    /// perhaps its corners against the first body's faces.
     fn test_second(
         &mut self,
-        coords: [BrickCoord; 2],
+        (coords, part): ([BrickCoord; 2], &VoxelBox),
         (firsts, corners): (&Near, bool),
         cache: &mut FeatureCache<'_>,
         candidates: &mut Candidates,
@@ -132,7 +137,7 @@ impl<'k> BodyPair<'k> {
         if rest.is_empty() {
             return;
         }
-        self.mid_phases[1].start_brick(self.back, coords[1]);
+        self.mid_phases[1].start_brick(self.back, coords[1], part);
         let (mut near, mut cells) = (Near::NONE, VoxelLookup::new(&self.boxes[0], cache));
         while !rest.is_empty() {
             self.mid_phases[1].cull(outline, &mut rest, &mut near);
@@ -151,12 +156,15 @@ impl<'k> BodyPair<'k> {
         near: [&Near; 2],
         candidates: &mut Candidates,
     ) {
-        let (search, mut partners) = (self.search, [0; BATCH]);
-        self.mid_phases[0].pair(&search.frame, (coords, search.margin), near, &mut partners);
-        for (&second, &partners) in near[1].edges().iter().zip(&partners) {
-            for first in ones(partners) {
-                let edges = [near[0].edges()[first], second];
-                candidates.extend(self.crossings.test(search, edges, coords));
+        let (search, mut partners) = (self.search, [0; 16]);
+        for seconds in near[1].edges().chunks(partners.len()) {
+            let place = (coords, search.margin);
+            self.mid_phases[0].pair(&search.frame, place, (near[0], seconds), &mut partners);
+            for (&second, &partners) in seconds.iter().zip(&partners) {
+                for first in ones(partners) {
+                    let edges = [near[0].edges()[first], second];
+                    candidates.extend(self.crossings.test(search, edges, coords));
+                }
             }
         }
     }

@@ -62,6 +62,13 @@ impl BoxCache<'_> {
                 *grid = CachedGrid { version, start };
             }
             boxes.cells = &cells[self.fill.place_of(grid.start)..][..len];
+            let [first, end] = brick_range(&boxes.bounds).map(|brick| brick.map(u32::from));
+            let (row, rows) = (end[0] - first[0], end[1] - first[1]);
+            boxes.strides = [
+                row,
+                row * rows,
+                (first[2] * rows + first[1]) * row + first[0],
+            ];
             if is_stale {
                 boxes.cells.iter().for_each(|cell| cell.set([0; 4]));
             }
@@ -78,6 +85,8 @@ pub(super) struct BrickBoxes<'o> {
     pub is_one_brick: bool,
     /// One for each brick of `bounds`, or none.
     cells: &'o [Cell<PackedBox>],
+    /// From one cell to the next along y and z, and where brick zero would be before the first.
+    strides: [u32; 3],
 }
 
 /// The first brick that `area` overlaps along each axis, and the one after its last.
@@ -97,6 +106,7 @@ impl<'o> BrickBoxes<'o> {
             bounds: own.body.bounds(),
             is_one_brick: own.body.brick_count() == 1,
             cells: &[],
+            strides: [0; 3],
         }
     }
 
@@ -110,11 +120,9 @@ impl<'o> BrickBoxes<'o> {
     /// That of a brick within the body's bounds.
     #[inline(always)]
     fn cell(&self, brick: [u16; 3]) -> Option<&'o Cell<PackedBox>> {
-        let [first, end] = brick_range(&self.bounds);
-        let from_first = |bricks: [u16; 3]| from_fn(|axis| usize::from(bricks[axis] - first[axis]));
-        let ([x, y, z], [across, along, _]) = (from_first(brick), from_first(end));
+        let ([x, y, z], [row, layer, before]) = (brick.map(u32::from), self.strides);
         self.cells
-            .get((z * along + y) * across + x)
+            .get((z * layer + y * row + x - before) as usize)
             .filter(|_| !cfg!(small_cpu))
     }
 

@@ -106,7 +106,7 @@ fn sample_brick(
 ) {
     let frame = [&pair.search.frame, pair.back][own];
     pair.mid_phases[own].aim(others, V::ZERO, VOXEL);
-    pair.mid_phases[own].start_brick(frame, coord);
+    pair.mid_phases[own].start_brick(frame, coord, among);
     let among = BrickMask::of_box(among, coord);
     let brick = cache.load(pair.boxes[own].own, coord);
     let (outline, mut near) = (cache.features(&brick), Near::NONE);

@@ -131,7 +131,7 @@ impl Candidates {
             };
         }
         found.swap(0, deepest);
-        let level = found[0].gap().max(0) + TOUCHING;
+        let (level, lever) = (found[0].gap().max(0) + TOUCHING, (extent * extent) >> 16);
         let worth = |candidate: &Candidate| {
             let loaded = old
                 .get((candidate.old_index as usize).wrapping_sub(1))
@@ -141,9 +141,10 @@ impl Candidates {
         for kept in 1..count {
             let (last, mut best) = (found[kept - 1], kept);
             for index in kept..found.len() {
-                let apart = (found[index].point - last.point).shr(8);
-                let turned = (found[index].normal - last.normal).scaled(extent).shr(8);
-                let distance = apart.wide_dot(apart) + turned.wide_dot(turned);
+                let apart = found[index].point - last.point;
+                // For unit normals, the square of their difference is twice this.
+                let turned = (UNIT * UNIT - found[index].normal.wide_dot(last.normal)) >> 44;
+                let distance = (apart.wide_dot(apart) >> 16) + ((turned.max(0) * lever) >> 15);
                 found[index].remoteness = if kept == 1 {
                     distance
                 } else {
@@ -168,7 +169,9 @@ impl Candidates {
         old: impl Iterator<Item = ManifoldPoint>,
         points: &mut [ManifoldPoint],
     ) -> usize {
-        let former = &old.collect::<heapless::Vec<_, MAX_POINTS>>()[..];
+        let mut former = heapless::Vec::<_, MAX_POINTS>::new();
+        old.for_each(|point| _ = former.push(point));
+        let former = &former[..];
         self.match_old_points(&search.frame, former);
         if self.all().len() > MAX_POINTS {
             self.keep_best(MAX_POINTS, former);

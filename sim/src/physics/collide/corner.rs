@@ -68,22 +68,17 @@ impl<'f> Corner<'f> {
         })
     }
 
-    /// How far its edges lean into a face, at the worst.
+    /// How far its edges lean into the two faces along `axis`, at the worst: the one that looks
+    /// down, and the one that looks up.
     #[inline]
-    fn lean(edges: &[V; 3], face: Face) -> i64 {
-        let along = edges.map(|edge| {
-            if face.is_positive() {
-                -edge[face.axis()]
-            } else {
-                edge[face.axis()]
-            }
-        });
-        along[0].max(along[1]).max(along[2])
+    fn leans([a, b, c]: &[V; 3], axis: usize) -> [i64; 2] {
+        let [a, b, c] = [a[axis], b[axis], c[axis]];
+        [a.max(b).max(c), -a.min(b).min(c)]
     }
 
     pub fn against_ground(&self, search: &CollideQuery<'_>) -> Option<Candidate> {
         let (height, motion) = (self.point[2], self.frame.motion_at(self.point)[2]);
-        let leads = Self::lean(&self.edges(), Face::PosZ) <= CORNER_SLACK + self.frame.angle();
+        let leads = Self::leans(&self.edges(), 2)[1] <= CORNER_SLACK + self.frame.angle();
         (leads && height + motion.min(0) <= search.margin).then(|| {
             Candidate::new(
                 self.point,
@@ -115,8 +110,10 @@ impl<'f> Corner<'f> {
         );
         let slack = CORNER_SLACK + self.frame.angle();
         let (mut passed, mut shallowest, mut held) = ([None; 6], i64::MIN, false);
+        let leans: [_; 3] = from_fn(|axis| Self::leans(&edges, axis));
+        let lean_of = |face: Face| leans[face.axis()][usize::from(face.is_positive())];
         for face in Face::ALL {
-            let lean = Self::lean(&edges, face);
+            let lean = lean_of(face);
             if lean > slack {
                 continue;
             }
@@ -142,14 +139,13 @@ impl<'f> Corner<'f> {
         // Just inside a convex edge there are two faces to leave by. The one of least penetration
         // is taken to be the one that the corner came in by.
         let near_enough = |touch: &Touch| touch.separation >= shallowest.saturating_sub(INSET / 2);
-        passed
-            .into_iter()
-            .flatten()
-            .filter(near_enough)
-            .for_each(&mut *report);
+        if shallowest != i64::MIN {
+            let passed = passed.iter().flatten().copied();
+            passed.filter(near_enough).for_each(&mut *report);
+        }
         if motion.widest() > margin / 2 {
             self.sweep(cells, (inset, motion), margin, &mut |touch| {
-                if Self::lean(&edges, touch.face) <= slack {
+                if lean_of(touch.face) <= slack {
                     report(touch);
                 }
             });

@@ -59,13 +59,14 @@ fn perpendicular(frame: &RelativeFrame, first_axis: usize, second_axis: usize) -
 /// those for its opposite. The direction is given along the next two axes.
 #[inline]
 fn facing(direction: [i64; 2]) -> [u8; 2] {
-    [1, -1].map(|sign| {
-        let sides = |part: i64, low: u8| {
-            low * u8::from(sign * part <= EDGE_SLACK)
-                + (15 - low) * u8::from(sign * part >= -EDGE_SLACK)
-        };
-        sides(direction[0], 0b0101) & sides(direction[1], 0b0011)
-    })
+    let [low, high] = [
+        direction.map(|part| u8::from(part <= EDGE_SLACK)),
+        direction.map(|part| u8::from(part >= -EDGE_SLACK)),
+    ];
+    let classes = |low: [u8; 2], high: [u8; 2]| {
+        (low[0] * 0b0101 + high[0] * 0b1010) & (low[1] * 0b0011 + high[1] * 0b1100)
+    };
+    [classes(low, high), classes(high, low)]
 }
 
 impl Crossings {

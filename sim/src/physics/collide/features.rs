@@ -3,7 +3,7 @@
 use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
-use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, Voxel};
+use rubblestep_core::{BodyRef, BrickCoord, BrickMask, Face, Voxel, VoxelBox};
 
 use crate::physics::int::{UNIT, V};
 use crate::physics::lanes::Lanes;
@@ -146,8 +146,42 @@ impl<L: Lanes> Features<L> {
 
     /// In each lane, the value for its axis.
     #[inline(always)]
-    pub fn by_axis(&self, [x, y, z]: [i32; 3]) -> L {
-        self.axes[1].select(L::splat(z), self.axes[0].select(L::splat(y), L::splat(x)))
+    pub fn by_axis(&self, [x, y, z]: [L; 3]) -> L {
+        self.axes[1].select(z, self.axes[0].select(y, x))
+    }
+
+    /// The mask of those of `packed` that touch `part`. All three axes are compared at once.
+    #[inline(always)]
+    pub fn touch(packed: L, part: BrickPart) -> L {
+        let (axis, len) = (packed >> AXIS, (packed >> LEN) & L::splat(15));
+        let (half, guards) = (len.shl_each(axis + (axis << 2)), L::splat(GUARDS));
+        let middle = packed & L::splat((1 << LEN) - 1);
+        let [start, end] = [(middle - half) >> 1, (middle + half) >> 1];
+        ((end + L::splat(part.after_start)) & (L::splat(part.end) - start) & guards).equals(guards)
+    }
+}
+
+/// The top bit of each of three fields of five. A difference keeps it unless it is below zero.
+const GUARDS: i32 = 16 | 16 << 5 | 16 << 10;
+
+/// A box within one brick, packed as a [`Feature`] is.
+#[derive(Clone, Copy, Default)]
+pub(super) struct BrickPart {
+    /// The guards less its start, and the guards plus its end.
+    after_start: i32,
+    end: i32,
+}
+
+impl BrickPart {
+    /// `part` lies in the brick at `coord`.
+    #[inline]
+    pub fn new(part: &VoxelBox, coord: BrickCoord) -> Self {
+        let pack = |[x, y, z]: Voxel| i32::from(x) + (i32::from(y) << 5) + (i32::from(z) << 10);
+        let origin = pack(coord.origin());
+        Self {
+            after_start: GUARDS - pack(part.min) + origin,
+            end: GUARDS + pack(part.max) - origin,
+        }
     }
 }
 

@@ -1,8 +1,10 @@
 //! One body, and its motion, as seen from another.
 
+use core::array::from_fn;
+
 use rubblestep_core::{MAX_SIDE, VoxelBox};
 
-use crate::physics::int::{LENGTH_BITS, M, V, VOXEL, shr};
+use crate::physics::int::{LENGTH_BITS, M, UNIT_BITS, V, VOXEL, shr};
 
 /// Fraction bits of an angle.
 pub(super) const TURN_BITS: u32 = 22;
@@ -81,17 +83,26 @@ impl RelativeFrame {
     /// The corners of a box that holds `area` all through the tick.
     #[inline(always)]
     fn swept(&self, area: &VoxelBox) -> (V, V) {
-        let (middle, half) = middle_and_half(area);
-        let middle = self.place(middle);
-        self.along(middle, half, self.motion_at(middle), self.rim(half.reach()))
+        let (middle, half) = self.turned(area);
+        let rim = self.rim(middle_and_half(area).1.reach());
+        along(middle, half, self.motion_at(middle), rim)
     }
 
-    /// The corners of a box that holds another, whose middle is placed, all along `motion`.
+    /// The middle and half the size of the box round `area`, once that is placed.
     #[cfg_attr(not(small_cpu), inline(always))]
-    fn along(&self, middle: V, half: V, motion: V, rim: i64) -> (V, V) {
-        let half = self.rotation.abs().apply(half) + V([rim; 3]);
-        let [least, most] = ends_of(motion);
-        (middle - half + least, middle + half + most)
+    fn turned(&self, &VoxelBox { min, max }: &VoxelBox) -> (V, V) {
+        // In half voxels. Products are cut rather than rounded, so the box is grown by two steps.
+        let [sum, size] = [1, -1].map(|sign| {
+            V(from_fn(|axis| {
+                i64::from(max[axis]) + sign * i64::from(min[axis])
+            }))
+        });
+        let length = |row: V, halves: V| row.wide_dot(halves) >> (UNIT_BITS + 1 - LENGTH_BITS);
+        let rows = &self.rotation.0;
+        (
+            V(from_fn(|axis| length(rows[axis], sum))) + self.offset,
+            V(from_fn(|axis| length(rows[axis].abs(), size) + 2)),
+        )
     }
 
     /// The least height that `area` has during the tick.
@@ -110,19 +121,25 @@ impl RelativeFrame {
     /// Those of `among` that it does. It is the tighter where `among` is the smaller.
     #[inline]
     pub fn cover_among(&self, area: &VoxelBox, among: &VoxelBox, margin: i64) -> VoxelBox {
-        let ((middle, half), (there, size)) = (middle_and_half(area), middle_and_half(among));
+        let ((middle, half), (there, size)) = (self.turned(area), middle_and_half(among));
         let (motion, rim) = (self.motion_at(there), self.rim(size.reach()));
-        let (low, high) = self.along(self.place(middle), half, motion, rim);
+        let (low, high) = along(middle, half, motion, rim);
         voxels_between(low, high, margin).intersection(among)
     }
 
     /// The voxels that `area` overlaps now.
     #[inline]
     pub fn cover_still(&self, area: &VoxelBox) -> VoxelBox {
-        let (middle, half) = middle_and_half(area);
-        let (low, high) = self.along(self.place(middle), half, V::ZERO, 0);
-        voxels_between(low, high, 0)
+        let (middle, half) = self.turned(area);
+        voxels_between(middle - half, middle + half, 0)
     }
+}
+
+/// The corners of a box that holds another all along `motion`, and `rim` round that.
+#[cfg_attr(not(small_cpu), inline(always))]
+fn along(middle: V, half: V, motion: V, rim: i64) -> (V, V) {
+    let (half, [least, most]) = (half + V([rim; 3]), ends_of(motion));
+    (middle - half + least, middle + half + most)
 }
 
 /// The corners of the box from the origin to `motion`.

@@ -8,7 +8,7 @@ use core::ops::Range;
 use rubblestep_core::{BrickCoord, VoxelBox};
 
 use super::feature_cache::BrickFeatures;
-use super::features::{Feature, Features};
+use super::features::{BrickPart, Feature, Features};
 use super::frame::RelativeFrame;
 use crate::physics::int::{LENGTH_BITS, UNIT_BITS, V, VOXEL};
 use crate::physics::lanes::{Lanes, SimdLevel, Task};
@@ -23,7 +23,7 @@ const BRICK_REACH: i64 = 15 * VOXEL;
 /// Features are culled this many at a time, whatever the lanes.
 const CHUNK: usize = 32;
 /// The most that are kept at a time.
-pub(super) const BATCH: usize = 2 * CHUNK;
+const BATCH: usize = 2 * CHUNK;
 
 #[inline(always)]
 fn coarse(length: i64) -> i32 {
@@ -72,6 +72,8 @@ pub(super) struct MidPhase {
     /// Twice the way from the box's middle to the brick's origin, and the box's size.
     origin: [i32; 3],
     size: [i32; 3],
+    /// The voxels of the brick that the box comes near.
+    part: BrickPart,
 }
 
 impl MidPhase {
@@ -91,6 +93,7 @@ impl MidPhase {
             corners: [V::ZERO; 2],
             origin: [0; 3],
             size: [0; 3],
+            part: BrickPart::default(),
         }
     }
 
@@ -110,9 +113,10 @@ impl MidPhase {
         self.corners = [V([-FAR; 3]), V([FAR, FAR, height + SLACK])];
     }
 
-    /// Sets the brick that the features are of.
+    /// Sets the brick that the features are of, and the `part` of it that matters.
     #[inline]
-    pub fn start_brick(&mut self, frame: &RelativeFrame, coord: BrickCoord) {
+    pub fn start_brick(&mut self, frame: &RelativeFrame, coord: BrickCoord, part: &VoxelBox) {
+        self.part = BrickPart::new(part, coord);
         let origin = frame.place(V::corner(coord.origin()));
         let [low, high] = self.corners.map(|corner| {
             (corner - origin)
@@ -141,11 +145,12 @@ impl MidPhase {
         &self,
         frame: &RelativeFrame,
         (coords, margin): ([BrickCoord; 2], i64),
-        [firsts, seconds]: [&Near; 2],
+        (firsts, seconds): (&Near, &[Feature]),
         partners: &mut [u64],
     ) {
         let origin = frame.place(V::corner(coords[0].origin()));
-        let middle = origin + frame.rotation.apply(V([4 * VOXEL; 3]));
+        let to_middle = |V([x, y, z]): V| ((x + y + z) * 4) >> (UNIT_BITS - LENGTH_BITS);
+        let middle = origin + V(frame.rotation.0.map(to_middle));
         let half_way = frame.motion_at(middle).shr(1);
         let mut play = half_way.reach() + frame.rim(7 * VOXEL) + 2 * SLACK;
         let mut origin = origin + half_way - V::corner(coords[1].origin());
@@ -159,25 +164,27 @@ impl MidPhase {
             play: 2 * coarse(play),
             gaps: [VOXEL + play, margin + play].map(|gap| (2 * coarse(gap)) << COARSE_BITS),
             firsts,
-            seconds: seconds.edges(),
+            seconds,
             partners,
         });
     }
 }
 
-/// Twice the middles of `features` along one axis of the other grid.
+/// Twice the middles of `features` along one axis of the other grid, given each own axis along that.
 #[inline(always)]
-fn placed<L: Lanes>(
-    features: &Features<L>,
-    steps: &[[i32; 3]; 3],
-    origin: &[i32; 3],
-    axis: usize,
-) -> L {
-    let mut sum = L::splat(origin[axis]);
-    for (&along, step) in features.twice_middle.iter().zip(steps) {
-        sum = sum + along * L::splat(step[axis]);
-    }
-    sum
+fn placed<L: Lanes>(features: &Features<L>, steps: &[L; 3], origin: L) -> L {
+    let [x, y, z] = features.twice_middle;
+    origin + x * steps[0] + y * steps[1] + z * steps[2]
+}
+
+/// Each own axis along `axis` of the other grid.
+#[inline(always)]
+fn steps_along<L: Lanes>(steps: &[[i32; 3]; 3], axis: usize) -> [L; 3] {
+    [
+        L::splat(steps[0][axis]),
+        L::splat(steps[1][axis]),
+        L::splat(steps[2][axis]),
+    ]
 }
 
 struct Culling<'t> {
@@ -192,34 +199,31 @@ impl Task for Culling<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self {
-            mid_phase:
-                MidPhase {
-                    steps,
-                    origin,
-                    size,
-                    ..
-                },
-            outline,
-            rest,
-            near,
-        } = self;
+        let (mid_phase, outline, near) = (self.mid_phase, self.outline, self.near);
+        let (steps, part, mut rest) = (&mid_phase.steps, mid_phase.part, self.rest.clone());
+        let steps: [[L; 3]; 3] = [
+            steps_along(steps, 0),
+            steps_along(steps, 1),
+            steps_along(steps, 2),
+        ];
+        let (origin, size) = (mid_phase.origin, mid_phase.size);
         let (words, mut edges, mut len) = (bytemuck::cast_slice(outline.features), 0, 0);
         while rest.start < rest.end && len <= BATCH - CHUNK {
             let (count, mut passed) = (rest.len().min(CHUNK), 0);
-            for step in 0..count.div_ceil(L::WIDTH) {
-                let features = Features::new(L::load(&words[rest.start + step * L::WIDTH..]));
-                let mut beyond = L::splat(i32::MIN);
-                for axis in 0..3 {
-                    let lean = features.by_axis([
-                        steps[0][axis].abs(),
-                        steps[1][axis].abs(),
-                        steps[2][axis].abs(),
-                    ]);
-                    let room = features.len * lean + L::splat(size[axis]);
-                    beyond = beyond.max(placed(&features, steps, origin, axis).abs() - room);
+            let chunk = &words[rest.start..][..count.next_multiple_of(L::WIDTH)];
+            for (step, packed) in chunk.chunks_exact(L::WIDTH).enumerate() {
+                let packed = L::load(packed);
+                let touch = Features::touch(packed, part).bits();
+                if touch == 0 {
+                    continue;
                 }
-                passed |= L::splat(1).above(beyond).bits() << (step * L::WIDTH);
+                let (features, mut beyond) = (Features::new(packed), L::splat(i32::MIN));
+                for axis in 0..3 {
+                    let room = features.len * features.by_axis(steps[axis]).abs();
+                    let apart = placed(&features, &steps[axis], L::splat(origin[axis])).abs();
+                    beyond = beyond.max(apart - room - L::splat(size[axis]));
+                }
+                passed |= (L::splat(1).above(beyond).bits() & touch) << (step * L::WIDTH);
             }
             for index in ones(u64::from(passed) & ((1 << count) - 1)) {
                 near.features[len % BATCH] = outline.features[rest.start + index];
@@ -228,7 +232,7 @@ impl Task for Culling<'_> {
             }
             rest.start += count;
         }
-        (near.edges, near.len) = (edges, len);
+        (near.edges, near.len, self.rest.start) = (edges, len, rest.start);
     }
 }
 
@@ -266,14 +270,10 @@ impl Pairing<'_> {
             leans: [[L::zero(); 2]; 3],
         };
         for axis in 0..3 {
-            let [x, y, z] = [
-                self.steps[0][axis],
-                self.steps[1][axis],
-                self.steps[2][axis],
-            ];
-            moved.twice_middle[axis] = placed(&edges, self.steps, &self.origin, axis);
+            let [x, y, z] = steps_along(self.steps, axis);
+            moved.twice_middle[axis] = placed(&edges, &[x, y, z], L::splat(self.origin[axis]));
             moved.direction[axis] = edges.by_axis([x, y, z]);
-            let first = edges.by_axis([-z, -x, -y]).flipped(edges.sides[0]);
+            let first = L::zero() - edges.by_axis([z, x, y]).flipped(edges.sides[0]);
             let second = edges.by_axis([y, z, x]).flipped(edges.sides[1]);
             moved.leans[axis] = [first.min(second), first.max(second)];
         }

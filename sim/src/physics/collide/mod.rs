@@ -180,7 +180,7 @@ impl Collider<'_> {
             let brick = self.cache.load(own, coord);
             let outline = self.cache.features(&brick);
             let mut rest = outline.corners();
-            mid_phase.start_brick(frame, coord);
+            mid_phase.start_brick(frame, coord, &part);
             while !rest.is_empty() {
                 mid_phase.cull(outline, &mut rest, &mut near);
                 for &corner in near.corners() {

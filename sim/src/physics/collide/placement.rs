@@ -59,6 +59,8 @@ pub(crate) struct SweptBody {
     /// From the origin to its centre of mass, and to the middle of its box; along the world's axes.
     centre: V,
     middle: V,
+    /// How that middle moves.
+    middle_shift: V,
     /// No point of it is farther from that middle.
     radius: i64,
 }
@@ -74,6 +76,7 @@ impl SweptBody {
         inward: M([V([UNIT, 0, 0]), V([0, UNIT, 0]), V([0, 0, UNIT])]),
         centre: V::ZERO,
         middle: V::ZERO,
+        middle_shift: V::ZERO,
         radius: 0,
     };
 
@@ -82,13 +85,15 @@ impl SweptBody {
         let (middle, half) = middle_and_half(&body.bounds());
         let rotation = Q::new(pose.rotation);
         let outward = rotation.matrix();
+        let [centre, middle] = [V::length_of(centre), middle].map(|own| outward.apply(own));
         Self {
             sweep,
             origin: V::length_of(pose.position),
             rotation,
             inward: outward.transposed(),
-            centre: outward.apply(V::length_of(centre)),
-            middle: outward.apply(middle),
+            centre,
+            middle,
+            middle_shift: sweep.shift + sweep.turn.cross(middle - centre, TURN_BITS),
             radius: half.reach(),
         }
     }
@@ -158,7 +163,7 @@ impl<'c> Placement<'c> {
         let arm = first.origin + first.middle - second.origin;
         let arm = V(arm.0.map(|part| part.clamp(-FARTHEST, FARTHEST)));
         let sweep = Sweep {
-            shift: first.shift_at(first.middle) - second.shift_at(arm),
+            shift: first.middle_shift - second.shift_at(arm),
             turn: first.sweep.turn - second.sweep.turn,
         };
         Self {

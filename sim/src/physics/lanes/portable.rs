@@ -17,6 +17,36 @@ pub(super) fn run<T: Task>(task: T) -> T::Output {
     task.run::<One>()
 }
 
+/// The low word of `value` with `bits` fewer fraction bits, rounded as `int::shr` does. Taking it
+/// from the two words spares a small CPU a call for the 64-bit shift.
+#[cfg_attr(small_cpu, inline(never))]
+#[cfg_attr(not(small_cpu), inline(always))]
+fn rounded(value: i64, bits: u32) -> i32 {
+    if !cfg!(small_cpu) {
+        return shr(value, bits) as i32;
+    }
+    let sum = value.wrapping_add(i64::from((1u32 << (bits - 1)) - u32::from(value < 0)));
+    (sum as u32 >> 1 >> (bits - 1) | ((sum >> 32) as u32) << (32 - bits)) as i32
+}
+
+#[inline(always)]
+fn product(one: i32, other: i32) -> i64 {
+    match cfg!(narrow_multiplier) {
+        true => product_by_halves(one, other),
+        false => i64::from(one) * i64::from(other),
+    }
+}
+
+/// For a CPU whose products have 32 bits, where the compiler would multiply all 64 by all 64.
+#[inline(never)]
+pub(super) fn product_by_halves(one: i32, other: i32) -> i64 {
+    let ([a, b], [c, d]) = ([one >> 16, one & 0xFFFF], [other >> 16, other & 0xFFFF]);
+    let low = b as u32 * d as u32;
+    let middle = a * d + (low >> 16) as i32;
+    let high = a * c + (middle >> 16) + ((b * c + (middle & 0xFFFF)) >> 16);
+    i64::from(high) << 32 | i64::from(one.wrapping_mul(other) as u32)
+}
+
 operators! { One:
     Add add(own, other: One) own.wrapping_add(other.0);
     Sub sub(own, other: One) own.wrapping_sub(other.0);
@@ -41,7 +71,7 @@ impl Products<One> for Product {
 
     #[inline(always)]
     fn round(self, bits: u32) -> One {
-        One(shr(self.0, bits) as i32)
+        One(rounded(self.0, bits))
     }
 
     #[inline(always)]
@@ -80,7 +110,7 @@ impl Lanes for One {
 
     #[inline(always)]
     fn times(self, other: Self) -> Product {
-        Product(i64::from(self.0) * i64::from(other.0))
+        Product(product(self.0, other.0))
     }
 
     #[inline(always)]

@@ -69,6 +69,38 @@ fn every_operation_gives_the_portable_bits() {
     assert_eq!(best.len(), ROWS);
 }
 
+/// The sum of each row's first word times its second.
+struct Total<'r>(&'r [[i32; 4]]);
+
+impl Task for Total<'_> {
+    type Output = i64;
+
+    fn run<L: Lanes>(self) -> i64 {
+        let totals = self.0.chunks(L::WIDTH).map(|rows| {
+            let [a, b, ..] = L::gather(|lane| &rows[lane]);
+            a.times(b).total()
+        });
+        totals.fold(0, i64::wrapping_add)
+    }
+}
+
+#[test]
+fn products_and_their_totals_are_exact() {
+    let random = &mut Random::new(2);
+    let rows: Vec<_> = (0..ROWS)
+        .map(|_| [0; 4].map(|_| any_word(random)))
+        .collect();
+    let mut total = 0i64;
+    for &[a, b, ..] in &rows {
+        let product = i64::from(a) * i64::from(b);
+        assert_eq!(portable::product_by_halves(a, b), product, "{a} times {b}");
+        total = total.wrapping_add(product);
+    }
+    for path in [SimdLevel::best(), SimdLevel::default()] {
+        assert_eq!(path.run(Total(&rows)), total);
+    }
+}
+
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn avx2_is_found_where_the_standard_library_finds_it() {

@@ -6,8 +6,8 @@ use bytemuck::{Pod, Zeroable};
 use rubblestep_core::store::Slot;
 use rubblestep_core::{Fx, Mat3, Pose, Vec3};
 
-use crate::physics::int::{LENGTH_BITS, M, Q, UNIT, UNIT_BITS, V, VOXEL};
-use crate::physics::integrate::{BodyMove, placed, turned};
+use crate::physics::int::{LENGTH_BITS, M, Q, UNIT, UNIT_BITS, V, VOXEL, narrow};
+use crate::physics::integrate::{BodyMove, turned, within_world};
 use crate::physics::lanes::{Lanes, Products, Task};
 use crate::physics::motion::limited;
 use crate::physics::step::StepView;
@@ -220,6 +220,21 @@ fn six(linear: Vec3, angular: Vec3) -> Six {
     [x, y, z, a, b, c, 0, 0]
 }
 
+/// The `u` of a body with that `rotation`, for a `spin` within [`MAX_SPIN`] along the world's axes.
+#[inline(never)]
+fn u_of(inertia: &Inertia, rotation: &M, spin: Vec3) -> Vec3 {
+    const SPIN_BITS: u32 = 24;
+    const ROOT_BITS: u32 = 18;
+    let (spin, rows) = (V::new(spin, SPIN_BITS), &inertia.root.rows);
+    let own = V(from_fn(|axis| rotation.column(axis).dot(spin)));
+    // The root is lower triangular.
+    let part = |axis: usize| {
+        let terms = (axis..3).map(|row| narrow(rows[row][axis], ROOT_BITS) * own[row]);
+        terms.sum()
+    };
+    V(from_fn(part)).shr(SPIN_BITS + ROOT_BITS - 32).widen(32)
+}
+
 pub(super) fn halves(six: &Six, bits: u32) -> [Vec3; 2] {
     [0, 3].map(|start| V(from_fn(|axis| six[start + axis].into())).widen(bits))
 }
@@ -261,9 +276,10 @@ impl SolverBody {
             let rows = inertia.inverse_root.rows;
             let response = rows.map(|row| rotation.apply(V::new(row, RESPONSE_BITS)));
             self.response = Affine::new(&M(response), V::ZERO);
-            self.start = V::length_of(limited(self.u_of(inertia, self.spin), MAX_SPEED)).stored();
+            let u_of = |spin: Vec3| u_of(inertia, &rotation, limited(spin, MAX_SPIN));
+            self.start = V::length_of(limited(u_of(self.spin), MAX_SPEED)).stored();
             if motion.twist != Vec3::ZERO {
-                twist = self.u_of(inertia, motion.twist * view.time.substep);
+                twist = u_of(motion.twist * view.time.substep);
             }
         }
         velocity[3..6].copy_from_slice(&self.start);
@@ -276,16 +292,6 @@ impl SolverBody {
             ),
             untouched: velocity,
         }
-    }
-
-    #[inline]
-    fn u_of(&self, inertia: &Inertia, spin: Vec3) -> Vec3 {
-        inertia.root.transpose() * (self.matrix().transpose() * spin)
-    }
-
-    #[inline]
-    fn matrix(&self) -> Mat3 {
-        self.grid.widen(UNIT_BITS)
     }
 
     /// Takes a torque for each unit of mass to what it adds to `u`. Its transpose takes `u` to a spin.
@@ -343,7 +349,18 @@ impl SolverBody {
         } else if turn != Vec3::ZERO {
             rotation = turned(rotation, turn);
         }
-        self.pose = placed(&self.pose, inertia.centre, shift, rotation);
+        let mut swing = V::ZERO;
+        if rotation != self.pose.rotation {
+            // Rounded as in `start_over`, so that no error builds up in the centre of mass.
+            let arm = Q::new(rotation)
+                .matrix()
+                .apply(V::length_of(inertia.centre));
+            swing = self.grid.column(3) - arm;
+        }
+        self.pose = within_world(
+            self.pose.position + shift + swing.widen(LENGTH_BITS),
+            rotation,
+        );
         (self.shift, self.turn) = (self.shift + shift, self.turn + turn);
     }
 

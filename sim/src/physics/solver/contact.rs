@@ -404,6 +404,11 @@ impl<L: Lanes> PointConstraint<L> {
     /// Carries the impulses on by `momentum`, with 30 fraction bits, times their last step.
     #[inline(always)]
     pub fn extrapolate(&mut self, momentum: i32, tuning: &ContactTuning) {
+        let ([a, b, c], [x, y, z]) = (self.impulses, self.swept);
+        if (a | b | c | x | y | z).is_zero() {
+            self.iterate = self.impulses;
+            return;
+        }
         for row in 0..3 {
             let step =
                 self.impulses[row] - core::mem::replace(&mut self.swept[row], self.impulses[row]);

@@ -34,6 +34,10 @@ impl Residual {
         const MOST: i32 = 1 << 24;
         let (mut along_step, mut largest) = (L::zero().times(L::zero()), L::zero());
         for point in points {
+            let ([a, b, c], [x, y, z]) = (point.impulses, point.iterate);
+            if ((a ^ x) | (b ^ y) | (c ^ z)).is_zero() {
+                continue;
+            }
             for row in 0..3 {
                 let change = point.impulses[row] - point.iterate[row];
                 let step = point.impulses[row] - point.swept[row];

@@ -109,7 +109,7 @@ impl Difficulty {
             load: (self.heaviest / EASY_MASS_RATIO)
                 .max(self.total / 4 * u64::from(is_stack && ratio <= EASY_MASS_RATIO)),
             iterations: match work / (size << halvings) {
-                ..LEAST_ITERATIONS => IMPACT_SWEEPS,
+                ..LEAST_ITERATIONS => IMPACT_SWEEPS[usize::from(is_stiff)],
                 more => more.min(MOST_ITERATIONS),
             } as u16,
             // One or two bodies converge quickly, and a lopsided bounce is easily seen. At rest, what is
