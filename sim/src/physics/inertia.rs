@@ -86,8 +86,8 @@ impl Inertia {
     pub fn tumble(&self, mut rotation: Quat, spin: Vec3, turn: Vec3, duration: Fx) -> (Quat, Vec3) {
         let [mut spin, turn] = [spin, turn].map(|world| rotation.conjugate().rotate(world));
         let widest = |vector: Vec3| V::new(vector, 28).widest();
-        let steps = 1 + (widest(spin * duration) >> 25) as i32;
-        let share = Fx::from_ratio(1, steps);
+        let steps = 1 + (widest(spin * duration) >> 25);
+        let share = Fx::from_bits(Fx::ONE.to_bits() / steps);
         let (step, to_spin) = (duration * share, self.inverse_root.transpose());
         // What contacts made it turn, beyond what its last spin does.
         let (forced, mut u) = (turn * share - spin * step, self.root.transpose() * spin);

@@ -187,6 +187,32 @@ fn steps_along<L: Lanes>(steps: &[[i32; 3]; 3], axis: usize) -> [L; 3] {
     ]
 }
 
+/// The box along one of its axes.
+struct Slab<L> {
+    steps: [L; 3],
+    origin: L,
+    /// One more than its size.
+    beyond: L,
+}
+
+impl<L: Lanes> Slab<L> {
+    #[inline(always)]
+    fn new(mid_phase: &MidPhase, axis: usize) -> Self {
+        Self {
+            steps: steps_along(&mid_phase.steps, axis),
+            origin: L::splat(mid_phase.origin[axis]),
+            beyond: L::splat(mid_phase.size[axis] + 1),
+        }
+    }
+
+    /// The mask of the features that reach into it.
+    #[inline(always)]
+    fn holds(&self, features: &Features<L>) -> L {
+        let room = features.len * features.by_axis(self.steps).abs();
+        (self.beyond + room).above(placed(features, &self.steps, self.origin).abs())
+    }
+}
+
 struct Culling<'t> {
     mid_phase: &'t MidPhase,
     outline: BrickFeatures<'t>,
@@ -200,30 +226,31 @@ impl Task for Culling<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let (mid_phase, outline, near) = (self.mid_phase, self.outline, self.near);
-        let (steps, part, mut rest) = (&mid_phase.steps, mid_phase.part, self.rest.clone());
-        let steps: [[L; 3]; 3] = [
-            steps_along(steps, 0),
-            steps_along(steps, 1),
-            steps_along(steps, 2),
+        let (part, mut rest) = (mid_phase.part, self.rest.clone());
+        // Where the box is thinnest, most features miss it.
+        let [x, y, z] = mid_phase.size;
+        let order = match x < y.min(z) {
+            true => [0, 1, 2],
+            false if y < z => [1, 2, 0],
+            false => [2, 0, 1],
+        };
+        let slabs: [Slab<L>; 3] = [
+            Slab::new(mid_phase, order[0]),
+            Slab::new(mid_phase, order[1]),
+            Slab::new(mid_phase, order[2]),
         ];
-        let (origin, size) = (mid_phase.origin, mid_phase.size);
         let (words, mut edges, mut len) = (bytemuck::cast_slice(outline.features), 0, 0);
         while rest.start < rest.end && len <= BATCH - CHUNK {
             let (count, mut passed) = (rest.len().min(CHUNK), 0);
             let chunk = &words[rest.start..][..count.next_multiple_of(L::WIDTH)];
             for (step, packed) in chunk.chunks_exact(L::WIDTH).enumerate() {
                 let packed = L::load(packed);
-                let touch = Features::touch(packed, part).bits();
-                if touch == 0 {
-                    continue;
+                let features = Features::new(packed);
+                let inside = slabs[0].holds(&features);
+                if inside.bits() != 0 {
+                    let inside = inside & slabs[1].holds(&features) & slabs[2].holds(&features);
+                    passed |= (inside & Features::touch(packed, part)).bits() << (step * L::WIDTH);
                 }
-                let (features, mut beyond) = (Features::new(packed), L::splat(i32::MIN));
-                for axis in 0..3 {
-                    let room = features.len * features.by_axis(steps[axis]).abs();
-                    let apart = placed(&features, &steps[axis], L::splat(origin[axis])).abs();
-                    beyond = beyond.max(apart - room - L::splat(size[axis]));
-                }
-                passed |= (L::splat(1).above(beyond).bits() & touch) << (step * L::WIDTH);
             }
             for index in ones(u64::from(passed) & ((1 << count) - 1)) {
                 near.features[len % BATCH] = outline.features[rest.start + index];
