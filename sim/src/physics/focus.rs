@@ -10,11 +10,13 @@ use rubblestep_core::layer::WorldBox;
 use rubblestep_core::store::Slot;
 use rubblestep_core::{BodyKind, BodyRef, Fx, Kernel, Vec3};
 
-use super::{AWAKE, Filter, JobSystem, MotionRecord, Physics, StepReport};
+use super::{AWAKE, Filter, JobSystem, MotionRecord, Physics, Pools, StepReport};
 
 /// In voxels a second. A held body that is faster would have been out of the way, so it stops nothing.
 const PASSING_SPEED: Fx = Fx::from_int(12);
 const MEETS_NOTHING: Filter = Filter { layers: 0, mask: 0 };
+/// Each goes up the slots and down again, which is enough for a chain that was made in order.
+const JOINT_SWEEPS: usize = 4;
 
 type StepNear = fn(&mut Physics<'_>, &mut Kernel<'_>, JobSystem<'_>, Region) -> StepReport;
 
@@ -42,7 +44,19 @@ pub(crate) struct Held {
     radius: Fx,
     filter: Filter,
     body: Slot,
-    padding: u32,
+    /// How many joints lie between it and the body whose distance it has.
+    joints_away: u32,
+}
+
+impl Held {
+    fn rank(&self) -> (u64, u32, Slot) {
+        (self.distance, self.joints_away, self.body)
+    }
+}
+
+fn is_passing(motion: &MotionRecord) -> bool {
+    let speed = motion.velocity.abs();
+    motion.is(MotionRecord::AWAKE) && speed.x + speed.y + speed.z > PASSING_SPEED
 }
 
 /// How many ticks a body has missed. It lies in the body's slot, which another may have had before.
@@ -113,12 +127,52 @@ impl Physics<'_> {
                 });
             }
         }
+        self.share_distances(kernel);
         let inside = self.held.iter().filter(|it| it.distance <= region.radius);
         let near = inside.count().min(region.most_bodies);
-        if near < self.held.len() {
-            (self.held).select_nth_unstable_by_key(near, |it| (it.distance, it.body));
+        if near == self.held.len() {
+            return near;
+        }
+        let edge = (self.held.select_nth_unstable_by_key(near, Held::rank).1).distance;
+        let is_cut = (self.held[near..].iter()).any(|it| it.distance == edge && it.joints_away > 0);
+        let nearer = self.held.iter().filter(|it| it.distance < edge).count();
+        // Joined bodies that the budget would part are held together, unless they are most of the focus.
+        if is_cut && nearer > near / 2 {
+            self.held.select_nth_unstable_by_key(nearer, Held::rank);
+            return nearer;
         }
         near
+    }
+
+    /// A fast body is as near as what it is joined to. If it were held, it would tether that.
+    fn share_distances(&mut self, kernel: &Kernel<'_>) {
+        let count = self.held.len();
+        for _ in 0..JOINT_SWEEPS {
+            let mut has_changed = false;
+            for index in (0..count).chain((0..count).rev()) {
+                has_changed |= self.take_nearest_of_joined(kernel, index);
+            }
+            if !has_changed {
+                break;
+            }
+        }
+    }
+
+    /// Says whether that brought it nearer. The list must still be in the order of slots.
+    fn take_nearest_of_joined(&mut self, kernel: &Kernel<'_>, index: usize) -> bool {
+        let (pools, held, body) = (&self.pools, &self.held, self.held[index].body);
+        if !is_passing(&pools.motions[body]) {
+            return false;
+        }
+        let nearest = (kernel.body_at(body).joint_slots())
+            .filter(|&joint| pools.joints[joint].is_active())
+            .flat_map(|joint| Pools::joint_bodies(kernel, joint))
+            .filter_map(|other| held.binary_search_by_key(&other, |it| it.body).ok())
+            .map(|other| (held[other].distance, held[other].joints_away + 1))
+            .min();
+        let own = &mut self.held[index];
+        let nearer = nearest.filter(|&it| it < (own.distance, own.joints_away));
+        (nearer.map(|it| (own.distance, own.joints_away) = it)).is_some()
     }
 
     fn hold(&mut self, kernel: &mut Kernel<'_>, near: usize) {
@@ -127,11 +181,10 @@ impl Physics<'_> {
             (it.grams, it.radius) = (take(&mut inertia.grams), take(&mut inertia.radius));
             let motion = self.pools.motions.without_journal(it.body);
             it.filter = motion.filter;
+            if is_passing(motion) {
+                motion.filter = MEETS_NOTHING;
+            }
             if motion.is(MotionRecord::AWAKE) {
-                let speed = motion.velocity.abs();
-                if speed.x + speed.y + speed.z > PASSING_SPEED {
-                    motion.filter = MEETS_NOTHING;
-                }
                 let lag = self.pools.lags.write(kernel.journal(), it.body);
                 let is_own = replace(&mut lag.body, motion.body) == motion.body;
                 lag.ticks = lag.ticks * u32::from(is_own) + 1;

@@ -14,7 +14,11 @@ use crate::party::KEY;
 const BODIES: u32 = 60;
 /// In voxels a second, so a voxel a tick.
 const SPEED: i32 = 60;
-const LIMITS: Limits = Limits::new(4 * BODIES, 4 * BODIES);
+const LIMITS: Limits = {
+    let mut limits = Limits::new(4 * BODIES, 4 * BODIES);
+    limits.joints = 2 * BODIES;
+    limits
+};
 
 thread_local! {
     /// The ticks that were simulated whole, and the bodies that the others moved.
@@ -45,17 +49,25 @@ impl Game for Drift {
     }
 }
 
-/// The bodies start 30 voxels apart, from the origin backward.
-fn convoy() -> World<'static> {
+/// Trains of that many jointed bodies start 30 voxels apart, from the origin backward.
+fn convoy(cars: i32) -> World<'static> {
     let (mut world, mut settings) = (World::owned(&LIMITS).unwrap(), Settings::DEFAULT);
     (settings.gravity, settings.ground) = (Vec3::ZERO, false);
     world.set_settings(&settings).unwrap();
     for place in 0..BODIES as i32 {
-        let def = BodyDef::new(BodyKind::Dynamic).at(Vec3::from_ints(-30 * place, 0, 0));
-        let block = Block::new([2; 3], MaterialId::new(0, 1));
-        let body = world.edit().spawn(&def, &block).unwrap();
-        let velocity = Vec3::from_ints(SPEED, 0, 0);
-        world.set_velocity(body, velocity, Vec3::ZERO).unwrap();
+        let mut behind = None;
+        for car in 0..cars {
+            let corner = Vec3::from_ints(2 * car - 30 * place, 0, 0);
+            let def = BodyDef::new(BodyKind::Dynamic).at(corner);
+            let block = Block::new([2; 3], MaterialId::new(0, 1));
+            let body = world.edit().spawn(&def, &block).unwrap();
+            let velocity = Vec3::from_ints(SPEED, 0, 0);
+            world.set_velocity(body, velocity, Vec3::ZERO).unwrap();
+            if let Some(other) = behind.replace(body) {
+                let joint = JointDef::ball(body, Some(other), corner + Vec3::from_ints(0, 1, 1));
+                world.add_joint(&joint).unwrap();
+            }
+        }
     }
     world
 }
@@ -75,10 +87,19 @@ struct Pair<'a> {
 
 impl<'a> Pair<'a> {
     fn new(wires: &'a mut Wires, focus: Option<Focus>, jitter: u64) -> Self {
+        Self::among(convoy(1), wires, focus, jitter)
+    }
+
+    fn among(
+        world: World<'static>,
+        wires: &'a mut Wires,
+        focus: Option<Focus>,
+        jitter: u64,
+    ) -> Self {
         let mut simulator = Simulator::new(1, wires);
         let faults = &mut simulator.network.faults;
         (faults.delay, faults.jitter) = (Micros::from_millis(75), Micros::from_millis(jitter));
-        for (node, world) in [(0, convoy()), (1, World::owned(&LIMITS).unwrap())] {
+        for (node, world) in [(0, world), (1, World::owned(&LIMITS).unwrap())] {
             let mut config = Config::new(KEY, node.into());
             (config.window, config.input_delay, config.hash_interval) = (32, 0, 5);
             let play = Play::owned(Drift, world, config.window).unwrap();
@@ -157,6 +178,27 @@ fn an_update_keeps_to_the_budget_and_simulates_each_confirmed_tick_once() {
         assert_eq!(pair.follower().stats().stalled_ticks, stats.stalled_ticks);
         let [owner, follower] = &pair.hashes;
         assert!(follower.len() > 60 && follower.iter().all(|it| owner.get(it.0) == Some(it.1)));
+    }
+}
+
+#[test]
+fn a_train_crosses_the_edge_in_one_piece() {
+    // The radius sets the edge, and then a budget for about ten bodies does.
+    for (radius, budget) in [(50, 1000), (500, 110)] {
+        let (wires, mut focus) = (&mut Wires::new(64), focus(budget).unwrap());
+        focus.radius = Fx::from_int(radius);
+        let mut pair = Pair::among(convoy(3), wires, Some(focus), 0);
+        for _ in 0..60 {
+            pair.update();
+            let world = pair.follower().state().world();
+            let mut cars: Vec<_> = world.bodies().map(|it| it.id()).collect();
+            cars.sort_by_key(|it| it.number);
+            let lags: Vec<_> = cars.iter().map(|&it| world.lag(it)).collect();
+            assert!(lags.contains(&0) && lags.iter().any(|&it| it >= 9));
+            assert!(lags.chunks(3).all(|it| it == [it[0]; 3]), "{lags:?}");
+            let speed = |car| world.motion(car).unwrap().velocity.x.round_int();
+            assert!(cars.into_iter().all(|it| speed(it) == SPEED));
+        }
     }
 }
 
