@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rubblestep::feed::{Change, Feed};
 use rubblestep::game::{Context, Focus, Game, Play};
-use rubblestep::hal::{Micros, Node};
+use rubblestep::hal::{Chance, Micros, Node};
 use rubblestep::net::{Config, Event, PeerId, Room, Simulator, Status, Wires};
 use rubblestep::*;
 
@@ -179,6 +179,24 @@ fn an_update_keeps_to_the_budget_and_simulates_each_confirmed_tick_once() {
         let [owner, follower] = &pair.hashes;
         assert!(follower.len() > 60 && follower.iter().all(|it| owner.get(it.0) == Some(it.1)));
     }
+}
+
+#[test]
+fn the_ticks_that_a_stall_missed_are_paced_too() {
+    let wires = &mut Wires::new(256);
+    let mut pair = Pair::new(wires, focus(100), 0);
+    let lead = |pair: &mut Pair<'_>| {
+        let owners = pair.simulator.peer(Node(0)).unwrap().tick();
+        pair.follower().tick() as i64 - owners as i64
+    };
+    let (before, mut most) = (lead(&mut pair), 0);
+    for frame in 0..120 {
+        pair.simulator.network.faults.loss = Chance::percent(if frame < 26 { 100 } else { 0 });
+        most = most.max(pair.update()[0]);
+    }
+    assert!(pair.follower().stats().stalled_ticks > 3);
+    assert_eq!(most, 2);
+    assert!(lead(&mut pair).abs_diff(before) <= 1);
 }
 
 #[test]

@@ -21,6 +21,8 @@ pub struct Focusing<R: Replica> {
     pub pace: fn(&mut Timeline<'_, R>) -> u64,
     /// The ticks that have arrived, and that pacing has left for later.
     pub backlog: u64,
+    /// The tick that was due at the last update.
+    due: u64,
 }
 
 impl<G: Game> Timeline<'_, Play<'_, G>> {
@@ -30,6 +32,7 @@ impl<G: Game> Timeline<'_, Play<'_, G>> {
             tick: Play::tick_in_focus,
             pace: |timeline| timeline.pace(),
             backlog: self.arrived_tick() - self.roster.tick,
+            due: self.clock.due(),
         });
     }
 }
@@ -42,18 +45,24 @@ impl<R: Replica> Timeline<'_, R> {
 
     /// One tick for each that the clock has moved on, and one more to work off a burst.
     fn pace(&mut self) -> u64 {
-        let elapsed = self.clock.due().saturating_sub(self.tick());
+        let (due, reached) = (self.clock.due(), self.tick());
         let waiting = if self.is_partial() {
             self.ticks_in_log()
         } else {
             0
         };
+        let Some(focusing) = &mut self.focusing else {
+            return u64::MAX;
+        };
+        let was_due = core::mem::replace(&mut focusing.due, due);
+        // The ticks that a stall has missed are a burst too, unless it would take too long to work off.
+        let elapsed = match waiting < MAX_WINDOW as u64 {
+            true => due.saturating_sub(reached.max(was_due)),
+            false => due.saturating_sub(reached),
+        };
         let allowed = elapsed + u64::from(waiting > elapsed + STANDING_BACKLOG);
-        let backlog = waiting.saturating_sub(allowed);
-        if let Some(focusing) = &mut self.focusing {
-            focusing.backlog = backlog;
-        }
-        match backlog {
+        focusing.backlog = waiting.saturating_sub(allowed);
+        match focusing.backlog {
             0 => u64::MAX,
             _ => self.roster.tick + allowed,
         }
