@@ -9,7 +9,7 @@ mod bots;
 mod player;
 mod town;
 
-use rubblestep::game::{Context, Game};
+use rubblestep::game::{Context, Focus, Game};
 use rubblestep::gameplay::{Fire, Pin, Vehicle, VehicleInput};
 use rubblestep::net::{PeerId, PlayerId};
 use rubblestep::{Error, Filter, Fx, Leaves, Limits, Vec3, Volume, World};
@@ -33,6 +33,8 @@ pub const LIMITS: Limits = {
 };
 /// How near the truck's middle one must be to get in.
 const DOOR: Fx = Fx::from_int(50);
+/// A rocket reaches across the town, so the budget alone decides which pieces are predicted.
+const SIGHT: Fx = Fx::from_int(400);
 
 /// All that the world does not hold.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -83,6 +85,13 @@ impl Wreckers {
         let truck = world.motion(self.truck.body).zip(player.person);
         is_free
             && truck.is_some_and(|(truck, person)| (truck.centre - person.position).length() < DOOR)
+    }
+
+    /// What the peer of that seat should predict first: its player, or the truck that they drive.
+    pub fn focus(&self, world: &World<'_>, PlayerId(seat): PlayerId) -> Option<Focus> {
+        let player = self.players.get(usize::from(seat))?.as_ref()?;
+        let body = player.person.map_or(self.truck.body, |it| it.body);
+        Some(Focus::new(world.motion(body)?.centre, SIGHT))
     }
 
     fn play(&mut self, context: &mut Context<Self>) -> Result<(), Error> {

@@ -116,6 +116,20 @@ fn the_truck_goes_through_the_wall() {
     );
 }
 
+#[test]
+fn the_focus_is_on_the_player_and_then_on_the_truck() {
+    let mut round = Round::new();
+    let focus = |round: &Round, seat| round.0.game().focus(round.0.world(), PlayerId(seat));
+    let is_on = |round: &Round, body| {
+        focus(round, 0).unwrap().centre == round.0.world().motion(body).unwrap().centre
+    };
+    assert!(is_on(&round, round.me().person.unwrap().body));
+    assert!(round.0.act(ME, Action::Drive, drop));
+    round.hold(100, 30);
+    assert!(is_on(&round, round.0.game().truck.body));
+    assert_eq!([1, 200].map(|seat| focus(&round, seat)), [None; 2]);
+}
+
 /// With the player at the wheel, and the truck's corner there.
 fn driving_at([x, y]: [i32; 2]) -> Round {
     let mut round = Round::new();

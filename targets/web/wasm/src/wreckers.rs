@@ -95,6 +95,9 @@ impl Seat {
     }
 
     fn exchange(&mut self, now: Micros, received: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> {
+        let (play, seat) = (self.room.state(), self.room.players().iter().next());
+        let focus = seat.and_then(|seat| play.game().focus(play.world(), seat));
+        self.room.set_focus(focus);
         self.line
             .exchange(&mut self.room, now, received, |event| match event {
                 Event::Hashed { tick, hash } => self.check = (tick, hash),
