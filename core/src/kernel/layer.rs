@@ -4,6 +4,7 @@
 pub use super::grid::WorldBox;
 pub use super::records::check_pose;
 use super::{Apply, BodyRef, Editor, JointId, JointInfo, Kernel, Parts, State};
+pub use crate::math::quotient;
 use crate::store::{Arena, Entry, Journal, Slot};
 pub use crate::stress::{BLOW_BRICKS, Failure, MOST_FAILURES, Support, Verdict, most_loads};
 use crate::{BrickCoord, BrickMask, Limits, Pose, Voxel, VoxelBox};

@@ -20,3 +20,4 @@ pub use number::Fx;
 pub use pose::Pose;
 pub use quaternion::Quat;
 pub use vector::Vec3;
+pub use wide::quotient;

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use fixed::types::I32F32;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::wide::{narrow, product};
+use super::wide::{divide, narrow, product};
 
 /// A number with 32 whole and 32 fractional bits.
 ///
@@ -171,7 +171,7 @@ impl ops::Div for Fx {
         if other == Self::ZERO {
             return self.over_zero();
         }
-        Self(self.0.saturating_div(other.0))
+        divide(self, other)
     }
 }
 

@@ -5,6 +5,7 @@ use core::array::from_fn;
 use bytemuck::{Pod, Zeroable};
 
 use super::{BrickCoord, BrickMask};
+use crate::math::quotient;
 use crate::{Fx, Mat3, Vec3};
 
 /// The axes of each second moment, in the order in which they are kept.
@@ -229,19 +230,13 @@ fn join([low, high]: [u64; 2]) -> u128 {
     u128::from(low) | u128::from(high) << 64
 }
 
-/// On a 32-bit CPU each such division is a loop of its own, of nearly a kilobyte.
-#[inline(never)]
-fn quotient(numerator: i128, denominator: i128) -> i128 {
-    numerator / denominator
-}
-
 fn ratio(numerator: i128, denominator: i128) -> Fx {
     ratio_of_bits(numerator << 32, denominator)
 }
 
-/// Rounds to nearest, halves away from zero, and saturates.
+/// Rounds to nearest, halves away from zero, and saturates. The denominator is above zero.
 fn ratio_of_bits(bits: i128, denominator: i128) -> Fx {
-    let rounded = quotient(bits + bits.signum() * (denominator / 2), denominator);
+    let rounded = quotient(bits + bits.signum() * (denominator >> 1), denominator);
     Fx::from_bits(i64::try_from(rounded).unwrap_or(i64::MAX))
 }
 

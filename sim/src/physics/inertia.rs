@@ -7,6 +7,7 @@
 use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
+use rubblestep_core::layer::quotient;
 use rubblestep_core::{BodyKind, BodyRef, Fx, Mat3, Quat, Vec3};
 
 use super::int::V;
@@ -114,13 +115,19 @@ impl Inertia {
 
 /// `amount`, an impulse, over a mass of `grams`: a velocity.
 pub(crate) fn over_mass(amount: Fx, grams: u64) -> Fx {
-    let bits = i128::from(amount.to_bits()) * 1000 / i128::from(grams.max(1));
-    Fx::from_bits(bits.clamp((-i64::MAX).into(), i64::MAX.into()) as i64)
+    scaled(amount, 1000, grams.max(1))
 }
 
 /// `amount`, a velocity, times a mass of `grams`: an impulse in kilogram-voxels a second.
 pub(crate) fn times_mass(amount: Fx, grams: u64) -> Fx {
-    let bits = i128::from(amount.to_bits()) * i128::from(grams) / 1000;
+    scaled(amount, grams, 1000)
+}
+
+fn scaled(amount: Fx, times: u64, over: u64) -> Fx {
+    let bits = quotient(
+        i128::from(amount.to_bits()) * i128::from(times),
+        over.into(),
+    );
     Fx::from_bits(bits.clamp((-i64::MAX).into(), i64::MAX.into()) as i64)
 }
 
