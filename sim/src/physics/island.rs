@@ -62,7 +62,7 @@ impl<'g> Group<'g> {
     /// both in one.
     #[inline]
     pub fn region_of(&self, index: u32) -> u32 {
-        match self.effort.cuts as u32 {
+        match self.effort.cuts {
             0 => 0,
             cuts => index / (self.bodies.len() as u32 / (cuts + 1) + 1),
         }

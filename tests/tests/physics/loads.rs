@@ -137,6 +137,30 @@ fn an_undamped_spring_keeps_its_energy() {
     }
 }
 
+/// Their loads change how finely the island is stepped, which could pump them up.
+#[test]
+fn stiff_springs_side_by_side_gain_no_energy() {
+    for (count, frequency) in [(2, 8.0), (2, 16.0), (4, 20.0), (12, 12.0), (12, 60.0)] {
+        let mut world = small_space(60);
+        let body = loose(&mut world, [-1.0; 3], [2; 3]);
+        let spring = Spring {
+            rest: fx(20.25),
+            frequency: fx(frequency),
+            damping: Fx::ZERO,
+        };
+        for _ in 0..count {
+            let ends = [Vec3::ZERO, vec([20.0, 0.0, 0.0])];
+            let def = JointDef::spring(body, None, ends, spring);
+            world.add_joint(&def).unwrap();
+        }
+        run(&mut world, 5.0);
+        for _ in 0..300 {
+            world.step();
+            assert_near(centre(&world, body), [-0.25, 0.0, 0.0], 0.27);
+        }
+    }
+}
+
 #[test]
 fn a_net_that_is_too_wide_for_one_matrix_holds_together() {
     let mut world = small_world(|it| it.ground = false);

@@ -5,7 +5,7 @@ use rubblestep_core::store::Slot;
 use rubblestep_core::{BodyRef, Fx, Kernel, Pose, Vec3, VoxelBox};
 
 use super::frame::{RelativeFrame, TURN_BITS, middle_and_half};
-use crate::physics::int::{M, Q, UNIT, V, VOXEL, longer_than, shr};
+use crate::physics::int::{M, Q, UNIT, UNIT_BITS, V, VOXEL, longer_than, shr};
 use crate::physics::manifold::RelativePose;
 use crate::physics::pairs::GROUND;
 
@@ -188,13 +188,17 @@ impl<'c> Placement<'c> {
     #[inline]
     pub fn are_apart(&self, bounds: [VoxelBox; 2], margin: i64) -> bool {
         let [(_, first), (middle, second)] = bounds.each_ref().map(middle_and_half);
-        let beyond = |rotation: &M, apart: V, turned: V, own: V| {
-            let room = rotation.abs().apply(turned) + own;
-            (0..3).any(|axis| apart[axis].abs() > room[axis] + margin + self.travel)
-        };
         let (rotation, apart) = (self.rotation.matrix(), self.middle - middle);
-        let back = rotation.transposed();
-        beyond(&rotation, apart, first, second) || beyond(&back, back.apply(apart), second, first)
+        // Products are cut rather than rounded, so the gap must be two steps wider.
+        let gap = margin + self.travel + 2;
+        let beyond = |axis: V, apart: i64, turned: V, own: i64| {
+            apart.abs() > (axis.abs().wide_dot(turned) >> UNIT_BITS) + own + gap
+        };
+        (0..3).any(|n| beyond(rotation.0[n], apart[n], first, second[n]))
+            || (0..3).any(|n| {
+                let axis = rotation.column(n);
+                beyond(axis, axis.wide_dot(apart) >> UNIT_BITS, second, first[n])
+            })
     }
 
     #[inline]

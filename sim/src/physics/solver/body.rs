@@ -273,8 +273,14 @@ impl SolverBody {
         let (rotation, mut twist) = (Q::new(self.pose.rotation).matrix(), Vec3::ZERO);
         self.grid = Affine::new(&rotation, rotation.apply(V::length_of(inertia.centre)));
         if !motion.is(MotionRecord::LOCKED) {
-            let rows = inertia.inverse_root.rows;
-            let response = rows.map(|row| rotation.apply(V::new(row, RESPONSE_BITS)));
+            let [x, y, z] = inertia.inverse_root.rows;
+            // It is lower triangular, and saying so saves a third of the products.
+            let rows = [x.x, y.x, y.y, z.x, z.y, z.z].map(|part| narrow(part, RESPONSE_BITS));
+            let response = [
+                rotation.apply(V([rows[0], 0, 0])),
+                rotation.apply(V([rows[1], rows[2], 0])),
+                rotation.apply(V([rows[3], rows[4], rows[5]])),
+            ];
             self.response = Affine::new(&M(response), V::ZERO);
             let u_of = |spin: Vec3| u_of(inertia, &rotation, limited(spin, MAX_SPIN));
             self.start = V::length_of(limited(u_of(self.spin), MAX_SPEED)).stored();

@@ -93,6 +93,21 @@ impl ContactTuning {
         }
     }
 
+    #[inline(always)]
+    pub fn is_finest(&self) -> bool {
+        self.coarseness == 0
+    }
+
+    /// The same for one that [`is_finest`](Self::is_finest), in a form that the optimiser sees through.
+    #[inline(always)]
+    pub fn at_finest(&self) -> Self {
+        Self {
+            coarseness: 0,
+            largest: LARGEST,
+            ..*self
+        }
+    }
+
     /// The speed that closes `gap` in one sub-step, if it is open.
     #[inline(always)]
     fn closing<L: Lanes>(&self, gap: L) -> L {
@@ -243,8 +258,22 @@ pub(super) fn warm_start<L: Lanes>(
     }
 }
 
+/// Solves the points of one batch once.
+#[inline(always)]
+pub(super) fn sweep<L: Lanes>(
+    manifold: &ManifoldConstraint<L>,
+    points: &mut [PointConstraint<L>],
+    states: &mut [BodyState],
+    tuning: &ContactTuning,
+    [still, biased]: [bool; 2],
+) {
+    let mut ends = Ends::new(manifold, states, still, tuning);
+    ends.sweep(points, biased);
+    ends.put_back(states);
+}
+
 /// The bodies of a batch, held in registers while its points are solved.
-pub(super) struct Ends<'l, L> {
+struct Ends<'l, L> {
     manifold: &'l ManifoldConstraint<L>,
     tuning: &'l ContactTuning,
     velocity: Relative<L>,
@@ -254,7 +283,7 @@ pub(super) struct Ends<'l, L> {
 
 impl<'l, L: Lanes> Ends<'l, L> {
     #[inline(always)]
-    pub fn new(
+    fn new(
         manifold: &'l ManifoldConstraint<L>,
         states: &[BodyState],
         still: bool,
@@ -271,7 +300,7 @@ impl<'l, L: Lanes> Ends<'l, L> {
 
     /// What cannot be pushed has no weight, so it gets back what it had.
     #[inline(always)]
-    pub fn put_back(self, states: &mut [BodyState]) {
+    fn put_back(self, states: &mut [BodyState]) {
         let ([mut first, first_u, second_u], [start, mut second]) =
             (self.velocity.parts, self.start);
         if !self.velocity.still {
@@ -326,7 +355,7 @@ impl<'l, L: Lanes> Ends<'l, L> {
     /// One Gauss-Seidel sweep. If it is `biased`, gaps close no faster than they may and overlap is
     /// pushed out softly. If not, it takes back the speed that pushing out gave.
     #[inline(always)]
-    pub fn sweep(&mut self, points: &mut [PointConstraint<L>], biased: bool) {
+    fn sweep(&mut self, points: &mut [PointConstraint<L>], biased: bool) {
         let (manifold, tuning) = (self.manifold, self.tuning);
         for point in &mut *points {
             let old = point.impulses[0];

@@ -99,16 +99,17 @@ impl Solver<'_> {
             {
                 return;
             }
-            // Velocities are rebuilt from the impulses, since a heavy body's share of each small
-            // change would round to nothing.
             let momentum = streak.momentum(&residual);
-            self.states[1..]
-                .iter_mut()
-                .for_each(BodyState::forget_contacts);
-            self.run(
-                contacts,
-                &[Stage::Extrapolate { momentum }, Stage::WarmStart],
-            );
+            let stages = [Stage::Extrapolate { momentum }, Stage::WarmStart];
+            // Velocities are rebuilt from the impulses, since a heavy body's share of each small
+            // change would round to nothing. Among like masses, only impulses that move on need that.
+            let rebuilds = momentum != 0 || effort.is_stiff != 0;
+            if rebuilds {
+                self.states[1..]
+                    .iter_mut()
+                    .for_each(BodyState::forget_contacts);
+            }
+            self.run(contacts, &stages[..1 + usize::from(rebuilds)]);
         }
     }
 

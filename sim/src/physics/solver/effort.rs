@@ -50,7 +50,9 @@ pub(in crate::physics) struct Effort {
     /// Contact impulses have this many fewer fraction bits, so that a heavy body's fit.
     pub coarseness: u16,
     /// Into how many regions its bodies are divided, less one.
-    pub cuts: u64,
+    pub cuts: u32,
+    /// 1 if it has joints or unlike masses.
+    pub is_stiff: u32,
 }
 
 impl Difficulty {
@@ -76,13 +78,8 @@ impl Difficulty {
         // Even tiny errors make a stack creep, and at rest a solve converges at once.
         let is_stack = (2..=LARGEST_STACK).contains(&self.bodies) && !self.has_sliding;
         // Each cut leaves more pairs to one thread, so there are fewer than bodies would fill.
-        let cuts = (1
-            << (self.bodies * 4 / BODIES_WORTH_CUTTING)
-                .max(1)
-                .ilog2()
-                .min(6)
-                / 2)
-            - 1;
+        let fourfolds = (self.bodies * 4 / BODIES_WORTH_CUTTING).max(1).ilog2() / 2;
+        let cuts = (1 << fourfolds.min(3)) - 1;
         if !(is_stiff || is_stack || self.has_impact) {
             return Effort {
                 cuts,
@@ -118,6 +115,7 @@ impl Difficulty {
             halvings: halvings as u16,
             coarseness: coarseness as u16 * u16::from(self.has_impact),
             cuts,
+            is_stiff: is_stiff.into(),
         }
     }
 }

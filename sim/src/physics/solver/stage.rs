@@ -2,7 +2,7 @@
 
 use super::Effort;
 use super::body::BodyState;
-use super::contact::{ContactTuning, Ends, Relative, warm_start};
+use super::contact::{ContactTuning, Relative, sweep, warm_start};
 use super::converge::Residual;
 use super::schedule::{Batch, Batches, Schedule, open};
 use super::shares::Shares;
@@ -97,12 +97,21 @@ impl Task for Solving<'_> {
     fn run<L: Lanes>(self) {
         let (states, tuning, still) = (self.states, self.tuning, self.batch.is_still());
         let (manifold, points) = open::<L>(self.words);
+        let is_usual = L::WIDTH > 1 && !still && tuning.is_finest();
+        let usual = tuning.at_finest();
         for &stage in self.stages {
             match stage {
+                // Most of a heap's time goes here, so these get code with no branches for the rest.
+                Stage::Push if is_usual => sweep(manifold, points, states, &usual, [false, true]),
+                Stage::Relax if is_usual => sweep(manifold, points, states, &usual, [false; 2]),
                 Stage::Push | Stage::Relax => {
-                    let mut ends = Ends::new(manifold, states, still, tuning);
-                    ends.sweep(points, stage == Stage::Push);
-                    ends.put_back(states);
+                    sweep(
+                        manifold,
+                        points,
+                        states,
+                        tuning,
+                        [still, stage == Stage::Push],
+                    );
                 }
                 Stage::WarmStart => warm_start(manifold, points, states, still, tuning),
                 Stage::NoteApproach => {
