@@ -100,7 +100,13 @@ impl Difference {
                 (Section::SHARED, ..) => write!(out, "entry {key} of the shared table"),
                 (Section::TRAITS, ..) => write!(out, "traits of body {key}"),
                 (Section::MOD_FILE, ..) => write!(out, "page {key} of the mod's file"),
-                (Section::MOD_STATE, ..) => write!(out, "part {key} of the mod"),
+                (Section::MOD_STATE, ..) => match key {
+                    0 => out.write_str("the mod's size and fuel"),
+                    1 => out.write_str("the mod's globals"),
+                    2 => out.write_str("whether the mod is stopped"),
+                    _ if high == 0 => write!(out, "screen {} of the mod", key.wrapping_sub(256)),
+                    _ => write!(out, "shared value {low} of the mod"),
+                },
                 (Section::MOD_MEMORY, ..) => write!(out, "page {key} of the mod's memory"),
                 (_, None, _) => write!(out, "leaf {key} of section {}", section.0),
             }

@@ -86,7 +86,7 @@ records! {
         pub drive: f64,
         /// The engine pulls up to this speed.
         pub top_speed: f64,
-        /// The force of each wheel's brake.
+        /// The mean force of a wheel's brake. The wheels share the whole as they do the load.
         pub brake: f64,
         /// The angle of a steered wheel at full lock.
         pub lock: f64,
