@@ -47,6 +47,10 @@ pub const EASY_WORK: u32 = 8192;
 pub const IMPACT_SWEEPS: [u32; 2] = [2, 3];
 pub const LEAST_ITERATIONS: u32 = 6;
 pub const MOST_ITERATIONS: u32 = 512;
+/// A solve is given up once it has gained nothing in this many iterations, of which that many
+/// dropped their momentum.
+pub const STALLED_ITERATIONS: u32 = 16;
+pub const STALLED_RESTARTS: u32 = 4;
 /// A solve has converged when no impulse changes a speed by more than this, or by more than 1 in
 /// that many of its first change: usually, and where precision shows.
 pub const TOLERANCE: i32 = (VOXEL / 512) as i32;

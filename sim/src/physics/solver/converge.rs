@@ -10,7 +10,7 @@ use super::contact::PointConstraint;
 use super::stage::{Contacts, Stage};
 use crate::physics::int::{LENGTH_BITS, UNIT, narrow};
 use crate::physics::lanes::{Lanes, Products};
-use crate::physics::tuning::{TOLERANCE, TimeStep};
+use crate::physics::tuning::{STALLED_ITERATIONS, STALLED_RESTARTS, TOLERANCE, TimeStep};
 
 /// What a sweep changed. The sum is exact, so it does not depend on the order of the lanes.
 #[derive(Clone, Copy, Default)]
@@ -77,6 +77,34 @@ impl Streak {
     }
 }
 
+/// Tells when a solve goes round in circles, as friction and rounding can make it do. One that is
+/// only slow keeps its momentum.
+struct Stall {
+    least_change: i32,
+    /// Both since the changes last fell.
+    iterations: u32,
+    restarts: u32,
+}
+
+impl Stall {
+    const fn after(least_change: i32) -> Self {
+        Self {
+            least_change,
+            iterations: 0,
+            restarts: 0,
+        }
+    }
+
+    fn is_reached(&mut self, change: i32, restarts: bool) -> bool {
+        self.iterations += 1;
+        self.restarts += u32::from(restarts);
+        if change < self.least_change - self.least_change / 16 {
+            *self = Self::after(change);
+        }
+        self.iterations >= STALLED_ITERATIONS && self.restarts >= STALLED_RESTARTS
+    }
+}
+
 impl Solver<'_> {
     /// `sweep` is `Push` or `Relax`.
     pub(super) fn converge(&mut self, contacts: &Contacts<'_>, time: &TimeStep, sweep: Stage) {
@@ -90,7 +118,7 @@ impl Solver<'_> {
             return;
         }
         self.run(contacts, &[Stage::Extrapolate { momentum: 0 }]);
-        let (mut tolerance, mut streak) = (None, Streak::NEW);
+        let (mut tolerance, mut streak, mut stall) = (None, Streak::NEW, Stall::after(i32::MAX));
         for left in (0..effort.iterations).rev() {
             let joints = self.joints.solve(self.states, time, biased) >> effort.coarseness;
             let residual = self.run(contacts, &[sweep, Stage::MeasureResidual]);
@@ -100,6 +128,9 @@ impl Solver<'_> {
                 return;
             }
             let momentum = streak.momentum(&residual);
+            if stall.is_reached(change, momentum == 0 && residual.largest > joints) {
+                return;
+            }
             let stages = [Stage::Extrapolate { momentum }, Stage::WarmStart];
             // Velocities are rebuilt from the impulses, since a heavy body's share of each small
             // change would round to nothing. Among like masses, only impulses that move on need that.
