@@ -13,7 +13,7 @@ mod mistakes;
 mod party;
 mod repair;
 mod rooms;
-mod rules1;
+mod rules;
 mod screens;
 mod stored;
 mod witnesses;

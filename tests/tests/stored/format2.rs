@@ -2,7 +2,8 @@
 //!
 //! `world.snap` has each new kind of leaf, `world.commands` built its structure with each new kind of
 //! command, and `world.txt` is what that world said of itself. The command recorded `collapse.rec`
-//! from `collapse.toml`.
+//! from `collapse.toml`, before rules 2 were fixed. `materials.snap` and `materials.commands` hold a
+//! material of each kind.
 
 use rubblestep::recording::Recording;
 use rubblestep::*;
@@ -53,4 +54,27 @@ fn a_recording_of_a_collapse_plays_whole() {
     // The two boxes, and the voxel that welds them.
     assert_eq!(voxels + removed + dust, 6 * 6 * 40 + 12 * 2 * 2 + 1);
     assert!(debris_bodies > 3 && dust > 0);
+}
+
+#[test]
+fn materials_keep_their_kind_tag_and_whether_they_burn() {
+    use MaterialKind::*;
+    let file = format_2!("materials.snap");
+    let snapshot = Snapshot::open(&file).unwrap();
+    let limits = snapshot.summary().limits;
+    let (mut world, mut replica) = (
+        World::owned(&limits).unwrap(),
+        Kernel::owned(&limits).unwrap(),
+    );
+    snapshot.load(&mut world).unwrap();
+    let commands = format_2!("materials.commands");
+    replica.edit().apply(commands).unwrap();
+    assert_eq!([world.hash(), replica.hash()], [snapshot.summary().hash; 2]);
+    for (index, kind) in (1..).zip([
+        Other, Glass, Wood, Masonry, Plaster, Metal, Plastic, Foliage, Earth, Rock, Ice, Charcoal,
+    ]) {
+        let it = world.material(MaterialId::new(0, index));
+        let expected = (kind, index % 2 == 0, 1000 * u16::from(index));
+        assert_eq!((it.kind, it.flammable, it.tag), expected);
+    }
 }

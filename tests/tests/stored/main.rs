@@ -7,6 +7,6 @@ mod patches;
 mod recordings;
 mod released;
 mod rubble;
-mod rules1;
+mod rules;
 mod self_check;
 mod snapshots;

@@ -178,18 +178,17 @@ fn a_command_stream_builds_the_same_structure() {
 
 /// Plays every tick from its effects, and gives the world and the count of voxels that are left.
 pub fn watch(recording: &Recording<'_>) -> (World<'static>, u64) {
-    let (first, mut world) = (recording.keyframe(0).unwrap(), empty());
+    let roomy = || World::owned(recording.limits()).unwrap();
+    let (first, mut world) = (recording.keyframe(0).unwrap(), roomy());
     first.snapshot.load(&mut world).unwrap();
     let mut playback = recording.playback(&first);
-    while let Some(tick) = playback
-        .apply_next(&mut world.edit(), &mut [0; 4096])
-        .unwrap()
-    {
+    let buffer = &mut vec![0; recording.effects_buffer_bytes()];
+    while let Some(tick) = playback.apply_next(&mut world.edit(), buffer).unwrap() {
         assert_eq!(world.hash(), tick.hash);
     }
     assert!(playback.position() == recording.ticks().end && !recording.is_cut_short());
 
-    let mut last = empty();
+    let mut last = roomy();
     recording
         .keyframe(u64::MAX)
         .unwrap()

@@ -283,3 +283,14 @@ fn a_scenario_of_the_first_release_still_runs() {
     );
     assert!(count("removed") > 50);
 }
+
+#[test]
+fn the_scenarios_of_format_2_still_run() {
+    let folder = Folder::new();
+    let collapse = folder.run(include_bytes!(
+        "../../../../tests/files/format2/collapse.toml"
+    ));
+    assert!(collapse["tick"] == 75 && collapse["fractures"].as_u64().unwrap() > 0);
+    let house = folder.run(include_bytes!("../../../../tests/files/rules2/house.toml"));
+    assert!(house["tick"] == 420 && house["flames"].as_u64().unwrap() > 0);
+}

@@ -1,19 +1,26 @@
-//! Recordings of a room of each mode, made under rules 1. While the rules are 1 they must simulate
-//! to the same hashes. Under any rules they must play whole from their effects.
+//! Recordings of a room of each mode, under each released version of the rules. Under their own they
+//! must simulate to the same hashes. Under any they must play whole from their effects.
 //!
 //! The game here is part of those files: any change to it makes them fail.
 
 use rubblestep::file::RULES_VERSION;
 use rubblestep::hal::{Micros, Node};
-use rubblestep::net::{PeerId, PlayerId, Replica, Room, Simulator, Wires};
+use rubblestep::net::{Identity, PeerId, PlayerId, Replica, Room, Simulator, Step, Wires};
 use rubblestep::recording::{Options, Recording, ReplayError, Witness};
 use rubblestep::*;
 use serde::{Deserialize, Serialize};
 
 use crate::party::config;
 
-const ROLLBACK: &[u8] = include_bytes!("../../files/rules1/room_rollback.rec");
-const HYBRID: &[u8] = include_bytes!("../../files/rules1/room_hybrid.rec");
+/// From rules 1 on.
+const ROLLBACK: [&[u8]; RULES_VERSION as usize] = [
+    include_bytes!("../../files/rules1/room_rollback.rec"),
+    include_bytes!("../../files/rules2/room_rollback.rec"),
+];
+const HYBRID: [&[u8]; RULES_VERSION as usize] = [
+    include_bytes!("../../files/rules1/room_hybrid.rec"),
+    include_bytes!("../../files/rules2/room_hybrid.rec"),
+];
 const TICKS: u64 = 300;
 
 fn world() -> World<'static> {
@@ -129,6 +136,7 @@ fn room_of_three<R: Replica>(wires: &mut Wires, play: fn() -> R) -> Simulator<'_
     for node in 0..3 {
         let mut config = config(node.into());
         config.snapshot_bytes = 100_000;
+        config.identity = Some(Identity([7 + node as u8; 16]));
         let room = simulator.insert(Node(node), Room::owned(play(), &config).unwrap());
         room.pause_at(TICKS);
         match node {
@@ -172,25 +180,43 @@ fn play_effects(file: &[u8]) -> Vec<u64> {
 }
 
 #[test]
-fn a_rollback_room_of_rules_1_plays_whole() {
-    play_effects(ROLLBACK);
-    let recording = Recording::open(&ROLLBACK).unwrap();
-    let buffer = &mut vec![0; recording.buffer_bytes()];
-    let expected = match RULES_VERSION {
-        1 => Ok(()),
-        _ => Err(ReplayError::File(file::FileError::Rules(1))),
-    };
-    let tick = &mut Replica::apply_encoded;
-    assert_eq!(
-        recording.verify(&mut rollback_play(), buffer, tick),
-        expected
-    );
+fn a_rollback_room_of_any_rules_plays_whole() {
+    for (rules, file) in (1..).zip(ROLLBACK) {
+        play_effects(file);
+        let recording = Recording::open(&file).unwrap();
+        let buffer = &mut vec![0; recording.buffer_bytes()];
+        let expected = match rules {
+            RULES_VERSION => Ok(()),
+            _ => Err(ReplayError::File(file::FileError::Rules(rules))),
+        };
+        let tick = &mut Replica::apply_encoded;
+        assert_eq!(
+            recording.verify(&mut rollback_play(), buffer, tick),
+            expected
+        );
+    }
 }
 
 #[test]
-fn a_hybrid_room_of_rules_1_plays_whole() {
-    let stored = play_effects(HYBRID);
-    if RULES_VERSION == 1 {
-        assert_eq!(play_effects(&record_hybrid()), stored);
+fn a_stored_identity_still_reads() {
+    let (recording, buffer) = (Recording::open(&ROLLBACK[1]).unwrap(), &mut [0; 1024]);
+    let mut playback = recording.playback(&recording.keyframe(0).unwrap());
+    let mut identities = Vec::new();
+    while let Some((_, mut input)) = playback.next_input(buffer).unwrap() {
+        while !input.is_empty() {
+            let step;
+            (step, input) = postcard::take_from_bytes(input).unwrap();
+            if let Step::Identified(_, bytes) = step {
+                identities.push(bytes.to_vec());
+            }
+        }
     }
+    identities.sort();
+    assert_eq!(identities, [[7; 16], [8; 16], [9; 16]]);
+}
+
+#[test]
+fn a_hybrid_room_of_any_rules_plays_whole() {
+    let [.., latest] = HYBRID.map(play_effects);
+    assert_eq!(play_effects(&record_hybrid()), latest);
 }
