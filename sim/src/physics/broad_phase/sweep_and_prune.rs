@@ -44,11 +44,7 @@ impl SweepAndPrune<'_> {
         for ((index, key), low) in (0..).zip(&mut *keys).zip(lows()) {
             *key = low[self.axis] << 32 | index;
         }
-        // The quicker sort recurses, which only a large world has the stack for.
-        match cfg!(small_cpu) || keys.len() <= 2 * CHUNK {
-            true => sort_by_key(keys, |key| key),
-            false => keys.sort_unstable(),
-        }
+        sort_by_key(keys, |key| key);
         for (rank, &key) in keys.iter().enumerate() {
             let WorldBox { min, max } = *area(bodies[key as u32 as usize]);
             for (column, end) in [min, max].into_iter().flatten().enumerate() {
