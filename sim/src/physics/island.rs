@@ -58,20 +58,20 @@ impl<'g> Group<'g> {
         self.indices[body as usize]
     }
 
-    /// The region of the member at `index`. Members lie in breadth-first order, so most pairs have
+    /// The band of the member at `index`. Members lie in breadth-first order, so most pairs have
     /// both in one.
     #[inline]
-    pub fn region_of(&self, index: u32) -> u32 {
-        match self.effort.cuts {
+    pub fn band_of(&self, index: u32) -> u32 {
+        match self.effort.borders {
             0 => 0,
-            cuts => index / (self.bodies.len() as u32 / (cuts + 1) + 1),
+            borders => index / (self.bodies.len() as u32 / (borders + 1) + 1),
         }
     }
 
-    /// The index of the first member of `region`, counting member 0.
+    /// The index of the first member of `band`, counting member 0.
     #[inline]
-    pub fn start_of(&self, region: usize) -> usize {
-        region * (self.bodies.len() / (self.effort.cuts as usize + 1) + 1)
+    pub fn start_of(&self, band: usize) -> usize {
+        band * (self.bodies.len() / (self.effort.borders as usize + 1) + 1)
     }
 
     /// Each with its index.

@@ -29,9 +29,9 @@ pub const EASY_MASS_RATIO: u64 = 8;
 pub const LARGEST_STACK: u32 = 128;
 /// An island of up to this many is followed closely as it turns.
 pub const SMALL_ISLAND: u32 = 32;
-/// An island of this many bodies has two regions that threads can solve side by side, and twice as
+/// An island of this many bodies has two bands that threads can solve side by side, and twice as
 /// many for each fourfold more, up to eight.
-pub const BODIES_WORTH_CUTTING: u32 = 512;
+pub const BODIES_WORTH_BANDS: u32 = 512;
 /// The most points times iterations in one solve, for an island with joints or unlike masses, and
 /// for a small one at rest.
 pub const STIFF_WORK: u32 = 16_384;

@@ -131,7 +131,7 @@ fn islands_are_shared_out_without_changing_a_bit() {
     assert!(report.islands > 300 && report.points > 4000, "{report:?}");
 }
 
-/// It is cut into two regions, and then into four.
+/// It is divided into two bands, and then into four.
 #[test]
 fn one_large_island_is_shared_out_without_changing_a_bit() {
     for across in [12, 23] {

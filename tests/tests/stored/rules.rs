@@ -6,7 +6,7 @@
 //! | `pile.rec` | 1 | a heap of bitten cubes, a heavy block on light plates, a kinematic pusher and a bullet |
 //! | `wreck.rec` | 1 | a hollow tower that is blown over, and breaks further by impact damage |
 //! | `character.rec` | 1 | a character that climbs steps, pushes a crate, jumps and rides a platform |
-//! | `heap.rec` | 2 | one island that is large enough to be cut into regions; the last tick cuts it all away, to keep the file small |
+//! | `heap.rec` | 2 | one island that is large enough to be divided into bands; the last tick cuts it all away, to keep the file small |
 //! | `house.rec` | 2 | `house.toml`: a house that is holed into rubble, burns and collapses |
 //! | `truck.rec` | 2 | a truck that rams a wall, and a rigid character that carries and throws a stone |
 //!

@@ -11,7 +11,7 @@ use rubblestep_core::Fx;
 use super::body::weights;
 use crate::physics::int::{UNIT, UNIT_BITS, narrow, shr};
 use crate::physics::tuning::{
-    BODIES_WORTH_CUTTING, EASY_MASS_RATIO, EASY_WORK, FEW_BODIES, IMPACT_SWEEPS, LARGEST_STACK,
+    BODIES_WORTH_BANDS, EASY_MASS_RATIO, EASY_WORK, FEW_BODIES, IMPACT_SWEEPS, LARGEST_STACK,
     LEAST_ITERATIONS, LOADED_PUSH_OUT, MOST_ITERATIONS, PUSH_OUT, REDUCTION, STIFF_WORK, Softness,
     TUMBLING_WORK,
 };
@@ -49,8 +49,8 @@ pub(in crate::physics) struct Effort {
     pub halvings: u16,
     /// Contact impulses have this many fewer fraction bits, so that a heavy body's fit.
     pub coarseness: u16,
-    /// Into how many regions its bodies are divided, less one.
-    pub cuts: u32,
+    /// Into how many bands its bodies are divided, less one.
+    pub borders: u32,
     /// 1 if it has joints or unlike masses.
     pub is_stiff: u32,
 }
@@ -77,12 +77,12 @@ impl Difficulty {
         let is_stiff = ratio > EASY_MASS_RATIO || self.joints > 0;
         // Even tiny errors make a stack creep, and at rest a solve converges at once.
         let is_stack = (2..=LARGEST_STACK).contains(&self.bodies) && !self.has_sliding;
-        // Each cut leaves more pairs to one thread, so there are fewer than bodies would fill.
-        let fourfolds = (self.bodies * 4 / BODIES_WORTH_CUTTING).max(1).ilog2() / 2;
-        let cuts = (1 << fourfolds.min(3)) - 1;
+        // Each border leaves more pairs to one thread, so there are fewer than bodies would fill.
+        let fourfolds = (self.bodies * 4 / BODIES_WORTH_BANDS).max(1).ilog2() / 2;
+        let borders = (1 << fourfolds.min(3)) - 1;
         if !(is_stiff || is_stack || self.has_impact) {
             return Effort {
-                cuts,
+                borders,
                 ..Effort::default()
             };
         }
@@ -114,7 +114,7 @@ impl Difficulty {
             reduction: REDUCTION[usize::from(self.bodies <= 2 || is_stack && !self.has_impact)],
             halvings: halvings as u16,
             coarseness: coarseness as u16 * u16::from(self.has_impact),
-            cuts,
+            borders,
             is_stiff: is_stiff.into(),
         }
     }

@@ -4,8 +4,8 @@
 //! solved one after another. Pairs of one colour cannot affect each other, so it changes no result
 //! how they are packed into batches.
 //!
-//! A large island is cut into regions, and the pairs across a cut have colours of their own, which
-//! come first. The regions then cannot affect each other either, so threads may take a *share* of
+//! A large island is divided into bands, and the pairs across a border have colours of their own, which
+//! come first. The bands then cannot affect each other either, so threads may take a *share* of
 //! them each, and that too changes no result.
 
 use core::ops::Range;
@@ -27,8 +27,8 @@ use crate::physics::workers::{JobSystem, take_front};
 
 /// The colours of pairs with what never moves. They come last, so that walls have the last word.
 const STILL_COLOURS: u32 = 0xFF00_0000;
-/// The colours of pairs across a cut, if there is one.
-const CUT_COLOURS: u32 = 0xFF;
+/// The colours of pairs across a border, if there is one.
+const BORDER_COLOURS: u32 = 0xFF;
 /// For the pairs of a body that has run out of colours, which are solved one at a time.
 const NO_COLOUR: usize = 32;
 const BINS: usize = (NO_COLOUR + 1) * MAX_POINTS;
@@ -275,14 +275,14 @@ impl Schedule<'_> {
         )
     }
 
-    /// The batches of the shares lie after those across cuts, and before those with no colour.
+    /// The batches of the shares lie after those across borders, and before those with no colour.
     pub fn plan(&mut self, view: StepView<'_>, group: &Group<'_>, jobs: JobSystem<'_>) -> Shares {
         let mut shares = Shares::default();
         self.lens[0] = 0;
         if !group.pairs.is_empty() {
             self.colour(view.pools, group);
             self.sort();
-            let count = jobs.parts(group.effort.cuts as usize + 1, 1);
+            let count = jobs.parts(group.effort.borders as usize + 1, 1);
             if count > 1 {
                 shares = self.deal(group, count);
             }
@@ -295,16 +295,16 @@ impl Schedule<'_> {
         shares
     }
 
-    /// Sorts the pairs within regions into `count` shares, keeping their order.
+    /// Sorts the pairs within bands into `count` shares, keeping their order.
     fn deal(&mut self, group: &Group<'_>, count: usize) -> Shares {
-        let regions = group.effort.cuts as usize + 1;
+        let bands = group.effort.borders as usize + 1;
         // Sorting has left each bin's end in it.
-        let [start, end] = [CUT_COLOURS.count_ones() as usize, NO_COLOUR]
+        let [start, end] = [BORDER_COLOURS.count_ones() as usize, NO_COLOUR]
             .map(|colour| self.bins[colour * MAX_POINTS - 1] as usize);
         self.unsorted[start..end].copy_from_slice(&self.entries[start..end]);
         let (mut shares, mut next) = (Shares::default(), start);
         for share in 0..count {
-            let [first, after] = [share, share + 1].map(|it| group.start_of(it * regions / count));
+            let [first, after] = [share, share + 1].map(|it| group.start_of(it * bands / count));
             let is_own = |it: &&ScheduledPair| {
                 (first..after).contains(&(it.ends[0].max(it.ends[1]) as usize))
             };
@@ -330,11 +330,11 @@ impl Schedule<'_> {
                 pair.bodies.map(|body| group.index_of(body)),
                 pair.point_count(),
             );
-            let allowed = match ends.map(|end| group.region_of(end)) {
+            let allowed = match ends.map(|end| group.band_of(end)) {
                 _ if ends.contains(&0) => STILL_COLOURS,
-                _ if group.effort.cuts == 0 => !STILL_COLOURS,
-                [first, second] if first == second => !(STILL_COLOURS | CUT_COLOURS),
-                _ => CUT_COLOURS,
+                _ if group.effort.borders == 0 => !STILL_COLOURS,
+                [first, second] if first == second => !(STILL_COLOURS | BORDER_COLOURS),
+                _ => BORDER_COLOURS,
             };
             let taken = !allowed | colours[ends[0] as usize] | colours[ends[1] as usize];
             for (end, body) in ends.into_iter().zip(pair.bodies) {
