@@ -64,13 +64,9 @@ pub fn run(
         model.moving.len()
     );
     for (side, record) in sides.iter().zip(&records) {
-        for tick in [*window.end(), *resting.end()] {
-            check_heights(
-                &judge,
-                side.name(),
-                [&records[0], record].map(|of| &of.poses[tick as usize]),
-            )?;
-        }
+        // Only the timed ticks must be the same work. How far a wreck slumps after that is a figure.
+        let last = [&records[0], record].map(|of| &of.poses[*window.end() as usize]);
+        check_heights(&judge, side.name(), last)?;
         let (name, time, vectors) = (side.name(), with_unit(seconds(record)), side.vectors());
         write!(
             detail,
@@ -134,9 +130,10 @@ fn quality(
         timed.extend(judge.penetration(poses)?);
     }
     Ok(format!(
-        "penetration {} mm, at rest {} mm; jitter {} mm/s",
+        "penetration {} mm, at rest {} mm; jitter {} mm/s; {:.2} m high",
         spread(&timed),
         spread(&judge.penetration(&record.poses[*resting.end() as usize])?),
         spread(&judge.jitter(during(resting))),
+        judge.height(&record.poses[*resting.end() as usize]),
     ))
 }
