@@ -136,7 +136,7 @@ fn room_of_three<R: Replica>(wires: &mut Wires, play: fn() -> R) -> Simulator<'_
     for node in 0..3 {
         let mut config = config(node.into());
         config.snapshot_bytes = 100_000;
-        config.identity = Some(Identity([7 + node as u8; 16]));
+        config.identity = Some(Identity([7 + node; 16]));
         let room = simulator.insert(Node(node), Room::owned(play(), &config).unwrap());
         room.pause_at(TICKS);
         match node {
