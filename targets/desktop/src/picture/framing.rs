@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use glam::Vec3;
-use rubblestep::{BodyKind, Kernel};
+use rubblestep::{BodyKind, Fx, Kernel};
 
 use super::stage::pose_of;
 use super::{Camera, Figure, Stage};
@@ -57,7 +57,13 @@ impl Framing {
             let corner = |n: usize| {
                 Vec3::from_array(std::array::from_fn(|axis| ends[n >> axis & 1][axis].into()))
             };
-            for point in (0..8).map(|n| pose.transform_point3(corner(n))) {
+            // The box of a body that lies tilted dips under the floor, which would be drawn that low.
+            let centre = body.pose().to_world(body.mass().centre);
+            let lowest = match centre.z < Fx::ZERO {
+                true => Vec3::NEG_INFINITY,
+                false => Vec3::NEG_INFINITY.with_z(0.0),
+            };
+            for point in (0..8).map(|n| pose.transform_point3(corner(n)).max(lowest)) {
                 if (1.0..farthest).contains(&(point - point.max(low).min(high)).abs().max_element())
                 {
                     self.reached
@@ -82,4 +88,24 @@ impl Framing {
             longest,
         )
     }
+}
+
+#[test]
+fn the_floor_is_lowered_only_for_what_has_fallen_under_it() {
+    use rubblestep::{BodyDef, FromFn, Limits, Pose, Quat, Vec3};
+    let mut world = Kernel::owned(&Limits::new(64, 4)).unwrap();
+    let stairs = FromFn::new([20, 4, 20], |[x, _, z]| u8::from(x / 2 == z / 2));
+    let def = BodyDef::new(BodyKind::Dynamic);
+    let body = world.edit().spawn(&def, &stairs).unwrap();
+    let mut framing = Framing::new(&world);
+    let floors = [2, -10].map(|height| {
+        let lying = Pose {
+            position: Vec3::from_ints(0, 0, height),
+            rotation: Quat::from_axis_angle(Vec3::Y, Fx::PI / Fx::from_int(4)),
+        };
+        world.edit().set_pose(body, &lying).unwrap();
+        framing.follow(&world);
+        framing.camera(0.0, 100).bounds[0].z
+    });
+    assert_eq!(floors, [0.0, -24.0]);
 }
