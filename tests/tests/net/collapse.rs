@@ -43,9 +43,10 @@ impl hybrid::Game for Site {
     }
 }
 
-/// Gives the fractures' dust when the late peer had joined, and in the end.
+/// Gives the fractures' dust when the late peer had joined, and in the end. The first owner stays
+/// at least until the tick `stays`.
 fn trial<R: Replica<Input = u8, Action = ()>>(
-    seed: u64,
+    (seed, stays): (u64, u64),
     play: fn(World<'static>) -> R,
     world: for<'r> fn(&'r mut R) -> &'r mut World<'static>,
     mut vary: impl FnMut(&mut Room<'_, R, Node>, &mut Random),
@@ -115,6 +116,9 @@ fn trial<R: Replica<Input = u8, Action = ()>>(
         it.peer(Node(2)).unwrap().stats().repairs > 0 && follows(it, 2)
     });
 
+    run(simulator, &mut |it| {
+        it.peer(Node(0)).unwrap().tick() >= stays
+    });
     simulator.remove(Node(0));
     run(simulator, &mut |it| {
         it.peers().any(|(_, room)| room.status() == Status::Owning)
@@ -159,7 +163,7 @@ fn a_rollback_room_agrees_on_a_collapse() {
     check(|seed| {
         let mut partial_updates = 0;
         let dust = trial(
-            seed,
+            (seed, 0),
             |world| game::Play::owned(Site, world, 16).unwrap(),
             |it| it.world_mut(),
             |room, dice| {
@@ -179,7 +183,8 @@ fn a_rollback_room_agrees_on_a_collapse() {
 fn a_hybrid_room_agrees_on_a_collapse() {
     check(|seed| {
         trial(
-            seed,
+            // Clients break nothing, so the owner must see the tower land.
+            (seed, 75),
             |world| hybrid::Play::owned(Site, world, &hybrid::Options::new()).unwrap(),
             |it| it.world_mut(),
             |_, _| (),
